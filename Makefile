@@ -27,7 +27,7 @@ ODP_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DODP_VERSION='"$(
 COMPILE = $(CC) $(ODP_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER) -pthread -fPIC -MMD -MP $(CFLAGS)
 LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS)
 
-EXT_SOURCES := $(wildcard ext/*.c ext/*/*.c ext/store/*/*.c ext/core/os/posix_*.c)
+EXT_SOURCES := $(filter-out ext/core/os/windows_%,$(wildcard ext/*.c ext/*/*.c ext/*/*/*.c))
 TOOL_SOURCES := $(wildcard mirror/*.c mirror/*/*.c mirror/*/*/*.c)
 SIM_SOURCES := $(wildcard samples/odp-sim/*.c)
 SQL_FILES := $(sort $(wildcard sql/*.sql))

@@ -4,8 +4,8 @@
 #include <curl/curl.h>
 
 #include "core/sqlite.h"
-#include "live/register.h"
-#include "store/register.h"
+#include "sql/live/register.h"
+#include "sql/offline.h"
 
 SQLITE_EXTENSION_INIT1
 
@@ -16,7 +16,7 @@ int odp_register(sqlite3 *db)
     /* Never undone: the host may use libcurl too. Calls after the first only count. */
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return SQLITE_ERROR;
     int code = odp_live_register(db);
-    return code == SQLITE_OK ? odp_store_register(db) : code;
+    return code == SQLITE_OK ? odp_offline_register(db) : code;
 }
 
 __attribute__((visibility("default"))) int sqlite3_odp_init(sqlite3 *db, char **message,

@@ -7,5 +7,5 @@ BENCH_LEDGERS ?= generated real
 bench:
 	@$(SYSTEM_PACKAGES) install build test bench
 	@$(MAKE) all
-	@ODP_BUILD=$(BUILD) PYTHONPATH=tests/cli:tests/interop $(PYTHON) tests/bench/run.py \
+	@ODP_BUILD=$(BUILD) PYTHONPATH=tests/support:tests/interop $(PYTHON) tests/bench/run.py \
 		$(BUILD)/bench $(BENCH_ROWS) $(BENCH_LEDGERS)

@@ -23,7 +23,6 @@ $(FUZZ_RUNS): run-fuzz-%: $(BUILD)/fuzz_%
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/linked/tests/fuzz/%.o $(BUILD)/linked/tests/fuzz/harness.o $(BUILD)/libodp.a
 	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(BUILD)/libodp.a $(call libs,$(TOOL_PACKAGES))
 
-$(BUILD)/fuzz_filter: $(BUILD)/linked/mirror/sync/selection.o
-$(BUILD)/fuzz_cron: $(BUILD)/linked/mirror/sync/cron.o
+$(BUILD)/fuzz_cron: $(BUILD)/linked/mirror/schedule/cron.o
 
 -include $(FUZZ_OBJECTS:.o=.d)

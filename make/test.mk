@@ -1,5 +1,7 @@
 # `make test`: the unit programs, the SQL scripts and the end-to-end tests.
 
+THREAD_TESTS := $(patsubst %,tests/sync/test_%.py,mirror loads deltas) tests/schedule/test_jobs.py tests/model
+
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/linked/%.o)
 UNIT_SHARED_OBJECTS := $(filter-out $(BUILD)/linked/tests/unit/test_%,$(UNIT_OBJECTS))
@@ -12,7 +14,7 @@ RUN_TESTS = $(PYTHON) scripts/run-tests --build $(BUILD) $(ASAN_RUNTIME)
 test:
 	@$(SYSTEM_PACKAGES) install build test
 	@$(MAKE) all unit-programs
-	@$(RUN_TESTS) $(UNIT_PROGRAMS:%=--unit %) tests/sql tests/cli
+	@$(RUN_TESTS) $(UNIT_PROGRAMS:%=--unit %) tests
 
 # Only the tool runs under TSan, since Python cannot load an extension that was built with it.
 .PHONY: test-threads
@@ -21,7 +23,7 @@ test-threads:
 	@$(MAKE) all
 	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' $(BUILD)/threads/odp-mirror
 	@ln -sf ../odp.so ../odp-sim $(BUILD)/threads/
-	@$(PYTHON) scripts/run-tests --build $(BUILD)/threads $(patsubst %,tests/cli/test_%.py,mirror loads deltas jobs model)
+	@$(PYTHON) scripts/run-tests --build $(BUILD)/threads $(THREAD_TESTS)
 
 unit-programs: $(UNIT_PROGRAMS)
 
@@ -31,6 +33,6 @@ $(UNIT_PROGRAMS): $(BUILD)/%: $(BUILD)/linked/%.o $(UNIT_SHARED_OBJECTS) $(BUILD
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter %.o,$^) $(BUILD)/libodp.a $(call libs,$(TOOL_PACKAGES) cmocka)
 
-$(BUILD)/tests/unit/test_schedule: $(BUILD)/linked/mirror/sync/cron.o $(BUILD)/linked/mirror/sync/schedule.o
+$(BUILD)/tests/unit/test_schedule: $(BUILD)/linked/mirror/schedule/cron.o $(BUILD)/linked/mirror/schedule/schedule.o
 
 -include $(UNIT_OBJECTS:.o=.d)

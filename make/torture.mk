@@ -1,4 +1,4 @@
-# `make torture`: the model in tests/cli/model.py, until so many kills and so many faults have struck.
+# `make torture`: the model in tests/model/model.py, until so many kills and so many faults have struck.
 
 TORTURE_COUNT ?= 2000
 TORTURE_SEED ?= 0
@@ -7,4 +7,4 @@ TORTURE_SEED ?= 0
 torture:
 	@$(SYSTEM_PACKAGES) install build test
 	@$(MAKE) all
-	@ODP_BUILD=$(BUILD) $(PYTHON) tests/cli/torture.py --count $(TORTURE_COUNT) --seed $(TORTURE_SEED)
+	@ODP_BUILD=$(BUILD) PYTHONPATH=tests/support $(PYTHON) tests/model/torture.py --count $(TORTURE_COUNT) --seed $(TORTURE_SEED)

@@ -1,11 +1,11 @@
 /* main.c - runs the command that the command line names, and turns its result into an exit code. */
-#include "cli/parse.h"
-#include "cli/print.h"
-#include "cli/progress.h"
 #include "core/os/signals.h"
 #include "core/os/terminal.h"
 #include "core/sqlite.h"
-#include "odata/address.h"
+#include "odata/config/address.h"
+#include "ui/parse.h"
+#include "ui/print.h"
+#include "ui/progress.h"
 
 static odp_status run_command(const char *name, char **words, odp_error *err)
 {

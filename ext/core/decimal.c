@@ -113,7 +113,7 @@ bool odp_decimal_from_value(const odp_value *value, odp_decimal *out)
     case ODP_INT: return from_units(value->integer, 0, out);
     case ODP_REAL: return from_real(value->real, out);
     case ODP_TEXT:
-    case ODP_WIDE: return odp_decimal_parse(value->bytes, value->size, out);
+    case ODP_BIG_DECIMAL: return odp_decimal_parse(value->bytes, value->size, out);
     default: return false;
     }
 }
@@ -222,7 +222,7 @@ odp_value odp_decimal_to_value(const odp_decimal *decimal, char text[ODP_DECIMAL
     digit_string all;
     to_digits(decimal, &all);
     if (all.end - all.first <= ODP_DOUBLE_DIGITS) return odp_real(odp_decimal_to_double(decimal));
-    return odp_bytes(ODP_WIDE, text, odp_decimal_format(decimal, 0, text));
+    return odp_bytes(ODP_BIG_DECIMAL, text, odp_decimal_format(decimal, 0, text));
 }
 
 void odp_decimal_spell(const odp_value *value, int scale, odp_buf *out)

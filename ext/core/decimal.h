@@ -21,7 +21,7 @@ extern const double odp_powers_of_ten[23];
 bool odp_decimal_take_sign(const char **text, const char **end);
 /* Takes those, and an exponent. False if it is no number, or too long. */
 bool odp_decimal_parse(const char *text, size_t size, odp_decimal *out);
-/* From ODP_INT, ODP_REAL (its 15 digits), ODP_WIDE, or ODP_TEXT that spells a number. */
+/* From ODP_INT, ODP_REAL (its 15 digits), ODP_BIG_DECIMAL, or ODP_TEXT that spells a number. */
 bool odp_decimal_from_value(const odp_value *value, odp_decimal *out);
 
 /* False on overflow. */
@@ -35,7 +35,7 @@ size_t odp_decimal_format(const odp_decimal *decimal, int scale, char text[ODP_D
 double odp_decimal_to_double(const odp_decimal *decimal);
 /* False if it has a fraction or does not fit. */
 bool odp_decimal_to_int(const odp_decimal *decimal, int64_t *out);
-/* The value of a decimal column: ODP_REAL, or ODP_WIDE with its bytes in `text`. */
+/* The value of a decimal column: ODP_REAL, or ODP_BIG_DECIMAL with its bytes in `text`. */
 odp_value odp_decimal_to_value(const odp_decimal *decimal, char text[ODP_DECIMAL_TEXT_BYTES]);
 
 /* True if `real` is units / 10^scale for some units of up to 15 digits. `scale` is 0 to 22. */
@@ -47,5 +47,6 @@ static inline bool odp_real_to_units(double real, int scale, int64_t *units)
     return (double)*units / odp_powers_of_ten[scale] == real;
 }
 
-/* Appends the exact number that an ODP_INT, ODP_REAL or ODP_WIDE of a decimal column is, as odp_decimal_format does. */
+/* Appends the exact number that an ODP_INT, ODP_REAL or ODP_BIG_DECIMAL of a decimal column is, as odp_decimal_format
+ * does. */
 void odp_decimal_spell(const odp_value *value, int scale, odp_buf *out);

@@ -30,7 +30,7 @@ typedef enum odp_type {
     ODP_TYPE_TEXT,      /* ODP_TEXT, as sent */
     ODP_TYPE_INTEGER,   /* ODP_INT */
     ODP_TYPE_BOOLEAN,   /* ODP_INT, 0 or 1 */
-    ODP_TYPE_DECIMAL,   /* ODP_REAL, or ODP_WIDE past 15 digits */
+    ODP_TYPE_DECIMAL,   /* ODP_REAL, or ODP_BIG_DECIMAL past 15 digits */
     ODP_TYPE_FLOAT,     /* ODP_REAL */
     ODP_TYPE_DIGITS,    /* ODP_TEXT: a decimal written out at its scale */
     ODP_TYPE_DATE,      /* ODP_TEXT: 2026-01-31 */
@@ -66,17 +66,17 @@ typedef struct odp_field {
     odp_type type;
     odp_role role;
     odp_restriction restriction;
-    int length;       /* MaxLength, or 0 */
-    int precision;    /* or 0 */
-    int scale;        /* -1 if variable or not declared */
-    int key;          /* place in the key from 1, or 0 */
-    int slot;         /* its column in stored blocks, which outlives changes of order */
-    bool date_only;   /* display-format Date */
-    bool digits_only; /* display-format NonNegative */
-    bool upper_case;  /* display-format UpperCase */
-    bool measure;     /* annotated as one; in a sum table, summed */
-    bool late;        /* appeared in SAP after the load, so older rows hold NULL */
-    bool dropped;     /* gone from SAP; the column keeps its data */
+    int length;            /* MaxLength, or 0 */
+    int precision;         /* or 0 */
+    int scale;             /* -1 if variable or not declared */
+    int key;               /* place in the key from 1, or 0 */
+    int slot;              /* its column in stored blocks, which outlives changes of order */
+    bool date_only;        /* display-format Date */
+    bool digits_only;      /* display-format NonNegative */
+    bool upper_case;       /* display-format UpperCase */
+    bool measure;          /* annotated as one; in a sum table, summed */
+    bool added_after_load; /* appeared in SAP after the load, so older rows hold NULL */
+    bool dropped;          /* gone from SAP; the column keeps its data */
 } odp_field;
 
 /* Starts zeroed, and owns its fields' texts. */

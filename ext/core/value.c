@@ -14,9 +14,9 @@ odp_value odp_value_shown(const odp_value *value)
 {
     odp_decimal wide;
     switch (value->kind) {
-    case ODP_WIDE:
+    case ODP_BIG_DECIMAL:
         return odp_decimal_from_value(value, &wide) ? odp_real(odp_decimal_to_double(&wide)) : (odp_value){0};
-    case ODP_NOTED: return odp_bytes(ODP_TEXT, value->bytes, shown_size(value));
+    case ODP_TEXT_WITH_RAW: return odp_bytes(ODP_TEXT, value->bytes, shown_size(value));
     case ODP_BAD:
     case ODP_ABSENT: return (odp_value){0};
     default: return *value;
@@ -25,7 +25,7 @@ odp_value odp_value_shown(const odp_value *value)
 
 odp_value odp_value_raw(const odp_value *value)
 {
-    size_t skipped = value->kind == ODP_NOTED ? shown_size(value) + 1 : 0;
+    size_t skipped = value->kind == ODP_TEXT_WITH_RAW ? shown_size(value) + 1 : 0;
     if (skipped > value->size) skipped = value->size;
     return odp_bytes(ODP_TEXT, value->bytes + skipped, value->size - skipped);
 }

@@ -15,10 +15,10 @@ typedef enum odp_kind {
     ODP_TEXT,
     ODP_BLOB,
     /* A column cannot hold the next three exactly, so odp_raw keeps their text. */
-    ODP_WIDE,  /* a decimal past 15 digits, written out with no trailing zeros; SQL sees the nearest double */
-    ODP_NOTED, /* the text that SQL sees, a NUL, then what SAP sent: a date before year 1, say */
-    ODP_BAD,   /* what SAP sent, which does not parse; SQL sees NULL */
-    ODP_ABSENT /* the row did not have the property. Never stored. */
+    ODP_BIG_DECIMAL,   /* a decimal past 15 digits, written out with no trailing zeros; SQL sees the nearest double */
+    ODP_TEXT_WITH_RAW, /* the text that SQL sees, a NUL, then what SAP sent: a date before year 1, say */
+    ODP_BAD,           /* what SAP sent, which does not parse; SQL sees NULL */
+    ODP_ABSENT         /* the row did not have the property. Never stored. */
 } odp_kind;
 
 /* Borrows its bytes, which need not end with a NUL. Kinds without bytes have size 0; NULL is all zeros. */
@@ -59,7 +59,7 @@ static inline bool odp_value_has_bytes(const odp_value *value)
 
 static inline bool odp_value_is_inexact(const odp_value *value)
 {
-    return value->kind >= ODP_WIDE && value->kind <= ODP_BAD;
+    return value->kind >= ODP_BIG_DECIMAL && value->kind <= ODP_BAD;
 }
 
 /* The same exact value. */

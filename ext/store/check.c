@@ -1,9 +1,9 @@
 #include "store/check.h"
 
 #include "core/key.h"
-#include "store/block.h"
-#include "store/history.h"
-#include "store/reader.h"
+#include "store/codec/block.h"
+#include "store/history/history.h"
+#include "store/tables/reader.h"
 
 /* One pass over a run of rows. Start with the first members set and the rest zeroed. */
 typedef struct inspection {

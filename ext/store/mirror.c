@@ -2,7 +2,7 @@
 
 #include "core/os/clock.h"
 #include "sql.h"
-#include "store/register.h"
+#include "sql/offline.h"
 
 enum { BUSY_WAIT_MS = 5000, BUSY_POLL_MS = 10, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 
@@ -52,7 +52,7 @@ static odp_status connect(odp_mirror *mirror, odp_error *err)
     int code =
         path ? sqlite3_open_v2(path, &mirror->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
     sqlite3_free(path);
-    if (code == SQLITE_OK) code = odp_store_register(mirror->db);
+    if (code == SQLITE_OK) code = odp_offline_register(mirror->db);
     if (code != SQLITE_OK) return odp_db_fail(mirror->db, code, err);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

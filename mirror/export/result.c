@@ -2,7 +2,7 @@
 
 #include "export/clean_names.h"
 #include "export/spell.h"
-#include "store/table.h"
+#include "store/tables/table.h"
 
 typedef struct result {
     odp_stream stream;

@@ -69,7 +69,7 @@ bool export_is_amount(const odp_field *field, const odp_value *value)
 
 bool export_is_spelled(const odp_field *field, const odp_value *value)
 {
-    return field->type == ODP_TYPE_ANY && value->kind == ODP_WIDE;
+    return field->type == ODP_TYPE_ANY && value->kind == ODP_BIG_DECIMAL;
 }
 
 bool export_spell_number(const odp_field *field, const odp_value *value, odp_buf *out)
@@ -79,7 +79,7 @@ bool export_spell_number(const odp_field *field, const odp_value *value, odp_buf
         return true;
     }
     bool is_decimal = export_is_amount(field, value);
-    if (value->kind == ODP_WIDE || (value->kind == ODP_TEXT && field->type == ODP_TYPE_DIGITS))
+    if (value->kind == ODP_BIG_DECIMAL || (value->kind == ODP_TEXT && field->type == ODP_TYPE_DIGITS))
         return spell_digits(field, value, out);
     if (value->kind != ODP_INT && (value->kind != ODP_REAL || !isfinite(value->real))) return false;
     if (is_decimal || value->kind == ODP_INT)

@@ -3,7 +3,7 @@
 #include "export/clean_names.h"
 #include "export/staged.h"
 #include "sql.h"
-#include "store/raw.h"
+#include "store/tables/raw.h"
 
 static const int64_t largest_exact_integer = INT64_C(1) << 53; /* in a double */
 
@@ -54,7 +54,7 @@ static bool would_change(const odp_field *field, const odp_value *value)
 static odp_status bind_cell(const odp_schema *schema, int column, odp_value value, sqlite3_stmt *insert, odp_error *err)
 {
     /* With no key, odp_raw could not name the row. */
-    if (!schema->key_count && value.kind == ODP_WIDE) value = odp_value_raw(&value);
+    if (!schema->key_count && value.kind == ODP_BIG_DECIMAL) value = odp_value_raw(&value);
     if (would_change(&schema->fields[column], &value))
         return odp_fail_hint(err, ODP_ERROR, "select it with CAST(... AS TEXT)",
                              "the column %s mixes types, and a value would change", schema->fields[column].name);

@@ -2,7 +2,7 @@
 
 #include "core/nearest.h"
 #include "sql.h"
-#include "store/table.h"
+#include "store/tables/table.h"
 
 /* The name in one of SQLite's messages, without the table or database before it. NULL for another message. */
 static const char *missing_name(const char *message, const char *start)

@@ -5,8 +5,8 @@
 #include <lz4.h>
 
 #include "harness.h"
-#include "store/block.h"
-#include "store/packing.h"
+#include "store/codec/block.h"
+#include "store/codec/packing.h"
 
 enum { MOST_SLOTS = 6, LONG_PART = 1, PACKED_PART = 2, HAS_RANGE = 4 };
 

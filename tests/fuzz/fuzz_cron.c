@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "harness.h"
-#include "sync/cron.h"
+#include "schedule/cron.h"
 
 /* Clock changes of an hour, of half an hour, and at midnight. */
 static const char *const zones[] = {"UTC0", "CET-1CEST,M3.5.0,M10.5.0/3", "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0",

@@ -1,8 +1,8 @@
 /* Any rows come back from their block as they went in. The input is lines of cells, with | between them. */
 #include "harness.h"
-#include "odata/convert.h"
-#include "store/block.h"
-#include "store/encoder.h"
+#include "odata/read/convert.h"
+#include "store/codec/block.h"
+#include "store/codec/encoder.h"
 
 /* A cell that is left empty repeats the one above it, and - is NULL. */
 static void fill(odp_batch *batch, const odp_schema *schema, const char *at, const char *end)

@@ -1,6 +1,6 @@
 /* Any error reply becomes a failure with a printable message. */
 #include "harness.h"
-#include "odata/fault.h"
+#include "odata/http/fault.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* A --filter is refused as bad usage, or can be matched and written as a $filter whose quotes pair up. */
 #include "harness.h"
-#include "sync/selection.h"
+#include "sync/contract/row_filter.h"
 
 static void use_selection(sync_selection *selection, const odp_field *field)
 {

@@ -1,7 +1,7 @@
 /* A stored list of fields is refused, or is written again unchanged and can convert values. */
 #include "core/layout.h"
 #include "harness.h"
-#include "odata/convert.h"
+#include "odata/read/convert.h"
 
 static void use_schema(const odp_schema *schema)
 {

@@ -1,7 +1,7 @@
 /* No link leads out of its service or breaks a request line, and a parsed link parses to itself. */
 #include "harness.h"
-#include "odata/link.h"
-#include "odata/url.h"
+#include "odata/http/url.h"
+#include "odata/read/link.h"
 
 static bool equal(const odp_buf *a, const odp_buf *b)
 {

@@ -1,9 +1,9 @@
 /* Any $metadata is refused, or gives fields that can be stored and read back. */
 #include "core/layout.h"
 #include "harness.h"
-#include "odata/decoder.h"
-#include "odata/fields.h"
-#include "odata/functions.h"
+#include "odata/metadata/fields.h"
+#include "odata/metadata/functions.h"
+#include "odata/read/decoder.h"
 
 static void use_schema(const odp_schema *schema)
 {

@@ -2,7 +2,7 @@
 #include <jansson.h>
 
 #include "harness.h"
-#include "odata/decoder.h"
+#include "odata/read/decoder.h"
 
 typedef struct outcome {
     odp_status status;

@@ -2,7 +2,7 @@
 #include "core/decimal.h"
 #include "core/units.h"
 #include "harness.h"
-#include "odata/moment.h"
+#include "odata/read/datetime.h"
 
 static void check_decimal(const char *text, size_t size)
 {
@@ -36,11 +36,11 @@ static void check_date(const char *text, size_t size)
     REQUIRE(memcmp(&date, &again, sizeof date) == 0);
 }
 
-static void check_moment(const char *text, size_t size)
+static void check_datetime(const char *text, size_t size)
 {
-    odp_moment moment;
-    if (odp_moment_parse(text, size, &moment)) REQUIRE(moment.nanoseconds >= 0 && moment.nanoseconds < 1000000);
-    if (odp_moment_parse_time(text, size, &moment)) REQUIRE(moment.ms >= 0 && moment.ms <= ODP_DAY_MS);
+    odp_datetime moment;
+    if (odp_datetime_parse(text, size, &moment)) REQUIRE(moment.nanoseconds >= 0 && moment.nanoseconds < 1000000);
+    if (odp_datetime_parse_time(text, size, &moment)) REQUIRE(moment.ms >= 0 && moment.ms <= ODP_DAY_MS);
 }
 
 static void check_units(const char *text)
@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_text(data, size);
     check_decimal((const char *)data, size);
     check_date((const char *)data, size);
-    check_moment((const char *)data, size);
+    check_datetime((const char *)data, size);
     check_units(text);
     free(text);
     return 0;

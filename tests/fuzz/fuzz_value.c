@@ -1,6 +1,6 @@
 /* Any text becomes a usable cell in a field of any type, and a text that does not parse is kept as it came. */
 #include "harness.h"
-#include "odata/convert.h"
+#include "odata/read/convert.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "store/block.h"
-#include "store/encoder.h"
+#include "store/codec/block.h"
+#include "store/codec/encoder.h"
 
 enum { COLUMNS = 24, STYLES = 12 };
 
@@ -40,7 +40,7 @@ static odp_value value_of(int style, uint64_t number, char *text, size_t room)
     case 8: return odp_bytes(ODP_TEXT, text, (size_t)snprintf(text, room, "%024llu", (unsigned long long)noise));
     case 9: return odp_bytes(ODP_BLOB, memcpy(text, &noise, sizeof noise), number % 9);
     case 10:
-        return odp_bytes((odp_kind)(ODP_WIDE + number % 3), text,
+        return odp_bytes((odp_kind)(ODP_BIG_DECIMAL + number % 3), text,
                          (size_t)snprintf(text, room, "%d%c1", (int)number, 0));
     default: return number % 2 ? (odp_value){0} : odp_text("");
     }

@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "odata/page.h"
-#include "odata/saved.h"
-#include "odata/subscription.h"
+#include "odata/config/saved.h"
+#include "odata/read/page.h"
+#include "odata/read/subscription.h"
 
 /* A server on loopback that gives its replies in order. Each is a status, headers, an empty line and a body;
  * an empty one closes the connection instead. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "core/decimal.h"
-#include "odata/convert.h"
+#include "odata/read/convert.h"
 
 static void expect(odp_type type, const char *sent, odp_value expected)
 {
@@ -21,7 +21,7 @@ static void expect_noted(odp_type type, const char *sent, const char *shown)
 {
     char both[128];
     int size = snprintf(both, sizeof both, "%s%c%s", shown, '\0', sent);
-    expect(type, sent, odp_bytes(ODP_NOTED, both, (size_t)size));
+    expect(type, sent, odp_bytes(ODP_TEXT_WITH_RAW, both, (size_t)size));
 }
 
 #define EXPECT_BAD(type, ...)                                                               \
@@ -56,7 +56,7 @@ static void decimals_keep_every_digit(void **state)
     expect(ODP_TYPE_DECIMAL, "123.00-", odp_real(-123));
     expect(ODP_TYPE_DECIMAL, "-0.00", odp_real(0));
     expect(ODP_TYPE_DECIMAL, "  ", (odp_value){0});
-    expect(ODP_TYPE_DECIMAL, "12345678901234.560", odp_bytes(ODP_WIDE, "12345678901234.56", 17));
+    expect(ODP_TYPE_DECIMAL, "12345678901234.560", odp_bytes(ODP_BIG_DECIMAL, "12345678901234.56", 17));
     expect(ODP_TYPE_DIGITS, "20141231230000.5", odp_text("20141231230000.5000000"));
     EXPECT_BAD(ODP_TYPE_DECIMAL, "abc", "1,5", "1.2.3", "--1");
 }

@@ -123,7 +123,7 @@ static void sixteen_digits_stay_text(void **state)
     char text[ODP_DECIMAL_TEXT_BYTES];
     odp_decimal decimal = parsed("-123456789012345.60");
     odp_value value = odp_decimal_to_value(&decimal, text);
-    assert_int_equal(value.kind, ODP_WIDE);
+    assert_int_equal(value.kind, ODP_BIG_DECIMAL);
     assert_spelled(value, 2, "-123456789012345.60");
     assert_true(odp_value_shown(&value).real == -123456789012345.6);
 }

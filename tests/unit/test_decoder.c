@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-#include "odata/decoder.h"
-#include "odata/scan.h"
+#include "odata/read/decoder.h"
+#include "odata/read/json_scan.h"
 
 enum { COLUMNS = 6, FLAT_COLUMNS = 4 };
 

@@ -4,9 +4,9 @@
 
 #include <cmocka.h>
 
-#include "odata/link.h"
-#include "odata/page.h"
-#include "odata/url.h"
+#include "odata/http/url.h"
+#include "odata/read/link.h"
+#include "odata/read/page.h"
 
 static void expect(const char *text, const char *relative, const char *token)
 {
@@ -67,12 +67,12 @@ static void a_circle_of_links_is_noticed(void **state)
     (void)state;
     enum { LEAD_IN = 5 };
     for (int length = 1; length < 20; length++) {
-        odp_trail trail = {0};
+        odp_cycle_detector cycles = {0};
         odp_error err;
         int step = 0;
         for (; step < 100; step++) {
             char link[] = {(char)('A' + (step < LEAD_IN ? step : LEAD_IN + (step - LEAD_IN) % length)), '\0'};
-            if (odp_trail_visit(&trail, link, &err) != ODP_OK) break;
+            if (odp_cycle_detector_visit(&cycles, link, &err) != ODP_OK) break;
         }
         assert_in_range(step, LEAD_IN + length, 3 * (LEAD_IN + length));
     }

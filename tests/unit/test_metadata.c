@@ -4,8 +4,8 @@
 
 #include <cmocka.h>
 
-#include "odata/fields.h"
-#include "odata/functions.h"
+#include "odata/metadata/fields.h"
+#include "odata/metadata/functions.h"
 
 #define KEY(name) "<Key><PropertyRef Name='" name "'/></Key>"
 #define PROPERTY(name, type) "<Property Name='" name "' Type='" type "'/>"

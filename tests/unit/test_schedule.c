@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "core/calendar.h"
-#include "sync/schedule.h"
+#include "schedule/schedule.h"
 
 #define SECOND INT64_C(1000)
 #define MINUTE (60 * SECOND)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "odata/profile.h"
+#include "odata/config/profile.h"
 
 static void reset(const char *url)
 {

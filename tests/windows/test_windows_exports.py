@@ -1,4 +1,4 @@
-"""Exports and feeds are the bytes that the Linux tool writes, which tests/cli checks against the source."""
+"""Exports and feeds are the bytes that the Linux tool writes, which the other tests check against the source."""
 
 import sqlite3
 import zipfile

@@ -1,8 +1,8 @@
 /* cache.h - the blocks of one compressed table, decoded column by column as they are needed, within a memory budget. */
 #pragma once
 
-#include "store/block.h"
-#include "store/table.h"
+#include "store/codec/block.h"
+#include "store/tables/table.h"
 
 typedef struct odp_cached odp_cached;
 struct odp_cached {

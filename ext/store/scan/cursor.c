@@ -80,8 +80,8 @@ static odp_status apply_term(odp_cursor *cursor, const odp_term *term, odp_error
         odp_term_overlaps(term, &lowest, &highest)) {
         ODP_TRY(odp_cache_values(&cursor->scanned->cache, cursor->block, term->column, err));
         const odp_column *column = cursor->block->columns[term->column];
-        ODP_TRY(odp_term_judge(term, &cursor->scanned->likeness, column->values, column->value_count, passes, &passed,
-                               err));
+        ODP_TRY(
+            odp_term_judge(term, &cursor->scanned->hasher, column->values, column->value_count, passes, &passed, err));
         if (passed == column->value_count) return ODP_OK;
     }
     int kept = 0;
@@ -205,10 +205,10 @@ static odp_status consider_index(odp_cursor *cursor, odp_error *err)
     int64_t wasted = index->blocks_scanned - BLOCKS_OF_A_LOOKUP * lookups * index->scans;
     if (!index->is_built && index->scans >= SCANS_BEFORE_INDEX &&
         wasted > 2 * (table_of(cursor)->rows / ODP_BATCH_ROWS))
-        ODP_TRY(odp_joinindex_build(index, &scanned->cache, &scanned->likeness, err));
+        ODP_TRY(odp_joinindex_build(index, &scanned->cache, &scanned->hasher, err));
     if (index->is_built) {
         odp_chain chain;
-        ODP_TRY(odp_joinindex_probe(index, &cursor->terms, &scanned->likeness, &chain, err));
+        ODP_TRY(odp_joinindex_probe(index, &cursor->terms, &scanned->hasher, &chain, err));
         cursor->first_link = chain.first;
         cursor->follows_index = !lookups || chain.length <= ROWS_WORTH_A_BLOCK * index->blocks_scanned / index->scans;
     }
@@ -235,7 +235,7 @@ odp_status odp_cursor_start(odp_cursor *cursor, sqlite3_value **arguments, odp_e
     cursor->blocks_in_scan = 0;
     cursor->index = NULL;
     cursor->follows_index = cursor->needs_sorting = false;
-    ODP_TRY(odp_terms_bind(&cursor->terms, schema, arguments, &cursor->scanned->likeness, err));
+    ODP_TRY(odp_terms_bind(&cursor->terms, schema, arguments, &cursor->scanned->hasher, err));
     if (cursor->terms.matches_nothing) return ODP_OK;
     odp_keyspan_choose(&cursor->span, schema, &cursor->terms);
     ODP_TRY(consider_index(cursor, err));

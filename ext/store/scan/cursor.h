@@ -5,10 +5,10 @@
 #include "store/scan/joinindex.h"
 #include "store/scan/keyspan.h"
 
-/* What the cursors on one table share. Start with the cache's table and the likeness's db set, and the rest zeroed. */
+/* What the cursors on one table share. Start with the cache's table and the hasher's db set, and the rest zeroed. */
 typedef struct odp_scanned {
     odp_cache cache;
-    odp_likeness likeness;
+    odp_equality_hasher hasher;
     odp_joinindex *indexes;
 } odp_scanned;
 

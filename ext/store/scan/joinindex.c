@@ -59,15 +59,15 @@ static odp_status list_blocks(odp_joinindex *index, const odp_table *table, odp_
     return rc;
 }
 
-static odp_status hash_rows(const odp_joinindex *index, odp_cache *cache, odp_cached *block, odp_likeness *likeness,
-                            uint64_t *hashes, odp_error *err)
+static odp_status hash_rows(const odp_joinindex *index, odp_cache *cache, odp_cached *block,
+                            odp_equality_hasher *hasher, uint64_t *hashes, odp_error *err)
 {
     uint64_t by_code[ODP_BATCH_ROWS];
     for (int i = 0; i < index->column_count; i++) {
         ODP_TRY(odp_cache_column(cache, block, index->columns[i] / 2, err));
         const odp_column *column = block->columns[index->columns[i] / 2];
         for (int code = 0; code < column->value_count; code++)
-            ODP_TRY(odp_likeness_hash(likeness, &column->values[code], index->columns[i] % 2, &by_code[code], err));
+            ODP_TRY(odp_equality_hash(hasher, &column->values[code], index->columns[i] % 2, &by_code[code], err));
         for (int row = 0; row < block->block.row_count; row++)
             hashes[row] = odp_hash_word(hashes[row], by_code[column->codes[row]]);
     }
@@ -75,7 +75,7 @@ static odp_status hash_rows(const odp_joinindex *index, odp_cache *cache, odp_ca
 }
 
 /* From the last row to the first, so that each chain is in key order. */
-odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_likeness *likeness, odp_error *err)
+odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_equality_hasher *hasher, odp_error *err)
 {
     ODP_TRY(list_blocks(index, cache->table, err));
     odp_free(index->next);
@@ -89,7 +89,7 @@ odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_liken
         uint64_t hashes[ODP_BATCH_ROWS] = {0};
         if (!make_room_for_a_block(index)) return odp_fail_memory(err);
         ODP_TRY(odp_cache_pin(cache, index->blocks[place].id, index->blocks[place].row_count, true, &block, err));
-        odp_status rc = hash_rows(index, cache, block, likeness, hashes, err);
+        odp_status rc = hash_rows(index, cache, block, hasher, hashes, err);
         odp_cache_release(cache, block);
         if (rc != ODP_OK) return rc;
         for (int row = index->blocks[place].row_count - 1; row >= 0; row--) {
@@ -104,14 +104,14 @@ odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_liken
     return ODP_OK;
 }
 
-odp_status odp_joinindex_probe(const odp_joinindex *index, const odp_terms *terms, odp_likeness *likeness,
+odp_status odp_joinindex_probe(const odp_joinindex *index, const odp_terms *terms, odp_equality_hasher *hasher,
                                odp_chain *found, odp_error *err)
 {
     uint64_t all = 0;
     for (const odp_term *term = terms->items; term < terms->items + terms->count; term++) {
         uint64_t hash;
         if (!odp_term_is_indexable(term)) continue;
-        ODP_TRY(odp_likeness_hash(likeness, term->values, term->as_number, &hash, err));
+        ODP_TRY(odp_equality_hash(hasher, term->values, term->as_number, &hash, err));
         all = odp_hash_word(all, hash);
     }
     *found = *find_chain(index->chains, index->chain_capacity, (uint32_t)all);

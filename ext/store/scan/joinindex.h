@@ -35,9 +35,9 @@ struct odp_joinindex {
 
 /* Finds or adds the list's entry for the terms' equalities. NULL if out of memory. */
 odp_joinindex *odp_joinindex_for(odp_joinindex **list, const odp_terms *terms);
-odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_likeness *likeness, odp_error *err);
+odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_equality_hasher *hasher, odp_error *err);
 /* The rows that may match. */
-odp_status odp_joinindex_probe(const odp_joinindex *index, const odp_terms *terms, odp_likeness *likeness,
+odp_status odp_joinindex_probe(const odp_joinindex *index, const odp_terms *terms, odp_equality_hasher *hasher,
                                odp_chain *found, odp_error *err);
 void odp_joinindex_free_all(odp_joinindex **list);
 

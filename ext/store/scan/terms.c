@@ -52,12 +52,12 @@ static odp_status copy_list(odp_term *term, sqlite3_value *list, const odp_field
     return ODP_OK;
 }
 
-static odp_status hash_values(odp_term *term, odp_likeness *likeness, odp_arena *arena, odp_error *err)
+static odp_status hash_values(odp_term *term, odp_equality_hasher *hasher, odp_arena *arena, odp_error *err)
 {
     term->hashes = odp_arena_alloc(arena, (size_t)term->count * sizeof *term->hashes);
     if (!term->hashes) return odp_fail_memory(err);
     for (int i = 0; i < term->count; i++)
-        ODP_TRY(odp_likeness_hash(likeness, &term->values[i], term->as_number, &term->hashes[i], err));
+        ODP_TRY(odp_equality_hash(hasher, &term->values[i], term->as_number, &term->hashes[i], err));
     qsort(term->hashes, (size_t)term->count, sizeof *term->hashes, by_hash);
     return ODP_OK;
 }
@@ -76,7 +76,7 @@ static bool may_sink_below(const odp_term *term, const odp_field *field)
 }
 
 static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *field, sqlite3_value *argument,
-                            odp_likeness *likeness, odp_error *err)
+                            odp_equality_hasher *hasher, odp_error *err)
 {
     bool takes_null = term->planned == ODP_TEST_IS || term->planned == ODP_TEST_NULL;
     term->test = takes_null || term->planned == ODP_TEST_EQ ? ODP_TEST_IN : term->planned;
@@ -95,19 +95,18 @@ static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *f
     if (term->count == 0 || !is_text_column(field)) return ODP_OK;
     term->as_number = term->values[0].kind == ODP_INT || term->values[0].kind == ODP_REAL; /* numbers sort first */
     if (term->test == ODP_TEST_IN)
-        return term->as_number || term->is_collated ? hash_values(term, likeness, &terms->arena, err) : ODP_OK;
+        return term->as_number || term->is_collated ? hash_values(term, hasher, &terms->arena, err) : ODP_OK;
     if (term->as_number || may_sink_below(term, field)) term->test = ODP_TEST_NONE;
     return ODP_OK;
 }
 
-odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments, odp_likeness *likeness,
-                          odp_error *err)
+odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
+                          odp_equality_hasher *hasher, odp_error *err)
 {
     odp_arena_reset(&terms->arena);
     terms->matches_nothing = false;
     for (int i = 0; i < terms->count; i++)
-        ODP_TRY(
-            bind_term(terms, &terms->items[i], &schema->fields[terms->items[i].column], arguments[i], likeness, err));
+        ODP_TRY(bind_term(terms, &terms->items[i], &schema->fields[terms->items[i].column], arguments[i], hasher, err));
     return ODP_OK;
 }
 
@@ -142,7 +141,7 @@ bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_
     }
 }
 
-odp_status odp_term_judge(const odp_term *term, odp_likeness *likeness, const odp_value *values, int count,
+odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_value *values, int count,
                           uint8_t *passes, int *passed, odp_error *err)
 {
     bool is_one_text = term->test == ODP_TEST_IN && term->count == 1 && !term->hashes && term->values->kind == ODP_TEXT;
@@ -155,7 +154,7 @@ odp_status odp_term_judge(const odp_term *term, odp_likeness *likeness, const od
         } else if (value.kind == ODP_NULL || term->values->kind == ODP_NULL) {
             passes[i] = value.kind == term->values->kind;
         } else if (term->hashes) {
-            ODP_TRY(odp_likeness_hash(likeness, &value, term->as_number, &hash, err));
+            ODP_TRY(odp_equality_hash(hasher, &value, term->as_number, &hash, err));
             passes[i] = bsearch(&hash, term->hashes, (size_t)term->count, sizeof hash, by_hash) != NULL;
         } else {
             passes[i] = odp_term_overlaps(term, &value, &value);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/schema.h"
-#include "store/scan/likeness.h"
+#include "store/scan/equality_hash.h"
 
 enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16 };
 
@@ -29,7 +29,7 @@ typedef struct odp_term {
     /* From the arguments of the latest scan. */
     odp_test test;     /* ODP_TEST_IN stands for all equalities */
     odp_value *values; /* sorted, each once */
-    uint64_t *hashes;  /* sorted; set for a term that is judged by likeness, else NULL */
+    uint64_t *hashes;  /* sorted; set for a term that is judged by hasher, else NULL */
     int count;
     bool as_number;
 } odp_term;
@@ -56,11 +56,11 @@ int odp_terms_plan(const odp_schema *schema, int64_t rows, sqlite3_index_info *i
 int odp_terms_plan_order(const odp_schema *schema, int64_t rows, sqlite3_index_info *info);
 void odp_terms_parse(odp_terms *terms, const char *plan);
 /* xFilter: copies the arguments. */
-odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments, odp_likeness *likeness,
-                          odp_error *err);
+odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
+                          odp_equality_hasher *hasher, odp_error *err);
 
 /* Whether a value between these two, or NULL, could pass. */
 bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_value *highest);
 /* Sets a flag for each value, and counts those that pass. */
-odp_status odp_term_judge(const odp_term *term, odp_likeness *likeness, const odp_value *values, int count,
+odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_value *values, int count,
                           uint8_t *passes, int *passed, odp_error *err);

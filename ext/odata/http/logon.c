@@ -1,0 +1,189 @@
+#include "odata/http/logon.h"
+
+#include "core/os/clock.h"
+#include "core/os/thread.h"
+#include "odata/config/secret.h"
+#include "odata/http/oauth.h"
+
+enum { WAIT_MS = 40 };
+
+struct odp_logon {
+    odp_profile profile;
+    odp_monitor *monitor; /* guards the rest */
+    int holders;
+    bool is_proven;
+    bool was_ever_proven;
+    bool is_on_trial;
+    bool is_renewing;
+    odp_error refusal; /* its status is ODP_OK until a logon was refused */
+    odp_buf token;
+    int token_number;
+    int64_t renew_at_ms;
+};
+
+odp_status odp_logon_open(const char *system, const json_t *given, odp_hooks hooks, odp_cancel cancel,
+                          odp_logon **logon, odp_error *err)
+{
+    odp_logon *opened = odp_alloc(sizeof *opened);
+    *logon = NULL;
+    if (!opened || !(opened->monitor = odp_monitor_new())) {
+        odp_free(opened);
+        return odp_fail_memory(err);
+    }
+    opened->holders = 1;
+    odp_status rc = odp_profile_load(system, given, hooks, cancel, &opened->profile, err);
+    if (rc == ODP_OK)
+        *logon = opened;
+    else
+        odp_logon_release(opened);
+    return rc;
+}
+
+odp_logon *odp_logon_hold(odp_logon *logon)
+{
+    odp_monitor_enter(logon->monitor);
+    logon->holders++;
+    odp_monitor_leave(logon->monitor);
+    return logon;
+}
+
+void odp_logon_release(odp_logon *logon)
+{
+    if (!logon) return;
+    odp_monitor_enter(logon->monitor);
+    bool is_last = --logon->holders == 0;
+    odp_monitor_leave(logon->monitor);
+    if (!is_last) return;
+    odp_monitor_free(logon->monitor);
+    odp_profile_free(&logon->profile);
+    odp_buf_free(&logon->token);
+    odp_free(logon);
+}
+
+odp_profile *odp_logon_profile(odp_logon *logon)
+{
+    return &logon->profile;
+}
+
+void odp_logon_doubt(odp_logon *logon)
+{
+    odp_monitor_enter(logon->monitor);
+    logon->is_proven = false;
+    odp_monitor_leave(logon->monitor);
+}
+
+/* Needs the lock, which it gives up meanwhile. Fails once a logon was refused. */
+static odp_status wait_while(odp_logon *logon, const bool *is_taken, odp_cancel cancel, odp_error *err)
+{
+    while (*is_taken && logon->refusal.status == ODP_OK) {
+        odp_monitor_wait(logon->monitor, WAIT_MS);
+        odp_monitor_leave(logon->monitor);
+        odp_status rc = odp_cancel_check(&cancel, err);
+        odp_monitor_enter(logon->monitor);
+        ODP_TRY(rc);
+    }
+    if (logon->refusal.status != ODP_OK) *err = logon->refusal;
+    return logon->refusal.status;
+}
+
+/* Needs the lock, which it gives up meanwhile. */
+static odp_status fetch_token(odp_logon *logon, odp_cancel cancel, odp_error *err)
+{
+    odp_buf token = {0};
+    int64_t renew_at_ms = 0;
+    logon->is_renewing = true;
+    odp_monitor_leave(logon->monitor);
+    odp_status rc = odp_oauth_fetch(&logon->profile, cancel, &token, &renew_at_ms, err);
+    odp_monitor_enter(logon->monitor);
+    logon->is_renewing = false;
+    odp_monitor_wake_all(logon->monitor);
+    odp_buf_free(&logon->token);
+    logon->token = token;
+    logon->token_number++;
+    logon->renew_at_ms = rc == ODP_OK ? renew_at_ms : 0;
+    if (rc == ODP_AUTH) logon->refusal = *err;
+    return rc;
+}
+
+static odp_status set_bearer(odp_pass *pass, const char *token, odp_error *err)
+{
+    pass->bearer.size = 0;
+    odp_buf_printf(&pass->bearer, "Bearer %s", token);
+    pass->credentials = (odp_credentials){.header = "Authorization", .value = odp_buf_text(&pass->bearer)};
+    return odp_buf_check(&pass->bearer, err);
+}
+
+/* Needs the lock. A pass that has a token gets a newer one. */
+static odp_status take_token(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err)
+{
+    ODP_TRY(wait_while(logon, &logon->is_renewing, cancel, err));
+    pass->has_new_token = pass->token_number == logon->token_number || odp_clock_steady_ms() >= logon->renew_at_ms;
+    if (pass->has_new_token) ODP_TRY(fetch_token(logon, cancel, err));
+    pass->token_number = logon->token_number;
+    return set_bearer(pass, odp_buf_text(&logon->token), err);
+}
+
+/* Needs the lock. */
+static odp_status admit(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err)
+{
+    const odp_settings *settings = &logon->profile.settings;
+    ODP_TRY(wait_while(logon, &logon->is_on_trial, cancel, err));
+    logon->is_on_trial = pass->is_trial = !logon->is_proven;
+    switch (settings->logon_kind) {
+    case ODP_LOGON_OAUTH: return take_token(logon, cancel, pass, err);
+    case ODP_LOGON_BEARER: return set_bearer(pass, settings->token, err);
+    case ODP_LOGON_HEADER:
+        pass->credentials = (odp_credentials){.header = settings->header, .value = settings->token};
+        break;
+    case ODP_LOGON_BASIC:
+        pass->credentials = (odp_credentials){.user = settings->user, .password = settings->password};
+        break;
+    default: pass->credentials.negotiates = settings->logon_kind == ODP_LOGON_NEGOTIATE;
+    }
+    return ODP_OK;
+}
+
+odp_status odp_logon_enter(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err)
+{
+    odp_monitor_enter(logon->monitor);
+    odp_status rc = admit(logon, cancel, pass, err);
+    odp_monitor_leave(logon->monitor);
+    return rc;
+}
+
+odp_status odp_logon_renew(odp_logon *logon, odp_cancel cancel, odp_pass *pass, bool *is_renewed, odp_error *err)
+{
+    odp_monitor_enter(logon->monitor);
+    *is_renewed = pass->token_number && !pass->has_new_token && logon->was_ever_proven;
+    odp_status rc = *is_renewed ? take_token(logon, cancel, pass, err) : ODP_OK;
+    odp_monitor_leave(logon->monitor);
+    return rc;
+}
+
+/* Before any success a trial is the only request, so no other thread reads the settings' secrets. */
+odp_status odp_logon_unlock_key(odp_logon *logon, odp_cancel cancel, const odp_pass *pass, bool *is_given,
+                                odp_error *err)
+{
+    odp_settings *settings = &logon->profile.settings;
+    odp_monitor_enter(logon->monitor);
+    bool may_ask = pass->is_trial && !logon->was_ever_proven && !*settings->key_password;
+    odp_monitor_leave(logon->monitor);
+    if (may_ask)
+        ODP_TRY(odp_secret_seek(settings, "key_password", "Password of the client certificate", &logon->profile.hooks,
+                                cancel, err));
+    *is_given = may_ask && *settings->key_password;
+    return ODP_OK;
+}
+
+void odp_logon_leave(odp_logon *logon, odp_pass *pass, odp_status rc, const odp_error *err)
+{
+    odp_monitor_enter(logon->monitor);
+    if (pass->is_trial) logon->is_on_trial = false;
+    if (rc == ODP_OK) logon->is_proven = logon->was_ever_proven = true;
+    /* With single sign-on, SAP may answer a wrong password with a redirect, and still count it against the user. */
+    bool may_be_refused = pass->is_redirected && pass->credentials.user && !logon->is_proven;
+    if (rc == ODP_AUTH || may_be_refused) logon->refusal = *err;
+    odp_monitor_wake_all(logon->monitor);
+    odp_monitor_leave(logon->monitor);
+    odp_buf_free(&pass->bearer);
+}

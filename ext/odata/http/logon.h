@@ -1,0 +1,35 @@
+/* logon.h - what a client and its clones share, and the rule that keeps an SAP user from being locked: until a logon
+ * has succeeded one request is under way at a time, and after a refusal none. Safe on any thread. */
+#pragma once
+
+#include "odata/http/http.h"
+
+typedef struct odp_logon odp_logon;
+
+/* The arguments are those of odp_profile_load. It lives until each holder has released it. */
+odp_status odp_logon_open(const char *system, const json_t *given, odp_hooks hooks, odp_cancel cancel,
+                          odp_logon **logon, odp_error *err);
+odp_logon *odp_logon_hold(odp_logon *logon);
+void odp_logon_release(odp_logon *logon); /* accepts NULL */
+odp_profile *odp_logon_profile(odp_logon *logon);
+void odp_logon_doubt(odp_logon *logon);
+
+/* Leave to send one request. Starts zeroed. */
+typedef struct odp_pass {
+    odp_credentials credentials;
+    odp_buf bearer; /* the value of its Authorization header */
+    int token_number;
+    bool has_new_token;
+    bool is_trial;
+    bool is_redirected; /* set by the sender */
+} odp_pass;
+
+/* Waits for its turn, and renews an OAuth token that is due. odp_logon_leave is due even if this fails. */
+odp_status odp_logon_enter(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err);
+/* After a refusal: whether that may just mean that the OAuth token has expired. If so, the pass has a new one. */
+odp_status odp_logon_renew(odp_logon *logon, odp_cancel cancel, odp_pass *pass, bool *is_renewed, odp_error *err);
+/* After our own key did not open: whether the person has now given its password. */
+odp_status odp_logon_unlock_key(odp_logon *logon, odp_cancel cancel, const odp_pass *pass, bool *is_given,
+                                odp_error *err);
+/* Once the reply has begun or the request has failed. `err` is read only after a failure. */
+void odp_logon_leave(odp_logon *logon, odp_pass *pass, odp_status rc, const odp_error *err);

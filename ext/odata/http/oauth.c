@@ -1,0 +1,96 @@
+#include "odata/http/oauth.h"
+
+#include "core/os/clock.h"
+#include "core/parse_json.h"
+#include "core/units.h"
+#include "odata/http/http.h"
+#include "odata/http/network.h"
+#include "odata/http/url.h"
+
+enum { MOST_REPLY_BYTES = 1 << 20, MARGIN_MS = 60 * 1000, LONGEST_LIFE_S = 366 * 24 * 3600 };
+
+/* A token with no stated life is used until SAP turns it down. */
+static int64_t useful_life_ms(const json_t *expires_in)
+{
+    double seconds = json_number_value(expires_in);
+    int64_t spelled;
+    if (json_is_string(expires_in) && odp_count_parse(json_string_value(expires_in), &spelled))
+        seconds = (double)spelled;
+    int64_t life_ms = (int64_t)((seconds > 0 && seconds < LONGEST_LIFE_S ? seconds : LONGEST_LIFE_S) * 1000);
+    return life_ms - (life_ms / 2 < MARGIN_MS ? life_ms / 2 : MARGIN_MS);
+}
+
+/* Of the reply, only the error's code is shown: its description may repeat what was sent. */
+static odp_status explain(const odp_profile *profile, const odp_transfer *transfer, const json_t *reply, odp_error *err)
+{
+    const odp_settings *settings = &profile->settings;
+    const char *origin = settings->oauth_address.origin;
+    int status = odp_transfer_status(transfer);
+    const char *code = json_string_value(json_object_get(reply, "error"));
+    if (!code || code[strspn(code, "abcdefghijklmnopqrstuvwxyz_")]) code = "";
+    if (status == 407) return odp_network_fail_proxy_logon(settings, &profile->issuer, status, err);
+    if (status == 400 || status == 401 || status == 403) {
+        odp_error_set(err, ODP_AUTH, "%s refused the logon of the OAuth client %s (HTTP %d%s%s)", origin,
+                      settings->oauth_client_id, status, *code ? ", " : "", code);
+        return odp_hint(err, "check the client's id, secret and scopes, and that it may use client credentials");
+    }
+    bool may_pass = status == 408 || status == 429 || status >= 500;
+    odp_error_set(err, may_pass ? ODP_LATER : ODP_ERROR, "%s sent no OAuth token (HTTP %d)", origin, status);
+    if (!may_pass) return odp_hint(err, "%s must be the token endpoint", odp_setting_label(settings, "oauth_url").text);
+    err->cause = ODP_CAUSE_TRANSIENT;
+    err->retry_after_ms = odp_transfer_retry_after_ms(transfer);
+    return odp_hint(err, "try again later");
+}
+
+static odp_status read_token(const odp_profile *profile, odp_transfer *transfer, odp_buf *body, odp_buf *token,
+                             int64_t *renew_at_ms, odp_error *err)
+{
+    int64_t asked_ms = odp_clock_steady_ms();
+    odp_status rc = odp_transfer_read_to(transfer, MOST_REPLY_BYTES, err);
+    int status = odp_transfer_status(transfer);
+    if (rc != ODP_OK && (status < 400 || rc != ODP_LATER)) return rc;
+    json_t *reply;
+    ODP_TRY(odp_parse_json(odp_buf_text(body), body->size, 0, &reply, NULL, err));
+    const char *text = json_string_value(json_object_get(reply, "access_token"));
+    if (status == 200 && text && *text) {
+        odp_buf_puts(token, text);
+        *renew_at_ms = asked_ms + useful_life_ms(json_object_get(reply, "expires_in"));
+        rc = odp_buf_check(token, err);
+    } else {
+        rc = explain(profile, transfer, reply, err);
+    }
+    json_decref(reply);
+    return rc;
+}
+
+odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *token, int64_t *renew_at_ms,
+                           odp_error *err)
+{
+    const odp_settings *settings = &profile->settings;
+    const char *pasted = settings->oauth_address.target;
+    odp_buf target = {0};
+    odp_buf form = {0};
+    odp_buf body = {0};
+    odp_http *http = NULL;
+    odp_transfer *transfer = NULL;
+    if (*pasted != '/') odp_buf_byte(&target, '/');
+    odp_url_encode(pasted, strlen(pasted), "/?&=%;:+,$!", &target);
+    odp_buf_printf(&form, "grant_type=client_credentials%s", *settings->oauth_scope ? "&scope=" : "");
+    odp_url_encode(settings->oauth_scope, strlen(settings->oauth_scope), "", &form);
+    odp_request request = {.target = odp_buf_text(&target),
+                           .accept = "application/json",
+                           .form = odp_buf_text(&form),
+                           .post = true,
+                           .once = true};
+    odp_credentials credentials = {.user = settings->oauth_client_id, .password = settings->oauth_secret};
+    odp_status rc = target.failed || form.failed ? odp_fail_memory(err) : ODP_OK;
+    if (rc == ODP_OK) rc = odp_http_open(profile, &profile->issuer, cancel, &http, err);
+    if (rc == ODP_OK) rc = odp_transfer_open(http, &request, &credentials, &body, &transfer, err);
+    if (rc == ODP_OK) rc = read_token(profile, transfer, &body, token, renew_at_ms, err);
+    odp_transfer_close(transfer);
+    odp_http_close(http);
+    odp_buf_free(&body);
+    odp_buf_free(&form);
+    odp_buf_free(&target);
+    return rc;
+}

@@ -1,8 +1,0 @@
-/* oauth.h - gets an access token for the system's OAuth 2 client credentials. */
-#pragma once
-
-#include "odata/profile.h"
-
-/* Appends the token. *renew_at_ms is by the steady clock, a while before it expires. */
-odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *token, int64_t *renew_at_ms,
-                           odp_error *err);

@@ -1,0 +1,62 @@
+#include "sql/live/conditions.h"
+
+#include "odata/read/filter.h"
+
+enum { LONGEST_FILTER_BYTES = 1200 }; /* up to three times that in a URL */
+
+static bool is_bound(odp_test test)
+{
+    return test == ODP_TEST_LT || test == ODP_TEST_LE || test == ODP_TEST_GT || test == ODP_TEST_GE;
+}
+
+bool odp_live_may_send(const odp_term *term, const odp_field *field)
+{
+    return !term->is_collated && term->planned != ODP_TEST_NULL && odp_filter_takes(field, is_bound(term->planned));
+}
+
+/* A term with hashes compares a text column with numbers, which many spellings equal. */
+static bool has_exact_values(const odp_term *term)
+{
+    return term->test != ODP_TEST_NONE && !term->hashes && term->count > 0 && term->values[0].kind != ODP_NULL;
+}
+
+/* SAP takes one selection for a field: an equality if there is a safe one, else the narrowest bounds. */
+static void add_field(const odp_terms *terms, uint32_t chosen, int column, const odp_field *field, odp_buf *filter)
+{
+    const odp_value *low = NULL;
+    const odp_value *high = NULL;
+    for (int i = 0; i < terms->count; i++) {
+        const odp_term *term = &terms->items[i];
+        if (term->column != column || !(chosen >> i & 1) || !odp_live_may_send(term, field) || !has_exact_values(term))
+            continue;
+        if (term->test == ODP_TEST_IN) {
+            if (odp_filter_add_values(filter, field, term->values, term->count)) return;
+        } else if (term->test == ODP_TEST_GT || term->test == ODP_TEST_GE) {
+            if (!low || odp_value_compare(term->values, low) > 0) low = term->values;
+        } else if (!high || odp_value_compare(term->values, high) < 0) {
+            high = term->values;
+        }
+    }
+    odp_filter_add_range(filter, field, low, high);
+}
+
+static bool is_first_on_its_column(const odp_terms *terms, int index)
+{
+    for (int i = 0; i < index; i++)
+        if (terms->items[i].column == terms->items[index].column) return false;
+    return true;
+}
+
+odp_status odp_live_write_filter(const odp_terms *terms, uint32_t chosen, const odp_schema *schema, odp_buf *filter,
+                                 odp_error *err)
+{
+    filter->size = 0;
+    for (int i = 0; i < terms->count; i++) {
+        if (!is_first_on_its_column(terms, i)) continue;
+        int column = terms->items[i].column;
+        size_t size = filter->size;
+        add_field(terms, chosen, column, &schema->fields[column], filter);
+        if (filter->size > LONGEST_FILTER_BYTES) filter->size = size;
+    }
+    return odp_buf_check(filter, err);
+}

@@ -1,0 +1,35 @@
+/* block_table.h - the half of a virtual table that answers queries from compressed blocks. odp_store and odp_asof share
+ * it. */
+#pragma once
+
+#include "store/scan/cursor.h"
+
+typedef struct odp_vtab odp_vtab;
+struct odp_vtab {
+    sqlite3_vtab base;
+    odp_table *table; /* owned: where the blocks are */
+    /* Runs before the first cursor opens, unless NULL. */
+    odp_status (*prepare)(odp_vtab *vtab, odp_error *err);
+    odp_scanned scanned;
+    int open_cursors;
+    unsigned data_version;
+    struct odp_vtab_cursor *spare;
+};
+
+/* Declares the table's fields, in xCreate and xConnect. */
+odp_status odp_vtab_declare(sqlite3 *db, const odp_schema *schema, odp_error *err);
+/* Frees all but the struct itself. */
+void odp_vtab_disconnect(odp_vtab *vtab);
+
+int odp_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+int odp_vtab_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
+int odp_vtab_close(sqlite3_vtab_cursor *cursor);
+int odp_vtab_filter(sqlite3_vtab_cursor *cursor, int flags, const char *plan, int count, sqlite3_value **arguments);
+int odp_vtab_next(sqlite3_vtab_cursor *cursor);
+int odp_vtab_eof(sqlite3_vtab_cursor *cursor);
+int odp_vtab_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
+int odp_vtab_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+
+#define ODP_VTAB_METHODS                                                                                             \
+    .xBestIndex = odp_vtab_best_index, .xOpen = odp_vtab_open, .xClose = odp_vtab_close, .xFilter = odp_vtab_filter, \
+    .xNext = odp_vtab_next, .xEof = odp_vtab_eof, .xColumn = odp_vtab_column, .xRowid = odp_vtab_rowid

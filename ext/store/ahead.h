@@ -1,8 +1,0 @@
-/* ahead.h - encodes a merge's batches as lasting blocks on a second thread, while the first merges the next batch. */
-#pragma once
-
-#include "core/batch.h"
-
-/* The stream's batches have `encoded` set. Borrows `merged`, which must come from odp_merge_open with several inputs.
- */
-odp_status odp_ahead_open(odp_stream *merged, odp_stream **stream, odp_error *err);

@@ -1,0 +1,101 @@
+#include "store/history/sync_ref.h"
+
+#include "core/nearest.h"
+#include "core/os/clock.h"
+#include "core/units.h"
+#include "store/mirror.h"
+#include "store/names.h"
+
+static bool is_word(const char *text, const char *word)
+{
+    return sqlite3_stricmp(text, word) == 0;
+}
+
+/* The last millisecond that counts as having passed. */
+static bool parse_datetime(const char *when, odp_day_edge edge, int64_t *ms)
+{
+    odp_civil civil;
+    bool has_time = false;
+    bool is_utc = false;
+    if (is_word(when, "today") || is_word(when, "yesterday")) {
+        odp_civil now = odp_clock_to_local(odp_clock_now_ms());
+        civil = (odp_civil){.year = now.year, .month = now.month, .day = now.day};
+        if (is_word(when, "yesterday")) civil = odp_civil_from_ms(odp_civil_to_ms(&civil) - ODP_DAY_MS);
+    } else {
+        size_t used = odp_civil_parse(when, strlen(when), &civil, &has_time);
+        is_utc = is_word(when + used, "Z") || is_word(when + used, " UTC");
+        if (!used || (when[used] && !is_utc)) return false;
+    }
+    if (!has_time && edge == ODP_DAY_END) civil = odp_civil_from_ms(odp_civil_to_ms(&civil) + ODP_DAY_MS);
+    *ms = (is_utc ? odp_civil_to_ms(&civil) : odp_clock_from_local(&civil)) - !has_time;
+    return true;
+}
+
+bool odp_sync_ref_means_newest(const char *when)
+{
+    return is_word(when, "last") || is_word(when, "now");
+}
+
+static odp_status not_understood(sqlite3 *db, const char *database, const char *when, odp_error *err)
+{
+    odp_names labels = {0};
+    odp_nearest nearest = {.typed = when};
+    odp_names_select(db, &labels, err, "SELECT label FROM \"%w\".odp_labels UNION ALL VALUES ('yesterday'), ('today')",
+                     database);
+    for (int i = 0; i < labels.count; i++) odp_nearest_offer(&nearest, labels.items[i]);
+    odp_names_free(&labels);
+    odp_error_set(err, ODP_USAGE, "%s is no sync number, label, date or time", when);
+    odp_nearest_hint(&nearest, "write a date as 2026-01-31 or 31.01.2026, and a time after it as 13:05", err);
+    return ODP_USAGE;
+}
+
+odp_status odp_sync_ref_resolve(sqlite3 *db, const char *database, const char *when, odp_day_edge edge, int64_t *sync,
+                                odp_error *err)
+{
+    int64_t last;
+    int64_t ms;
+    ODP_TRY(odp_mirror_last_sync(db, database, &last, err));
+    *sync = last;
+    if (odp_sync_ref_means_newest(when)) return ODP_OK;
+    if (parse_datetime(when, edge, &ms))
+        return odp_db_int(
+            db, sync, err,
+            "SELECT max(sync) FROM \"%w\".odp_syncs WHERE CAST(strftime('%%s', time) AS INTEGER) * 1000 <= %lld",
+            database, (long long)ms);
+    if (odp_count_parse(when, sync)) {
+        if (*sync <= last) return ODP_OK;
+        return odp_fail_hint(err, ODP_USAGE, "the table odp_syncs lists them",
+                             "there is no sync %s: the newest is %lld", when, (long long)last);
+    }
+    ODP_TRY(odp_db_int(db, sync, err, "SELECT sync FROM \"%w\".odp_labels WHERE label = %Q", database, when));
+    return *sync ? ODP_OK : not_understood(db, database, when, err);
+}
+
+odp_status odp_sync_ref_require_kept(sqlite3 *db, const char *database, int64_t sync, odp_error *err)
+{
+    int64_t oldest;
+    ODP_TRY(odp_db_int(db, &oldest, err, "SELECT pruned_before FROM \"%w\".odp_mirror", database));
+    if (sync >= oldest) return ODP_OK;
+    odp_error_set(err, ODP_ERROR, "that part of the history has been pruned");
+    return odp_hint(err, "the oldest state that is kept is that of sync %lld", (long long)oldest);
+}
+
+odp_status odp_label_check(sqlite3 *db, const char *label, odp_error *err)
+{
+    int64_t number;
+    if (!*label || odp_sync_ref_means_newest(label) || parse_datetime(label, ODP_DAY_END, &number) ||
+        strspn(label, "0123456789") == strlen(label))
+        return odp_fail_hint(err, ODP_USAGE, "put a word in it, as in close-2026-11",
+                             "the label '%s' would read as a number or a time", label);
+    ODP_TRY(odp_db_int(db, &number, err, "SELECT sync FROM odp_labels WHERE label = %Q", label));
+    return number ? odp_fail_hint(err, ODP_USAGE, "choose another label", "%s already names sync %lld", label,
+                                  (long long)number)
+                  : ODP_OK;
+}
+
+odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_error *err)
+{
+    ODP_TRY(odp_mirror_last_sync(db, "main", sync, err));
+    if (!*sync) return odp_fail(err, ODP_ERROR, "there is no sync to label yet");
+    return odp_db_exec(db, err, "INSERT INTO odp_labels VALUES (%Q, %lld)", label, (long long)*sync);
+}

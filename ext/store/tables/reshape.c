@@ -1,0 +1,136 @@
+#include "store/tables/reshape.h"
+
+#include "core/layout.h"
+#include "store/history/history.h"
+#include "store/sort/sorter.h"
+#include "store/tables/dependents.h"
+#include "store/tables/projection.h"
+#include "store/tables/reader.h"
+#include "store/tables/writer.h"
+
+bool odp_schema_same_key(const odp_schema *a, const odp_schema *b)
+{
+    for (int i = 0; i < a->key_count && i < b->key_count; i++) {
+        const odp_field *left = &a->fields[a->keys[i]];
+        const odp_field *right = &b->fields[b->keys[i]];
+        if (left->slot != right->slot || left->type != right->type) return false;
+    }
+    return a->key_count == b->key_count;
+}
+
+static odp_status set_rows_aside(const odp_table *table, const odp_schema *schema, odp_sorter *sorter, odp_error *err)
+{
+    odp_stream *stored;
+    odp_stream *rows;
+    const odp_batch *batch;
+    ODP_TRY(odp_reader_open(table, &stored, err));
+    odp_status rc = odp_projection_open(stored, schema, &rows, err);
+    while (rc == ODP_OK && (rc = rows->next(rows, &batch, err)) == ODP_OK && batch)
+        rc = odp_sorter_copy(sorter, batch, err);
+    odp_stream_close(rows);
+    odp_stream_close(stored);
+    return rc;
+}
+
+/* Dropped and made again under the same name: renaming would repoint the user's views. */
+static odp_status rebuild(odp_table *table, const odp_schema *schema, const char *storage, bool keeps_rows,
+                          odp_error *err)
+{
+    odp_dependents dependents = {0};
+    odp_sorter *sorter = NULL;
+    odp_stream *rows;
+    odp_status rc = odp_dependents_save(table, &dependents, err);
+    if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
+    if (rc == ODP_OK) rc = odp_sorter_open(table->db, -table->id, schema, &sorter, err);
+    if (rc == ODP_OK && keeps_rows) rc = set_rows_aside(table, schema, sorter, err);
+    if (rc == ODP_OK)
+        rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"; DELETE FROM odp_raw WHERE table_name = %Q", table->name,
+                         table->name);
+    table->storage = storage;
+    table->rows = 0;
+    if (rc == ODP_OK)
+        rc = schema == &table->schema ? odp_table_save(table, err) : odp_table_set_fields(table, schema, err);
+    if (rc == ODP_OK) rc = odp_storage_of(table)->create(table, err);
+    if (rc == ODP_OK) rc = odp_sorter_finish(sorter, &rows, NULL, err);
+    if (rc == ODP_OK) rc = odp_writer_fill(table, rows, err);
+    odp_sorter_close(sorter);
+    if (rc == ODP_OK) rc = odp_dependents_restore(table, &dependents, err);
+    odp_dependents_free(&dependents);
+    return rc;
+}
+
+static odp_status spelled_alike(void (*spell)(const odp_schema *, odp_buf *), const odp_schema *a, const odp_schema *b,
+                                bool *alike, odp_error *err)
+{
+    odp_buf left = {0};
+    odp_buf right = {0};
+    spell(a, &left);
+    spell(b, &right);
+    *alike = strcmp(odp_buf_text(&left), odp_buf_text(&right)) == 0;
+    odp_status rc = left.failed || right.failed ? odp_fail_memory(err) : ODP_OK;
+    odp_buf_free(&left);
+    odp_buf_free(&right);
+    return rc;
+}
+
+static const char *step_kind(const odp_schema *old, const odp_schema *schema)
+{
+    if (!odp_schema_same_key(old, schema)) return ODP_STEP_CLEAR;
+    for (int i = 0; i < old->count; i++) {
+        int kept = odp_schema_find_slot(schema, old->fields[i].slot);
+        if (kept < 0 || schema->fields[kept].type != old->fields[i].type) return ODP_STEP_ARCHIVE;
+    }
+    return ODP_STEP_LAYOUT;
+}
+
+static odp_status change_layout(odp_table *table, const odp_schema *schema, odp_error *err)
+{
+    bool same_columns;
+    ODP_TRY(spelled_alike(odp_schema_declare, &table->schema, schema, &same_columns, err));
+    if (same_columns) return odp_table_set_fields(table, schema, err);
+    if (odp_table_is_plain(table)) return rebuild(table, schema, table->storage, true, err);
+    odp_dependents dependents = {0};
+    odp_status rc = odp_dependents_save(table, &dependents, err);
+    if (rc == ODP_OK) rc = odp_table_set_fields(table, schema, err);
+    /* Blocks need no rewriting, but connections, ours too, read the fields again only with SQLite's own schema. */
+    if (rc == ODP_OK)
+        rc = odp_db_exec(table->db, err,
+                         "CREATE VIEW odp_changed AS SELECT 1; DROP VIEW odp_changed; PRAGMA writable_schema = RESET");
+    if (rc == ODP_OK) rc = odp_dependents_restore(table, &dependents, err);
+    odp_dependents_free(&dependents);
+    return rc;
+}
+
+odp_status odp_reshape_fields(odp_table *table, const odp_schema *schema, int64_t sync, odp_error *err)
+{
+    bool unchanged;
+    ODP_TRY(spelled_alike(odp_layout_write, &table->schema, schema, &unchanged, err));
+    if (unchanged) return ODP_OK;
+    odp_recorder recorder;
+    odp_recorder_open(&recorder, table, sync, step_kind(&table->schema, schema));
+    odp_status rc;
+    if (odp_step_is(&recorder.step, ODP_STEP_LAYOUT)) {
+        rc = change_layout(table, schema, err);
+    } else {
+        bool keeps_rows = odp_step_is(&recorder.step, ODP_STEP_ARCHIVE);
+        if (!keeps_rows) recorder.step.deleted = table->rows;
+        rc = odp_recorder_keep_table(&recorder, err);
+        if (rc == ODP_OK) rc = rebuild(table, schema, table->storage, keeps_rows, err);
+    }
+    ODP_TRY(odp_recorder_close(&recorder, rc, err));
+    return odp_table_save(table, err);
+}
+
+odp_status odp_reshape_storage(odp_table *table, const char *storage, odp_error *err)
+{
+    if (table->first_sync && strcmp(table->storage, storage) != 0)
+        ODP_TRY(rebuild(table, &table->schema, storage, true, err));
+    table->storage = storage;
+    return odp_table_save(table, err);
+}
+
+odp_status odp_reshape_afresh(odp_table *table, odp_error *err)
+{
+    ODP_TRY(rebuild(table, &table->schema, table->storage, true, err));
+    return odp_table_save(table, err);
+}

@@ -1,0 +1,320 @@
+#include "sync/contract/row_filter.h"
+
+#include <stdio.h>
+
+#include "core/calendar.h"
+#include "core/decimal.h"
+#include "odata/read/filter.h"
+
+#define BLANKS " \t\r\n"
+#define FORMS                                                                                                        \
+    "write FIELD=a,b or FIELD=low..high or FIELD=ab*, the same with !=, or use <, <=, > or >=; give each condition " \
+    "its own --filter, and quote a value that holds any of , * = < >"
+
+/* One value as typed, with its escapes removed. */
+typedef struct literal {
+    char *text;
+    size_t size;
+    bool is_prefix;
+} literal;
+
+odp_status sync_selection_field(const char *expression, odp_arena *arena, const char **name, odp_error *err)
+{
+    const char *start = expression + strspn(expression, BLANKS);
+    size_t size = strcspn(start, BLANKS "!<>=");
+    const char *sign = start + size + strspn(start + size, BLANKS);
+    if (size == 0 || !*sign || !strchr("!<>=", *sign) || (*sign == '!' && sign[1] != '='))
+        return odp_fail_hint(err, ODP_USAGE, FORMS, "the filter %s is not understood", expression);
+    *name = odp_arena_copy(arena, start, size);
+    return *name ? ODP_OK : odp_fail_memory(err);
+}
+
+static bool ends_literal(const char *at)
+{
+    return !*at || *at == ',' || (at[0] == '.' && at[1] == '.');
+}
+
+/* Blanks around a value do not count. Quotes or a backslash keep what would otherwise be syntax. */
+static bool read_literal(const char **cursor, char *out, literal *read)
+{
+    const char *at = *cursor + strspn(*cursor, BLANKS);
+    size_t size = 0;
+    *read = (literal){.text = out};
+    char quote = *at == '\'' || *at == '"' ? *at++ : '\0';
+    for (; quote ? *at != quote || at[1] == quote : !ends_literal(at); at++) {
+        if (!*at || (!quote && strchr("=<>", *at))) return false;
+        if (!quote && *at == '*') break;
+        bool is_escape = (*at == '\\' && at[1]) || *at == quote; /* SQL's doubled quote */
+        at += is_escape;
+        out[size++] = *at;
+        if (quote || is_escape || !strchr(BLANKS, *at)) read->size = size;
+    }
+    at += quote != '\0';
+    read->is_prefix = *at == '*';
+    if (read->is_prefix) read->size = size;
+    at += read->is_prefix;
+    *cursor = at + strspn(at, BLANKS);
+    out[read->size] = '\0';
+    return ends_literal(*cursor);
+}
+
+static bool to_number(const odp_field *field, const literal *typed, char text[ODP_DECIMAL_TEXT_BYTES], odp_value *value)
+{
+    odp_decimal number;
+    int64_t whole;
+    if (!odp_decimal_parse(typed->text, typed->size, &number)) return false;
+    if (field->type == ODP_TYPE_DIGITS)
+        *value = odp_bytes(ODP_BIG_DECIMAL, text, odp_decimal_format(&number, 0, text));
+    else
+        *value = field->type == ODP_TYPE_INTEGER && odp_decimal_to_int(&number, &whole)
+                     ? odp_int(whole)
+                     : odp_decimal_to_value(&number, text);
+    return true;
+}
+
+/* On a timestamp, a day stands for its first or its last moment. */
+static bool to_date(const odp_field *field, const literal *typed, bool is_end, char *text, odp_value *value)
+{
+    odp_civil date;
+    bool has_time;
+    if (odp_civil_parse(typed->text, typed->size, &date, &has_time) != typed->size) return false;
+    if (is_end && !has_time) date = (odp_civil){date.year, date.month, date.day, 23, 59, 59, 999};
+    size_t size = odp_civil_format(&date, text);
+    *value = odp_bytes(ODP_TEXT, text, field->type == ODP_TYPE_DATE ? 10 : size);
+    return field->type != ODP_TYPE_DATE || !has_time;
+}
+
+static bool to_time(const literal *typed, char *text, odp_value *value)
+{
+    odp_civil time;
+    bool has_time;
+    size_t size = (size_t)snprintf(text, ODP_DECIMAL_TEXT_BYTES, "2000-01-01 %s", typed->text);
+    if (odp_civil_parse(text, strlen(text), &time, &has_time) != size) return strcmp(typed->text, "24:00:00") == 0;
+    odp_civil_format(&time, text);
+    *value = odp_text(text + 11);
+    return true;
+}
+
+/* Does what SAP's input fields do: upper case, leading zeros on a NUMC field, and YYYYMMDD for a date held as text. */
+static bool to_text(const odp_field *field, const literal *typed, char *text, odp_value *value)
+{
+    odp_civil date;
+    bool has_time;
+    bool is_upper_case = field->upper_case || strcmp(field->semantics, "currency-code") == 0;
+    for (size_t i = 0; is_upper_case && i < typed->size; i++)
+        if (typed->text[i] >= 'a' && typed->text[i] <= 'z') typed->text[i] -= 'a' - 'A';
+    if (typed->is_prefix) return true;
+    bool is_digits = strspn(typed->text, "0123456789") == typed->size;
+    if (field->length == 8 && !is_digits &&
+        odp_civil_parse(typed->text, typed->size, &date, &has_time) == typed->size && !has_time)
+        *value =
+            odp_bytes(ODP_TEXT, text,
+                      (size_t)snprintf(text, ODP_DECIMAL_TEXT_BYTES, "%04d%02d%02d", date.year, date.month, date.day));
+    if (field->digits_only && is_digits && field->length < ODP_DECIMAL_TEXT_BYTES &&
+        typed->size < (size_t)field->length) {
+        memset(text, '0', (size_t)field->length);
+        memcpy(text + field->length - typed->size, typed->text, typed->size);
+        *value = odp_bytes(ODP_TEXT, text, (size_t)field->length);
+    }
+    int characters = 0;
+    for (uint32_t i = 0; i < value->size; i++) characters += (value->bytes[i] & 0xC0) != 0x80;
+    return !field->length || characters <= field->length;
+}
+
+/* A prefix is matched against the stored spelling, so one in any other would match nothing. */
+static bool starts_like(const literal *typed, const char *form)
+{
+    for (size_t i = 0; i < typed->size; i++)
+        if (form[i] == '9' ? typed->text[i] < '0' || typed->text[i] > '9' : typed->text[i] != form[i]) return false;
+    return true;
+}
+
+static const char *check_prefix(const odp_field *field, const literal *typed)
+{
+    switch (field->type) {
+    case ODP_TYPE_DATE: return starts_like(typed, "9999-99-99") ? NULL : "write a month as 2026-01*";
+    case ODP_TYPE_TIMESTAMP: return starts_like(typed, "9999-99-99 99:99:99") ? NULL : "write a month as 2026-01*";
+    case ODP_TYPE_TIME: return starts_like(typed, "99:99:99") ? NULL : "write an hour as 13*";
+    default: return "a prefix works only on text, dates and times";
+    }
+}
+
+static const char *to_value(const odp_field *field, const literal *typed, bool is_end, char *text, odp_value *value)
+{
+    *value =
+        field->type == ODP_TYPE_TEXT || typed->size ? odp_bytes(ODP_TEXT, typed->text, typed->size) : (odp_value){0};
+    if (typed->is_prefix && field->type != ODP_TYPE_TEXT) return check_prefix(field, typed);
+    if (typed->size == 0) return NULL;
+    if (field->type == ODP_TYPE_TEXT && (field->edm == ODP_EDM_DATETIME || field->edm == ODP_EDM_DATETIMEOFFSET))
+        return "with --dates-as-text a date cannot be compared: leave out one of the two";
+    bool is_true = sqlite3_stricmp(typed->text, "true") == 0 || strcmp(typed->text, "1") == 0;
+    switch (field->type) {
+    case ODP_TYPE_TEXT: return to_text(field, typed, text, value) ? NULL : "it is longer than the field";
+    case ODP_TYPE_DATE:
+    case ODP_TYPE_TIMESTAMP: return to_date(field, typed, is_end, text, value) ? NULL : "write a date as 2026-01-31";
+    case ODP_TYPE_TIME: return to_time(typed, text, value) ? NULL : "write a time as 13:05:09";
+    case ODP_TYPE_BINARY: return "a binary field cannot be filtered";
+    case ODP_TYPE_BOOLEAN:
+        *value = odp_int(is_true);
+        return is_true || sqlite3_stricmp(typed->text, "false") == 0 || strcmp(typed->text, "0") == 0
+                   ? NULL
+                   : "write true or false";
+    default: return to_number(field, typed, text, value) ? NULL : "write a number as 1234.50";
+    }
+}
+
+static odp_status set_bound(const odp_field *field, const literal *typed, bool is_end, odp_arena *arena,
+                            odp_value *bound, odp_error *err)
+{
+    char text[ODP_DECIMAL_TEXT_BYTES];
+    const char *fault = to_value(field, typed, is_end, text, bound);
+    if (fault) return odp_fail_hint(err, ODP_USAGE, fault, "%s is no value for %s", typed->text, field->name);
+    if (bound->size && !(bound->bytes = odp_arena_copy(arena, bound->bytes, bound->size))) return odp_fail_memory(err);
+    return ODP_OK;
+}
+
+static int compare(const odp_value *value, const odp_value *bound)
+{
+    odp_decimal left;
+    odp_decimal right;
+    bool needs_digits = value->kind == ODP_BIG_DECIMAL || bound->kind == ODP_BIG_DECIMAL;
+    if (needs_digits && odp_decimal_from_value(value, &left) && odp_decimal_from_value(bound, &right))
+        return odp_decimal_compare(&left, &right);
+    return odp_value_compare(value, bound);
+}
+
+/* `sign` is '=', '<' or '>'. */
+static odp_status read_range(const char **cursor, char sign, bool is_strict, const odp_field *field, odp_arena *arena,
+                             sync_range *range, odp_error *err)
+{
+    char *room = odp_arena_alloc(arena, strlen(*cursor) + 2);
+    if (!room) return odp_fail_memory(err);
+    literal low;
+    bool is_well_formed = read_literal(cursor, room, &low);
+    literal high = low;
+    bool is_interval = is_well_formed && **cursor == '.';
+    if (is_interval) {
+        *cursor += 2;
+        is_well_formed = read_literal(cursor, room + low.size + 1, &high) && **cursor != '.' && sign == '=';
+    }
+    if (sign != '=' || is_interval) is_well_formed &= low.size && high.size && !low.is_prefix && !high.is_prefix;
+    if (!is_well_formed || (sign != '=' && **cursor))
+        return odp_fail_hint(err, ODP_USAGE, FORMS, "it is not understood");
+    *range = (sync_range){.has_low = sign != '<',
+                          .has_high = sign != '>' && !low.is_prefix,
+                          .excludes_low = is_strict,
+                          .excludes_high = is_strict,
+                          .is_prefix = low.is_prefix};
+    ODP_TRY(set_bound(field, &low, is_strict, arena, &range->low, err));
+    ODP_TRY(set_bound(field, &high, !is_strict, arena, &range->high, err));
+    if (is_interval && compare(&range->low, &range->high) > 0)
+        return odp_fail_hint(err, ODP_USAGE,
+                             "put the lower value first; text is compared letter by letter, so keep leading zeros",
+                             "the range is empty");
+    return ODP_OK;
+}
+
+odp_status sync_selection_parse(const char *expression, const odp_schema *schema, odp_arena *arena, sync_selection *out,
+                                odp_error *err)
+{
+    const char *name;
+    *out = (sync_selection){.expression = expression};
+    ODP_TRY(sync_selection_field(expression, arena, &name, err));
+    ODP_TRY(odp_schema_require(schema, name, &out->column, err));
+    const char *at = expression + strcspn(expression, "!<>=");
+    out->excludes = *at == '!' || strncmp(at, "<>", 2) == 0;
+    char sign = (char)(out->excludes ? '=' : *at);
+    bool is_strict = sign != '=' && at[1] != '=';
+    at += out->excludes || at[1] == '=' ? 2 : 1;
+    size_t most = 1;
+    for (const char *comma = at; (comma = strchr(comma, ',')); comma++) most++;
+    out->ranges = odp_arena_alloc(arena, most * sizeof *out->ranges);
+    odp_arena scratch = {0};
+    odp_status rc = out->ranges ? ODP_OK : odp_fail_memory(err);
+    for (bool more = true; rc == ODP_OK && more; more = *at++ == ',') {
+        sync_range *range = &out->ranges[out->range_count++];
+        odp_arena_reset(&scratch);
+        rc = read_range(&at, sign, is_strict, &schema->fields[out->column], &scratch, range, err);
+        if (rc == ODP_OK && range->low.size)
+            range->low.bytes = odp_arena_copy(arena, range->low.bytes, range->low.size);
+        if (rc == ODP_OK && range->high.size)
+            range->high.bytes = odp_arena_copy(arena, range->high.bytes, range->high.size);
+        if (arena->failed) rc = odp_fail_memory(err);
+    }
+    odp_arena_free(&scratch);
+    return rc == ODP_OK ? ODP_OK : odp_context(err, "filter %s", expression);
+}
+
+static bool in_range(const sync_range *range, const odp_value *value)
+{
+    odp_value shown = odp_value_shown(value);
+    if (range->is_prefix)
+        return range->low.size == 0 || (shown.kind == ODP_TEXT && shown.size >= range->low.size &&
+                                        memcmp(shown.bytes, range->low.bytes, range->low.size) == 0);
+    if (shown.kind == ODP_NULL)
+        return range->has_low && range->has_high && range->high.size == 0 && range->high.kind != ODP_INT &&
+               range->high.kind != ODP_REAL;
+    return (!range->has_low || compare(value, &range->low) >= range->excludes_low) &&
+           (!range->has_high || compare(value, &range->high) <= -range->excludes_high);
+}
+
+bool sync_selection_matches(const sync_selection *selection, const odp_value *value)
+{
+    for (int i = 0; i < selection->range_count; i++)
+        if (in_range(&selection->ranges[i], value)) return !selection->excludes;
+    return selection->excludes;
+}
+
+static bool send_values(const sync_selection *selection, const odp_field *field, odp_buf *filter)
+{
+    odp_value *values = odp_alloc((size_t)selection->range_count * sizeof *values);
+    bool is_list = values != NULL;
+    for (int i = 0; is_list && i < selection->range_count; i++) {
+        const sync_range *range = &selection->ranges[i];
+        is_list = range->has_low && range->has_high && odp_value_equal(&range->low, &range->high);
+        values[i] = range->low;
+    }
+    filter->failed |= !values;
+    bool sent = is_list && odp_filter_add_values(filter, field, values, selection->range_count);
+    odp_free(values);
+    return sent;
+}
+
+/* The one range that holds all of a selection's ranges. A prefix gives only a lower bound. */
+static void find_hull(const sync_selection *selection, const odp_value **low, const odp_value **high)
+{
+    *low = &selection->ranges[0].low;
+    *high = &selection->ranges[0].high;
+    for (const sync_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
+        bool takes_null = in_range(range, &(odp_value){0});
+        if (*low) *low = !range->has_low || takes_null ? NULL : compare(&range->low, *low) < 0 ? &range->low : *low;
+        if (*high)
+            *high = !range->has_high || takes_null ? NULL : compare(&range->high, *high) > 0 ? &range->high : *high;
+    }
+}
+
+void sync_selections_send(sync_selection *selections, int count, int column, const odp_field *field, odp_buf *filter)
+{
+    sync_selection *from[2] = {NULL, NULL};
+    const odp_value *low = NULL;
+    const odp_value *high = NULL;
+    for (sync_selection *selection = selections; selection < selections + count; selection++) {
+        if (selection->column != column || selection->excludes) continue;
+        selection->is_sent = send_values(selection, field, filter);
+        if (selection->is_sent) return;
+        const odp_value *hull_low;
+        const odp_value *hull_high;
+        find_hull(selection, &hull_low, &hull_high);
+        if (hull_low && (!low || compare(hull_low, low) > 0)) {
+            low = hull_low;
+            from[0] = selection;
+        }
+        if (hull_high && (!high || compare(hull_high, high) < 0)) {
+            high = hull_high;
+            from[1] = selection;
+        }
+    }
+    if (!odp_filter_add_range(filter, field, low, high)) return;
+    for (int i = 0; i < ODP_COUNT(from); i++)
+        if (from[i]) from[i]->is_sent = true;
+}

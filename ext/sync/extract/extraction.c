@@ -1,0 +1,176 @@
+#include "sync/extract/extraction.h"
+
+odp_status sync_extraction_open(sync_extraction *self, const sync_plan *plan, odp_read_kind kind, int64_t owner,
+                                odp_error *err)
+{
+    self->read = (odp_read){.kind = kind,
+                            .root = plan->source->root,
+                            .set = plan->source->set,
+                            .schema = &plan->wire,
+                            .select = plan->select,
+                            .filter = plan->filter,
+                            .page_size = plan->page_size};
+    self->meaning = (sync_meaning){.plan = plan, .is_delta = kind == ODP_READ_DELTA};
+    return odp_sorter_open(self->mirror ? self->mirror->db : NULL, owner, &plan->schema, &self->sorter, err);
+}
+
+static void drop_fetch(sync_extraction *self)
+{
+    sync_fetch_close(self->fetch);
+    self->fetch = NULL;
+}
+
+void sync_extraction_close(sync_extraction *self)
+{
+    drop_fetch(self);
+    odp_sorter_close(self->sorter);
+    self->sorter = NULL;
+    odp_buf_free(&self->next);
+    odp_buf_free(&self->token);
+}
+
+/* The mirror is locked only while we write, never while we wait for SAP. */
+static odp_status begin(sync_extraction *self, odp_error *err)
+{
+    return self->mirror ? odp_mirror_begin(self->mirror, false, err) : ODP_OK;
+}
+
+static odp_status end(sync_extraction *self, odp_status rc, odp_error *err)
+{
+    return self->mirror ? odp_mirror_end(self->mirror, rc, err) : rc;
+}
+
+odp_status sync_extraction_rewind(sync_extraction *self, odp_error *err)
+{
+    ODP_TRY(begin(self, err));
+    return end(self, odp_sorter_rewind(self->sorter, self->mark, err), err);
+}
+
+odp_status sync_extraction_reset(sync_extraction *self, odp_error *err)
+{
+    drop_fetch(self);
+    self->next.size = self->token.size = 0;
+    self->tracked = self->is_complete = self->goes_in_circles = self->has_bad_record = false;
+    self->mark = self->answered_at = self->received = self->meaning.kept = 0;
+    self->cycles = (odp_cycle_detector){0};
+    return sync_extraction_rewind(self, err);
+}
+
+odp_status sync_extraction_keep(sync_extraction *self, odp_error *err)
+{
+    return odp_sorter_spill(self->sorter, &self->mark, err);
+}
+
+static int64_t plain_row_bytes(odp_row row)
+{
+    int64_t bytes = 0;
+    for (int column = 0; column < row.batch->column_count; column++) {
+        const odp_value *value = odp_row_cell(row, column);
+        bytes += 1 + (odp_value_has_bytes(value) ? value->size : value->integer ? 4 : 0);
+    }
+    return bytes;
+}
+
+static odp_status take_batch(sync_extraction *self, odp_batch *batch, odp_error *err)
+{
+    self->received += batch->row_count;
+    int64_t row_bytes = plain_row_bytes((odp_row){batch, 0});
+    if (!self->plain_row_bytes || row_bytes < self->plain_row_bytes) self->plain_row_bytes = row_bytes;
+    odp_status rc = sync_meaning_read(&self->meaning, batch, err);
+    if (rc != ODP_OK) {
+        self->has_bad_record = true;
+        odp_batch_free(batch);
+        return rc;
+    }
+    ODP_TRY(odp_sorter_add(self->sorter, batch, err));
+    sync_progress(self->watcher, "reading", self->received);
+    if (!odp_sorter_is_full(self->sorter)) return ODP_OK;
+    ODP_TRY(begin(self, err));
+    return end(self, odp_sorter_spill(self->sorter, NULL, err), err);
+}
+
+static odp_status take_ending(sync_extraction *self, const odp_page_end *ending, odp_error *err)
+{
+    self->goes_in_circles = ending->next && odp_cycle_detector_visit(&self->cycles, ending->next, err) != ODP_OK;
+    if (self->goes_in_circles) return err->status;
+    if (!self->next.size) self->tracked = ending->tracked;
+    self->is_complete = !ending->next;
+    self->next.size = self->token.size = 0;
+    if (ending->next) odp_buf_puts(&self->next, ending->next);
+    if (!ending->next && ending->token) odp_buf_puts(&self->token, ending->token);
+    return self->next.failed || self->token.failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+odp_status sync_extraction_ask(sync_extraction *self, odp_error *err)
+{
+    if (self->fetch || self->is_complete) return ODP_OK;
+    return sync_fetch_start(self->client, &self->read, self->next.size ? odp_buf_text(&self->next) : NULL, &self->fetch,
+                            err);
+}
+
+static odp_status try_page(sync_extraction *self, odp_error *err)
+{
+    odp_batch *batch;
+    ODP_TRY(sync_extraction_ask(self, err));
+    odp_status rc;
+    while ((rc = sync_fetch_next(self->fetch, &batch, err)) == ODP_OK && batch &&
+           (rc = take_batch(self, batch, err)) == ODP_OK)
+        continue;
+    if (!self->next.size) self->answered_at = sync_fetch_answered_at(self->fetch);
+    if (rc == ODP_OK) rc = take_ending(self, sync_fetch_ending(self->fetch), err);
+    drop_fetch(self);
+    return rc;
+}
+
+odp_status sync_extraction_page(sync_extraction *self, odp_error *err)
+{
+    int64_t received = self->received;
+    int64_t kept = self->meaning.kept;
+    for (int failures = 1;; failures++) {
+        odp_status rc = try_page(self, err);
+        if (rc == ODP_OK || !self->next.size) return rc;
+        /* A link that SAP refuses would stay refused, however often a later sync came back to it. */
+        if (err->cause == ODP_CAUSE_REJECTED || err->cause == ODP_CAUSE_NOT_FOUND) err->cause = ODP_CAUSE_PAGE_GONE;
+        if (err->cause == ODP_CAUSE_PAGE_GONE && failures > 1) return rc;
+        if (odp_client_back_off(self->client, failures, err) != ODP_OK) {
+            if (err->cause == ODP_CAUSE_CANNOT_OPEN) err->cause = ODP_CAUSE_PAGE_GONE;
+            return err->status;
+        }
+        self->received = received;
+        self->meaning.kept = kept;
+        ODP_TRY(sync_extraction_rewind(self, err));
+    }
+}
+
+odp_status sync_extraction_read_all(sync_extraction *self, odp_error *err)
+{
+    ODP_TRY(sync_extraction_reset(self, err));
+    for (;;) {
+        ODP_TRY(sync_extraction_page(self, err));
+        if (self->is_complete) return ODP_OK;
+        ODP_TRY(sync_extraction_ask(self, err));
+        ODP_TRY(begin(self, err));
+        ODP_TRY(end(self, sync_extraction_keep(self, err), err));
+    }
+}
+
+odp_status sync_extraction_may_restart(sync_extraction *self, int failures, odp_error *err)
+{
+    if (self->next.size && err->cause != ODP_CAUSE_PAGE_GONE) return err->status; /* that page has had its retries */
+    if (err->cause != ODP_CAUSE_REJECTED || self->read.kind == ODP_READ_DELTA)
+        return odp_client_back_off(self->client, failures, err);
+    /* Not left out as a filter is: the user may have reasons not to fetch the other fields. */
+    if (self->read.select && strstr(err->message, "$select"))
+        return odp_hint(err, "SAP does not take this choice of fields: run odp-mirror set with --unset fields");
+    if (!self->read.filter) return err->status;
+    sync_notice(self->watcher, "SAP rejects the filter, so all rows are read and filtered here");
+    self->read.filter = NULL;
+    return ODP_OK;
+}
+
+odp_status sync_extraction_read_snapshot(sync_extraction *self, odp_error *err)
+{
+    for (int failures = 1; sync_extraction_read_all(self, err) != ODP_OK; failures++)
+        ODP_TRY(sync_extraction_may_restart(self, failures, err));
+    return ODP_OK;
+}

@@ -1,0 +1,145 @@
+#include "sync/verify/replay.h"
+
+#include "sync/apply/classify.h"
+#include "sync/verify/walk.h"
+
+/* False for a record that may hold differences, or whose marks mean nothing that we know. */
+static bool read_image(const sync_plan *table_plan, odp_row row, uint8_t *op)
+{
+    odp_error ignored;
+    sync_plan upsert = *table_plan;
+    upsert.apply = SYNC_UPSERT;
+    upsert.settings = NULL;
+    /* Nothing marks where the load ends, but its rows are the ones that may have no change mode. */
+    bool is_delta = upsert.mode_column >= 0 && !odp_value_is_initial(odp_row_cell(row, upsert.mode_column));
+    return sync_meaning_image(&(sync_meaning){.plan = &upsert, .is_delta = is_delta}, row, op, &ignored) == ODP_OK;
+}
+
+static odp_status scan(sync_replay *self, odp_stream *records, bool *are_images, odp_error *err)
+{
+    *are_images = true;
+    for (odp_row row = {0};;) {
+        uint8_t op = ODP_OP_PUT;
+        ODP_TRY(odp_stream_step(records, &row, err));
+        if (!row.batch) return ODP_OK;
+        if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->cancel, err));
+        *are_images &= read_image(self->table_plan, row, &op);
+        self->has_removals |= op != ODP_OP_PUT;
+    }
+}
+
+static bool is_in_every_record(const odp_field *field)
+{
+    return field->role == ODP_ROLE_DATA && !field->dropped && !field->added_after_load;
+}
+
+static bool take_true_key(const odp_source *source, odp_schema *schema)
+{
+    bool is_whole = source->key_form == ODP_KEY_TRUE;
+    for (int i = 0; i < schema->count; i++) schema->fields[i].key = 0;
+    for (int i = 0; is_whole && i < source->schema.count; i++) {
+        const odp_field *declared = &source->schema.fields[i];
+        int at = declared->key ? odp_schema_find(schema, declared->name) : -1;
+        if (declared->key) is_whole = at >= 0 && is_in_every_record(&schema->fields[at]);
+        if (at >= 0) schema->fields[at].key = declared->key;
+    }
+    for (int i = 0; !is_whole && i < schema->count; i++) schema->fields[i].key = 0;
+    return is_whole;
+}
+
+/* The amounts are SAP's measures, or where it marks none, the numbers with decimals. Returns whether there are any. */
+static bool mark_amounts(odp_schema *schema)
+{
+    bool has_measures = false;
+    bool has_amounts = false;
+    for (int i = 0; i < schema->count; i++) has_measures |= schema->fields[i].measure;
+    for (odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        bool has_decimals = field->type == ODP_TYPE_DECIMAL || field->type == ODP_TYPE_FLOAT;
+        field->measure = is_in_every_record(field) && !field->key &&
+                         (has_measures ? field->measure && odp_field_is_numeric(field) : has_decimals);
+        has_amounts |= field->measure;
+    }
+    return has_amounts;
+}
+
+static void finish_key(sync_replay *self, bool has_true_key)
+{
+    odp_schema *schema = &self->plan.schema;
+    bool has_key = has_true_key;
+    for (int i = 0; i < schema->count; i++) {
+        odp_field *field = &schema->fields[i];
+        int unit = self->way == SYNC_REPLAY_TOTALS && field->measure ? odp_schema_find(schema, field->unit) : -1;
+        if (unit >= 0 && !schema->fields[unit].key && is_in_every_record(&schema->fields[unit]))
+            schema->fields[unit].key = schema->count + unit;
+        if (has_true_key || field->measure || !is_in_every_record(field) || i == self->plan.record_mode_column)
+            continue;
+        field->key = i + 1;
+        has_key = true;
+    }
+    /* Amounts alone make one group: sorting blanks the arrival numbers. */
+    if (!has_key) schema->fields[self->plan.arrival_column].key = 1;
+}
+
+odp_status sync_replay_choose(sync_replay *self, odp_stream *records, odp_error *err)
+{
+    bool are_images;
+    odp_schema *schema = &self->plan.schema;
+    self->plan = *self->table_plan;
+    *schema = (odp_schema){0};
+    ODP_TRY(odp_schema_copy(schema, &self->table_plan->schema, err));
+    ODP_TRY(scan(self, records, &are_images, err));
+    bool has_true_key = take_true_key(self->plan.source, schema);
+    if (has_true_key && are_images)
+        self->way = SYNC_REPLAY_IMAGES;
+    else if (mark_amounts(schema))
+        self->way = SYNC_REPLAY_TOTALS;
+    else
+        self->way = has_true_key ? SYNC_REPLAY_IMAGES : SYNC_REPLAY_VALUES;
+    finish_key(self, has_true_key);
+    self->plan.apply = self->way == SYNC_REPLAY_TOTALS ? SYNC_SUM : SYNC_UPSERT;
+    /* Totals are filtered record by record, before they are added up. */
+    if (self->way == SYNC_REPLAY_TOTALS) self->plan.selection_count = self->plan.filter_count;
+    return odp_schema_index_keys(schema, err);
+}
+
+static void prepare(const sync_replay *self, odp_batch *batch)
+{
+    bool is_summed = self->way == SYNC_REPLAY_TOTALS;
+    for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
+        uint8_t op = ODP_OP_PUT;
+        if (!is_summed) read_image(self->table_plan, row, &op);
+        if (op == ODP_OP_BEFORE) op = ODP_OP_DELETE;
+        batch->ops[row.index] = is_summed && !sync_inside_load_filter(self->table_plan, row) ? ODP_OP_SKIP : op;
+    }
+    for (int column = 0; is_summed && column < batch->column_count; column++) {
+        odp_column *cells = &batch->columns[column];
+        for (int i = 0; self->plan.schema.fields[column].measure && i < cells->value_count; i++)
+            if (cells->values[i].kind == ODP_BAD) cells->values[i] = (odp_value){0};
+    }
+    odp_column *arrivals = &batch->columns[self->plan.arrival_column];
+    for (int i = 0; i < arrivals->value_count; i++) arrivals->values[i] = (odp_value){0};
+}
+
+odp_status sync_replay_sort(const sync_replay *self, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
+                            odp_error *err)
+{
+    ODP_TRY(odp_sorter_open(NULL, 0, &self->plan.schema, sorter, err));
+    for (int64_t seen = 0;;) {
+        const odp_batch *batch;
+        odp_batch *copy;
+        ODP_TRY(records->next(records, &batch, err));
+        if (!batch) return odp_sorter_finish(*sorter, sorted, NULL, err);
+        ODP_TRY(odp_batch_copy(batch, self->plan.schema.count, &copy, err));
+        prepare(self, copy);
+        ODP_TRY(odp_sorter_add(*sorter, copy, err));
+        if (odp_sorter_is_full(*sorter)) ODP_TRY(odp_sorter_spill(*sorter, NULL, err));
+        seen += batch->row_count;
+        sync_progress(&self->job->watcher, "replaying", seen);
+        ODP_TRY(odp_cancel_check(&self->job->mirror->cancel, err));
+    }
+}
+
+void sync_replay_close(sync_replay *self)
+{
+    odp_schema_free(&self->plan.schema);
+}

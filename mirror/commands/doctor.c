@@ -1,0 +1,209 @@
+#include "commands/shared/checkup.h"
+#include "store/check.h"
+#include "sync/extract/delta_links.h"
+#include "sync/extract/load_checkpoint.h"
+#include "sync/job.h"
+#include "ui/human.h"
+#include "ui/json.h"
+#include "ui/print.h"
+
+enum { LEAST_FREE_BYTES = 16 << 20 };
+
+typedef struct doctor {
+    const cli_call *call;
+    cli_checkup checkup;
+    json_t *steps; /* NULL without --json */
+    bool lost_a_step;
+    odp_mirror *mirror;
+    odp_names tables; /* each name is followed by its system */
+} doctor;
+
+static void hear(void *context, const char *step, cli_result result, const char *finding, const char *mend)
+{
+    static const char *const shown[] = {"ok", "warning", "FAILED"};
+    static const char *const in_json[] = {"ok", "warning", "failed"};
+    doctor *self = context;
+    if (self->steps) {
+        json_t *entry =
+            json_pack("{ss ss ss ss}", "step", step, "result", in_json[result], "finding", finding, "mend", mend);
+        self->lost_a_step |= json_array_append_new(self->steps, entry) != 0;
+        return;
+    }
+    cli_print("%-8s %-13s %s", shown[result], step, finding);
+    if (*mend) cli_print("%-8s %-13s %s", "", "mend:", mend);
+}
+
+/* Sets *state, or fails with what the next sync would stop at. It only reads SAP's list of tokens. */
+static odp_status judge_subscription(sync_job *job, odp_delta_links *links, const char **state, odp_error *err)
+{
+    const odp_table *table = job->table;
+    sync_pending pending;
+    *state = "none is needed: the source has no delta";
+    if (!job->source->links_set) return ODP_OK;
+    ODP_TRY(sync_pending_read(job->table, &pending, err));
+    ODP_TRY(odp_subscription_links(job->client, job->source, links, err));
+    *state = "it is this mirror's";
+    bool is_ours = sync_owns_subscription(table, &pending, links);
+    if (!is_ours && links->count) {
+        if (table->init_token || pending.init_token) return sync_fail_taken_over(err);
+        return odp_fail_hint(
+            err, ODP_DECISION,
+            "give this mirror an SAP user of its own, or end the other with odp-mirror sync --take-over",
+            "this SAP user has a subscription that this mirror did not begin");
+    }
+    if (!is_ours) *state = table->first_sync ? "none" : "none yet: the first sync begins it";
+    if (!table->token || pending.table_id || odp_delta_links_find(links, table->token) >= 0) return ODP_OK;
+    return odp_fail_hint(err, ODP_DECISION, "run odp-mirror sync; if SAP refuses the token, odp-mirror sync --reload",
+                         "SAP no longer lists the mirror's position, so changes may have been lost");
+}
+
+static odp_status check_table(doctor *self, odp_client *client, const char *name, odp_error *err)
+{
+    sync_job job = {.mirror = self->mirror, .client = client};
+    odp_delta_links links = {0};
+    const char *step = "service";
+    const char *state = NULL;
+    odp_status rc = odp_table_load(self->mirror->db, "main", name, &job.table, err);
+    if (rc == ODP_OK) rc = sync_job_open_source(&job, err);
+    if (rc == ODP_OK && job.table->first_sync) {
+        odp_identity recorded = sync_identity_of(job.table);
+        rc = sync_job_check_identity(&job, &recorded, err);
+    }
+    if (rc == ODP_OK) {
+        cli_checkup_pass(&self->checkup, step, "%s: %s answers", name, job.source->name);
+        step = "subscription";
+        rc = judge_subscription(&job, &links, &state, err);
+    }
+    if (rc == ODP_OK) cli_checkup_pass(&self->checkup, step, "%s: %s", name, state);
+    if (rc != ODP_OK) odp_context(err, "%s", name);
+    if (rc != ODP_OK) cli_checkup_fail(&self->checkup, step, err);
+    odp_delta_links_free(&links);
+    odp_source_free(job.source);
+    odp_table_free(job.table);
+    return rc;
+}
+
+static void check_system(doctor *self, const char *system, const json_t *given)
+{
+    odp_client *client;
+    odp_error err;
+    bool goes_on = cli_checkup_system(&self->checkup, self->call, system, given, &client, &err) == ODP_OK;
+    for (int i = 0; goes_on && i < self->tables.count; i += 2) {
+        if (!odp_same_name(self->tables.items[i + 1], system)) continue;
+        odp_status rc = check_table(self, client, self->tables.items[i], &err);
+        goes_on = rc != ODP_AUTH && rc != ODP_INTERRUPTED;
+    }
+    odp_client_close(client);
+}
+
+static void check_systems(doctor *self, const json_t *given)
+{
+    const char *chosen = cli_text(self->call, "system");
+    if (chosen || !self->tables.count) {
+        check_system(self, chosen ? chosen : "default", given);
+        return;
+    }
+    const char **items = self->tables.items;
+    for (int i = 1; i < self->tables.count; i += 2) {
+        int first = 1;
+        while (!odp_same_name(items[first], items[i])) first += 2;
+        if (first == i) check_system(self, items[i], given);
+    }
+}
+
+static odp_status check_file(doctor *self, odp_error *err)
+{
+    const char *path = self->mirror->path;
+    odp_buf damage = {0};
+    odp_status rc = odp_check_file(self->mirror->db, &damage, err);
+    if (rc == ODP_OK && damage.size)
+        rc = odp_fail_hint(err, ODP_CORRUPT,
+                           "odp-mirror verify --offline lists all damage; restore a backup, or load a new mirror",
+                           "%s is damaged: %s", path, damage.data);
+    odp_buf_free(&damage);
+    ODP_TRY(rc);
+    if (!odp_file_is_writable(path))
+        return odp_fail_hint(err, ODP_ERROR, "a sync must be able to write to both; reading works as it is",
+                             "%s or its folder is read-only", path);
+    cli_checkup_pass(&self->checkup, "file", "%s: %s, writable, and passes SQLite's integrity check", path,
+                     cli_size(odp_file_size(path)).text);
+    return ODP_OK;
+}
+
+static void check_space(doctor *self, const char *path)
+{
+    int64_t free_bytes = odp_file_free_bytes(path);
+    int64_t needed = 2 * odp_file_size(path); /* for the new rows beside the old, and the log */
+    odp_error err;
+    if (free_bytes >= needed && free_bytes >= LEAST_FREE_BYTES) {
+        cli_checkup_pass(&self->checkup, "free space", "%s", cli_size(free_bytes).text);
+    } else if (free_bytes < 0) {
+        cli_checkup_pass(&self->checkup, "free space", "this volume does not tell");
+    } else {
+        odp_error_set(&err, ODP_ERROR, "only %s are free, and a reload can take %s", cli_size(free_bytes).text,
+                      cli_size(needed).text);
+        odp_hint(&err, "free some space, move the mirror, or drop old history with odp-mirror prune");
+        if (free_bytes < LEAST_FREE_BYTES)
+            cli_checkup_fail(&self->checkup, "free space", &err);
+        else
+            cli_checkup_warn(&self->checkup, "free space", &err);
+    }
+}
+
+static odp_status examine(doctor *self, const json_t *given, odp_error *err)
+{
+    const char *path = self->call->arguments[0];
+    odp_error trouble;
+    odp_status rc =
+        path ? odp_mirror_open(path, ODP_ACCESS_READ, *self->call->cancel, &self->mirror, &trouble) : ODP_OK;
+    if (path && rc == ODP_OK)
+        rc = odp_names_select(self->mirror->db, &self->tables, &trouble,
+                              "SELECT name, system FROM odp_tables ORDER BY id");
+    /* Without the file, it is not known which system is meant. */
+    if (rc == ODP_OK || cli_given(self->call, "system")) check_systems(self, given);
+    ODP_TRY(odp_cancel_check(self->call->cancel, err));
+    if (path && rc == ODP_OK) rc = check_file(self, &trouble);
+    if (rc != ODP_OK) cli_checkup_fail(&self->checkup, "file", &trouble);
+    if (path && odp_file_size(path) >= 0) check_space(self, path);
+    if (self->lost_a_step) return odp_fail_memory(err);
+    if (self->steps) ODP_TRY(cli_print_json(json_pack("{ss sO}", "version", ODP_VERSION, "steps", self->steps), err));
+    return cli_reported(self->checkup.status, err);
+}
+
+static odp_status run(const cli_call *call, odp_error *err)
+{
+    bool is_json = cli_given(call, "json");
+    doctor self = {.call = call, .checkup = {.hear = hear, .context = &self}, .steps = is_json ? json_array() : NULL};
+    json_t *given = json_pack("{ss}", "retries", "0");
+    if (!is_json) cli_print("odp-mirror %s, SQLite %s", ODP_VERSION, sqlite3_libversion());
+    odp_status rc = given && (self.steps || !is_json) ? examine(&self, given, err) : odp_fail_memory(err);
+    json_decref(given);
+    json_decref(self.steps);
+    odp_names_free(&self.tables);
+    odp_mirror_close(self.mirror);
+    return rc;
+}
+
+static const cli_option options[] = {
+    {.name = "system",
+     .placeholder = "NAME",
+     .kind = CLI_TEXT,
+     .help = "Check this system only; otherwise the mirror's, or default"},
+    {.name = "json", .kind = CLI_FLAG, .help = "Print one JSON object"},
+    {0},
+};
+
+const cli_command cli_doctor = {
+    .name = "doctor",
+    .synopsis = "[FILE]",
+    .summary = "Find out why a system or a mirror does not work",
+    .description =
+        "Checks the settings, name lookup, proxy, connection, TLS, logon, client and catalog; and for a mirror each "
+        "service, its subscription, the file and free space. It names the step that fails, with the cause and the "
+        "mend, and exits with that failure's code.\n\n"
+        "It changes nothing, and makes one attempt to log on. What it prints holds no secret, and can go in a ticket.",
+    .example = "odp-mirror doctor --system prd\nodp-mirror doctor sap.db",
+    .max_arguments = 1,
+    .options = {options},
+    .run = run,
+};

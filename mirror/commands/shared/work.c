@@ -1,0 +1,112 @@
+#include "commands/shared/work.h"
+
+#include <stdio.h>
+
+#include "core/os/clock.h"
+#include "ui/human.h"
+#include "ui/print.h"
+
+const cli_option cli_reload_options[] = {
+    {.name = "reload",
+     .kind = CLI_FLAG,
+     .help = "Load again from the start. The old rows stay readable until the new ones are whole"},
+    {.name = "take-over",
+     .kind = CLI_FLAG,
+     .help = "End a subscription that this mirror did not begin, and load again"},
+    {.name = "discard",
+     .kind = CLI_FLAG,
+     .help = "Accept that reloading an append table or a 2LIS source can lose data"},
+    {.name = "allow-empty", .kind = CLI_FLAG, .help = "Accept a load with no rows for a table that has some"},
+    {.name = "new-host",
+     .kind = CLI_FLAG,
+     .help = "Accept that the same SAP system has a new address, and keep the position"},
+    {0},
+};
+
+static void show_progress(void *context, const char *activity, int64_t rows)
+{
+    cli_work *work = context;
+    if (activity != work->activity) {
+        work->activity = activity;
+        snprintf(work->label, sizeof work->label, "%s: %s", work->job.table->name, activity);
+        cli_progress_start(&work->progress, work->label);
+    }
+    cli_progress_update(&work->progress, rows);
+}
+
+static void show_notice(void *context, const char *text)
+{
+    const cli_work *work = context;
+    cli_note("%s: %s", work->job.table->name, text);
+}
+
+odp_status cli_work_open(cli_work *work, odp_mirror *mirror, const char *table, odp_error *err)
+{
+    *work = (cli_work){.job = {.mirror = mirror, .watcher = {show_progress, show_notice, work}, .paused_at = -1},
+                       .started_ms = odp_clock_steady_ms()};
+    ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &work->job.sync, err));
+    work->job.sync++;
+    return odp_table_load(mirror->db, "main", table, &work->job.table, err);
+}
+
+void cli_work_take_reload_options(cli_work *work, const cli_call *call)
+{
+    work->job.options = (sync_options){.reload = cli_given(call, "reload"),
+                                       .take_over = cli_given(call, "take-over"),
+                                       .discard = cli_given(call, "discard"),
+                                       .allow_empty = cli_given(call, "allow-empty"),
+                                       .new_host = cli_given(call, "new-host")};
+}
+
+bool cli_work_has_changed(const cli_work *work)
+{
+    const sync_job *job = &work->job;
+    return (job->has_loaded && job->table->first_sync == job->sync) || job->counts.inserted || job->counts.updated ||
+           job->counts.deleted;
+}
+
+void cli_work_report(const cli_work *work)
+{
+    const sync_job *job = &work->job;
+    const sync_counts *counts = &job->counts;
+    odp_buf done = {0};
+    if (job->paused_at >= 0) odp_buf_printf(&done, "paused after %s", cli_counted(job->paused_at, "row").text);
+    if (job->has_loaded && job->table->first_sync == job->sync)
+        odp_buf_printf(&done, "%s loaded", cli_counted(counts->loaded, "row").text);
+    if (counts->inserted || counts->updated || counts->deleted)
+        odp_buf_printf(&done, "%s%lld inserted, %lld updated, %lld deleted", done.size ? ", then " : "",
+                       (long long)counts->inserted, (long long)counts->updated, (long long)counts->deleted);
+    if (!done.size) odp_buf_puts(&done, "no changes");
+    odp_buf_printf(&done, " in %s", cli_elapsed(odp_clock_steady_ms() - work->started_ms).text);
+    if (job->table->last_sync == job->sync) odp_buf_printf(&done, " (sync %lld)", (long long)job->sync);
+    if (job->paused_at >= 0) odp_buf_puts(&done, "; the next sync goes on from there");
+    cli_print("%s: %s", job->table->name, odp_buf_text(&done));
+    odp_buf_free(&done);
+}
+
+odp_status cli_work_close(cli_work *work, odp_status rc, odp_error *err)
+{
+    cli_progress_clear();
+    if (rc != ODP_OK && work->job.table) odp_context(err, "%s", work->job.table->name);
+    odp_source_free(work->job.source);
+    odp_table_free(work->job.table);
+    return rc;
+}
+
+odp_status cli_chosen_tables(const cli_call *call, const odp_mirror *mirror, odp_names *names, odp_error *err)
+{
+    ODP_TRY(odp_table_names(mirror->db, "main", names, err));
+    if (call->argument_count < 2) return ODP_OK;
+    int chosen = 0;
+    for (int i = 1; i < call->argument_count; i++) {
+        int at = 0;
+        while (at < names->count && sqlite3_stricmp(names->items[at], call->arguments[i]) != 0) at++;
+        if (at == names->count) return odp_table_fail_unknown(mirror->db, "main", call->arguments[i], err);
+        if (at < chosen) continue;
+        const char *name = names->items[at];
+        names->items[at] = names->items[chosen];
+        names->items[chosen++] = name;
+    }
+    names->count = chosen;
+    return ODP_OK;
+}

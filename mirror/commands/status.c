@@ -1,0 +1,143 @@
+#include "commands/shared/work.h"
+#include "core/os/clock.h"
+#include "sync/summary.h"
+#include "ui/human.h"
+#include "ui/json.h"
+#include "ui/listing.h"
+#include "ui/print.h"
+
+static const cli_heading headings[] = {{"TABLE", false}, {"ROWS", true},    {"SIZE", true},   {"STORAGE", false},
+                                       {"STATE", false}, {"SYNCED", false}, {"SOURCE", false}};
+
+typedef struct report {
+    cli_listing listing;
+    odp_buf remarks; /* each ends with a NUL */
+    json_t *tables;  /* NULL without --json */
+} report;
+
+/* -1 for a table that has never been synced. */
+static int64_t age_ms(const odp_table *table)
+{
+    odp_civil synced;
+    bool has_time;
+    if (!table->synced_at || !odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
+        return -1;
+    int64_t age = odp_clock_now_ms() - odp_civil_to_ms(&synced);
+    return age < 0 ? 0 : age;
+}
+
+static json_t *number_or_null(int64_t number)
+{
+    return number < 0 ? json_null() : json_integer(number);
+}
+
+static odp_status add_json(report *out, const odp_table *table, const sync_summary *summary, odp_error *err)
+{
+    json_t *currencies = json_array();
+    for (int i = 0; i < summary->currencies.count; i++)
+        json_array_append_new(currencies, json_string(summary->currencies.items[i]));
+    int64_t age = age_ms(table);
+    json_t *object = json_pack(
+        "{ss ss ss ss ss ss? ss sI so sI ss? so ss? sb sI sI so so?}", "name", table->name, "source", table->source,
+        "system", table->system, "storage", table->storage, "apply", table->apply, "filter", table->filter, "state",
+        table->state, "rows", (json_int_t)table->rows, "bytes", number_or_null(summary->bytes), "last_sync",
+        (json_int_t)table->last_sync, "synced_at", table->synced_at, "age_seconds",
+        number_or_null(age < 0 ? age : age / 1000), "error", table->error, "has_delta", table->token != NULL,
+        "staged_rows", (json_int_t)summary->staged_rows, "raw_values", (json_int_t)summary->raw_values,
+        "odd_currencies", currencies, "settings", json_loads(table->settings, 0, NULL));
+    return json_array_append_new(out->tables, object) == 0 ? ODP_OK : odp_fail_memory(err);
+}
+
+static void add_remarks(odp_buf *remarks, const odp_table *table, const sync_summary *summary)
+{
+    if (table->error) odp_buf_printf(remarks, "%s: the last sync failed: %s%c", table->name, table->error, 0);
+    if (summary->staged_rows)
+        odp_buf_printf(remarks, "%s: a load has read %s so far; the next sync goes on with it%c", table->name,
+                       cli_counted(summary->staged_rows, "row").text, 0);
+    if (summary->raw_values)
+        odp_buf_printf(remarks, "%s: odp_raw has the exact text of %s%c", table->name,
+                       cli_counted(summary->raw_values, "value").text, 0);
+    if (!summary->currencies.count) return;
+    odp_buf_printf(remarks, "%s: has amounts in", table->name);
+    for (int i = 0; i < summary->currencies.count; i++) odp_buf_printf(remarks, " %s,", summary->currencies.items[i]);
+    odp_buf_printf(
+        remarks, " for which SAP may shift the decimal point; they are stored as sent, so check one against SAP%c", 0);
+}
+
+static void add_line(report *out, const odp_table *table, const sync_summary *summary)
+{
+    cli_listing_add(&out->listing, "%s", table->name);
+    cli_listing_add(&out->listing, "%lld", (long long)table->rows);
+    cli_listing_add(&out->listing, "%s", summary->bytes < 0 ? "?" : cli_size(summary->bytes).text);
+    cli_listing_add(&out->listing, "%s", table->storage);
+    cli_listing_add(&out->listing, "%s%s", table->state, table->error ? ", failed" : "");
+    cli_listing_add(&out->listing, "%s", age_ms(table) < 0 ? "never" : cli_age(age_ms(table)).text);
+    cli_listing_add(&out->listing, "%s", table->source);
+    add_remarks(&out->remarks, table, summary);
+}
+
+static odp_status add_table(report *out, const odp_mirror *mirror, const char *name, odp_error *err)
+{
+    odp_table *table;
+    sync_summary summary = {0};
+    ODP_TRY(odp_table_load(mirror->db, "main", name, &table, err));
+    odp_status rc = sync_summary_make(table, &summary, err);
+    if (rc == ODP_DECISION || rc == ODP_CORRUPT) {
+        table->error = odp_arena_text(&table->arena, err->message);
+        rc = ODP_OK;
+    }
+    if (rc == ODP_OK && out->tables) rc = add_json(out, table, &summary, err);
+    if (rc == ODP_OK && !out->tables) add_line(out, table, &summary);
+    sync_summary_free(&summary);
+    odp_table_free(table);
+    return rc;
+}
+
+static odp_status print(report *out, const odp_mirror *mirror, odp_error *err)
+{
+    int64_t last_sync;
+    int64_t bytes = odp_file_size(mirror->path);
+    ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &last_sync, err));
+    if (out->tables)
+        return cli_print_json(json_pack("{sI sI sO}", "bytes", (json_int_t)bytes, "last_sync", (json_int_t)last_sync,
+                                        "tables", out->tables),
+                              err);
+    ODP_TRY(cli_listing_print(&out->listing, err));
+    for (size_t at = 0; at < out->remarks.size; at += strlen(out->remarks.data + at) + 1)
+        cli_print("%s", out->remarks.data + at);
+    cli_print("%s: %s, %s", mirror->path, cli_size(bytes).text, cli_counted(last_sync, "sync").text);
+    return odp_buf_check(&out->remarks, err);
+}
+
+static odp_status run(const cli_call *call, odp_error *err)
+{
+    odp_mirror *mirror;
+    odp_names names = {0};
+    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &mirror, err));
+    report out = {.listing = {headings, ODP_COUNT(headings), {0}},
+                  .tables = cli_given(call, "json") ? json_array() : NULL};
+    odp_status rc = cli_chosen_tables(call, mirror, &names, err);
+    for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = add_table(&out, mirror, names.items[i], err);
+    if (rc == ODP_OK) rc = print(&out, mirror, err);
+    json_decref(out.tables);
+    cli_listing_free(&out.listing);
+    odp_buf_free(&out.remarks);
+    odp_names_free(&names);
+    odp_mirror_close(mirror);
+    return rc;
+}
+
+static const cli_option options[] = {{.name = "json", .kind = CLI_FLAG, .help = "Print one JSON object"}, {0}};
+
+const cli_command cli_status = {
+    .name = "status",
+    .synopsis = "FILE [TABLE...]",
+    .summary = "Show each table's rows, size, age, state and last error",
+    .description =
+        "Works offline, and while a sync runs. A table's age is the time since a sync last found it up to date.",
+    .example = "odp-mirror status sap.db",
+    .min_arguments = 1,
+    .max_arguments = CLI_UNLIMITED,
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,148 @@
+#include "commands/shared/systems.h"
+#include "commands/shared/work.h"
+#include "store/check.h"
+#include "ui/diagnosis.h"
+#include "ui/json.h"
+#include "ui/print.h"
+
+typedef struct run_state {
+    const cli_call *call;
+    odp_mirror *mirror;
+    cli_systems systems;
+    json_t *tables; /* NULL without --json */
+    odp_buf file_damage;
+    odp_status outcome; /* ODP_DIFFERENT, else the first failure */
+} run_state;
+
+/* Takes over the details. */
+static odp_status add_json(run_state *state, const char *name, const char *result, json_t *details, odp_error *err)
+{
+    json_t *entry = json_pack("{so ss}", "name", cli_foreign_json(name), "result", result);
+    bool is_whole = json_object_update_new(entry, details) == 0;
+    return json_array_append_new(state->tables, entry) == 0 && is_whole ? ODP_OK : odp_fail_memory(err);
+}
+
+static odp_status report_damage(run_state *state, const char *name, const odp_buf *damage, odp_error *err)
+{
+    ODP_TRY(odp_buf_check(damage, err));
+    if (damage->size) state->outcome = ODP_DIFFERENT;
+    if (state->tables)
+        return add_json(state, name, damage->size ? "damaged" : "sound",
+                        json_pack("{so}", "damage", cli_texts_json(damage)), err);
+    cli_print("%s: %s", name, damage->size ? "damaged" : "no damage found");
+    cli_texts_print(damage);
+    return ODP_OK;
+}
+
+static odp_status check_offline(run_state *state, const char *name, odp_error *err)
+{
+    odp_buf damage = {0};
+    odp_status rc =
+        odp_check_table(state->mirror->db, name, state->file_damage.size > 0, state->call->cancel, &damage, err);
+    if (rc == ODP_OK) rc = report_damage(state, name, &damage, err);
+    odp_buf_free(&damage);
+    return rc;
+}
+
+static odp_status report_diagnosis(run_state *state, const char *name, const sync_diagnosis *diagnosis, odp_error *err)
+{
+    if (diagnosis->differs) state->outcome = ODP_DIFFERENT;
+    if (!state->tables) return cli_diagnosis_print(name, diagnosis, err);
+    return add_json(state, name, diagnosis->differs ? "different" : "equal", cli_diagnosis_json(diagnosis), err);
+}
+
+static odp_status compare_with_sap(run_state *state, const char *name, odp_error *err)
+{
+    cli_work work;
+    sync_diagnosis diagnosis = {0};
+    odp_buf damage = {0};
+    odp_status rc = cli_work_open(&work, state->mirror, name, err);
+    if (rc == ODP_OK) rc = cli_systems_client(&state->systems, work.job.table->system, &work.job.client, err);
+    if (rc == ODP_OK) rc = sync_verify(&work.job, &diagnosis, err);
+    if (rc == ODP_OK) {
+        rc = report_diagnosis(state, name, &diagnosis, err);
+    } else if (rc == ODP_CORRUPT) {
+        odp_buf_printf(&damage, "%s; odp-mirror verify --offline tells more%c", err->message, 0);
+        rc = report_damage(state, name, &damage, err);
+    }
+    odp_buf_free(&damage);
+    sync_diagnosis_free(&diagnosis);
+    return cli_work_close(&work, rc, err);
+}
+
+/* A table that cannot be verified leaves the others to go on. */
+static odp_status verify_table(run_state *state, const char *name, odp_error *err)
+{
+    odp_status rc =
+        cli_given(state->call, "offline") ? check_offline(state, name, err) : compare_with_sap(state, name, err);
+    if (rc == ODP_OK || rc == ODP_AUTH || rc == ODP_INTERRUPTED || rc == ODP_NOMEM) return rc;
+    cli_report(err);
+    if (state->outcome == ODP_OK) state->outcome = rc;
+    if (!state->tables) return ODP_OK;
+    return add_json(state, name, "failed", json_pack("{so}", "error", cli_foreign_json(err->message)), err);
+}
+
+static odp_status verify_file(run_state *state, odp_error *err)
+{
+    const cli_call *call = state->call;
+    odp_names names = {0};
+    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &state->mirror, err));
+    odp_status rc = cli_chosen_tables(call, state->mirror, &names, err);
+    if (rc == ODP_OK && cli_given(call, "offline")) rc = odp_check_file(state->mirror->db, &state->file_damage, err);
+    if (rc == ODP_OK && names.count == 0) cli_note("the mirror has no tables; odp-mirror add gives it one");
+    for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = verify_table(state, names.items[i], err);
+    odp_names_free(&names);
+    return rc;
+}
+
+static odp_status conclude(run_state *state, odp_error *err)
+{
+    ODP_TRY(odp_buf_check(&state->file_damage, err));
+    if (state->file_damage.size) state->outcome = ODP_DIFFERENT;
+    if (state->tables) {
+        ODP_TRY(cli_print_json(json_pack("{sb so sO}", "ok", state->outcome == ODP_OK, "damage",
+                                         cli_texts_json(&state->file_damage), "tables", state->tables),
+                               err));
+    } else if (state->file_damage.size) {
+        cli_print("%s: damaged", state->call->arguments[0]);
+        cli_texts_print(&state->file_damage);
+    }
+    if (state->outcome == ODP_DIFFERENT && cli_given(state->call, "offline"))
+        cli_note("restore the file from a backup, or load its tables into a new one");
+    return state->outcome == ODP_OK ? ODP_OK : cli_reported(state->outcome, err);
+}
+
+static odp_status run(const cli_call *call, odp_error *err)
+{
+    run_state state = {.call = call, .systems = {.call = call}};
+    if (cli_given(call, "json") && !(state.tables = json_array())) return odp_fail_memory(err);
+    odp_status rc = verify_file(&state, err);
+    if (rc == ODP_CORRUPT) odp_buf_printf(&state.file_damage, "%s%c", err->message, 0);
+    if (rc == ODP_OK || rc == ODP_CORRUPT) rc = conclude(&state, err);
+    json_decref(state.tables);
+    odp_buf_free(&state.file_damage);
+    cli_systems_close(&state.systems);
+    odp_mirror_close(state.mirror);
+    return rc;
+}
+
+static const cli_option options[] = {
+    {.name = "offline", .kind = CLI_FLAG, .help = "Check the file itself for damage, without asking SAP"},
+    {.name = "json", .kind = CLI_FLAG, .help = "Print one JSON object"},
+    {0},
+};
+
+const cli_command cli_verify = {
+    .name = "verify",
+    .synopsis = "FILE [TABLE...]",
+    .summary = "Compare tables with SAP, or check the file for damage",
+    .description = "Reads each source whole and shows row counts, exact totals and the first keys that differ. It "
+                   "changes neither the mirror nor the subscription. Differences and damage are exit code 6.\n\n"
+                   "Sync first: changes that SAP has not delivered yet show as differences.",
+    .example = "odp-mirror verify sap.db orders\n"
+               "odp-mirror verify sap.db --offline",
+    .min_arguments = 1,
+    .max_arguments = CLI_UNLIMITED,
+    .options = {options},
+    .run = run,
+};

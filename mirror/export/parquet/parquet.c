@@ -1,0 +1,170 @@
+/* parquet.c - the file: row groups as they fill up, then the footer that describes them. Bare numbers in calls to
+ * thrift_ are those of the fields in the format's parquet.thrift. */
+#include "export/export.h"
+#include "export/parquet/chunk.h"
+
+enum { GROUP_BYTES = 32 << 20 };
+
+static const char magic[] = "PAR1";
+static const char creator[] = "odp-mirror version " ODP_VERSION;
+
+/* A chunk of NULLs is the same in every type, so it can be written before its column's type is known. */
+typedef struct untyped_chunk {
+    size_t type_at; /* in `groups` */
+    int column;
+} untyped_chunk;
+
+typedef struct writer {
+    export_job *job;
+    int column_count;
+    parquet_type *types;
+    parquet_chunk *chunk;
+    odp_buf out;
+    int64_t offset;
+
+    /* The row group that is filling up. */
+    parquet_cells *cells;
+    odp_arena arena;
+    int group_rows;
+
+    /* For the footer. */
+    odp_buf groups;
+    size_t group_count;
+    int64_t row_count;
+    untyped_chunk *untyped;
+    size_t untyped_count;
+    size_t untyped_capacity;
+} writer;
+
+static odp_status emit(writer *self, odp_buf *bytes, odp_error *err)
+{
+    self->offset += (int64_t)bytes->size;
+    return export_flush(self->job, bytes, err);
+}
+
+static odp_status write_chunk(writer *self, int column, odp_error *err)
+{
+    parquet_type *type = &self->types[column];
+    ODP_TRY(parquet_chunk_encode(self->chunk, type, &self->cells[column], self->offset, &self->groups, err));
+    parquet_cells_free(&self->cells[column]);
+    if (!type->is_settled) {
+        if (!odp_grow(&self->untyped, &self->untyped_capacity, self->untyped_count + 1, sizeof *self->untyped))
+            return odp_fail_memory(err);
+        self->untyped[self->untyped_count++] = (untyped_chunk){self->chunk->type_at, column};
+    }
+    return emit(self, &self->chunk->pages, err);
+}
+
+static odp_status write_group(writer *self, odp_error *err)
+{
+    int64_t start = self->offset;
+    int64_t uncompressed_bytes = 0;
+    thrift_struct group = {.out = &self->groups};
+    thrift_list(&group, 1, THRIFT_STRUCT, (size_t)self->column_count);
+    for (int i = 0; i < self->column_count; i++) {
+        ODP_TRY(write_chunk(self, i, err));
+        uncompressed_bytes += self->chunk->uncompressed_bytes;
+    }
+    thrift_i64(&group, 2, uncompressed_bytes);
+    thrift_i64(&group, 3, self->group_rows);
+    thrift_i64(&group, 5, start);
+    thrift_i64(&group, 6, self->offset - start);
+    thrift_end(&group);
+    self->group_count++;
+    self->row_count += self->group_rows;
+    self->group_rows = 0;
+    odp_arena_reset(&self->arena);
+    return odp_buf_check(&self->groups, err);
+}
+
+static odp_status add_batch(writer *self, const odp_batch *batch, odp_error *err)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < self->column_count; i++) {
+        if (!parquet_cells_add(&self->cells[i], &batch->columns[i], batch->row_count, &self->arena))
+            return odp_fail_memory(err);
+        bytes += parquet_cells_bytes(&self->cells[i]);
+    }
+    self->group_rows += batch->row_count;
+    bool is_full = self->group_rows + ODP_BATCH_ROWS > PARQUET_GROUP_ROWS || bytes + self->arena.bytes >= GROUP_BYTES;
+    return is_full ? write_group(self, err) : ODP_OK;
+}
+
+static void describe_schema(const writer *self, thrift_struct *file)
+{
+    thrift_list(file, 2, THRIFT_STRUCT, (size_t)self->column_count + 1);
+    thrift_struct root = {.out = file->out};
+    thrift_binary(&root, 4, "schema", strlen("schema"));
+    thrift_i32(&root, 5, self->column_count);
+    thrift_end(&root);
+    for (int i = 0; i < self->column_count; i++) parquet_describe_type(&self->types[i], file->out);
+}
+
+/* Without these, readers ignore the statistics. */
+static void describe_orders(const writer *self, thrift_struct *file)
+{
+    thrift_list(file, 7, THRIFT_STRUCT, (size_t)self->column_count);
+    for (int i = 0; i < self->column_count; i++) {
+        thrift_struct order = {.out = file->out};
+        thrift_empty(&order, 1); /* TYPE_ORDER */
+        thrift_end(&order);
+    }
+}
+
+static odp_status write_footer(writer *self, odp_error *err)
+{
+    for (size_t i = 0; i < self->untyped_count; i++)
+        thrift_replace_small(self->groups.data + self->untyped[i].type_at,
+                             (int)parquet_physical_type(&self->types[self->untyped[i].column]));
+    int64_t start = self->offset;
+    thrift_struct file = {.out = &self->out};
+    thrift_i32(&file, 1, 1); /* version */
+    describe_schema(self, &file);
+    thrift_i64(&file, 3, self->row_count);
+    thrift_list(&file, 4, THRIFT_STRUCT, self->group_count);
+    ODP_TRY(emit(self, &self->out, err));
+    ODP_TRY(emit(self, &self->groups, err));
+    thrift_binary(&file, 6, creator, strlen(creator));
+    describe_orders(self, &file);
+    thrift_end(&file);
+    int64_t size = self->offset + (int64_t)self->out.size - start;
+    if (size > INT32_MAX)
+        return odp_fail_hint(err, ODP_ERROR, "split it with --rows-per-file", "this is too much for one Parquet file");
+    odp_buf_add(&self->out, &(int32_t){(int32_t)size}, sizeof(int32_t));
+    odp_buf_puts(&self->out, magic);
+    return emit(self, &self->out, err);
+}
+
+static odp_status write_file(writer *self, odp_error *err)
+{
+    odp_stream *rows = self->job->rows;
+    for (int i = 0; i < self->column_count; i++) self->types[i] = parquet_declared_type(&rows->schema->fields[i]);
+    odp_buf_puts(&self->out, magic);
+    ODP_TRY(emit(self, &self->out, err));
+    for (;;) {
+        const odp_batch *batch;
+        ODP_TRY(rows->next(rows, &batch, err));
+        if (!batch) break;
+        ODP_TRY(add_batch(self, batch, err));
+    }
+    if (self->group_rows) ODP_TRY(write_group(self, err));
+    return write_footer(self, err);
+}
+
+odp_status export_parquet(export_job *job, odp_error *err)
+{
+    writer self = {.job = job, .column_count = job->rows->schema->count};
+    self.types = odp_alloc((size_t)self.column_count * sizeof *self.types);
+    self.cells = odp_alloc((size_t)self.column_count * sizeof *self.cells);
+    self.chunk = odp_alloc(sizeof *self.chunk);
+    odp_status rc = self.types && self.cells && self.chunk ? write_file(&self, err) : odp_fail_memory(err);
+    for (int i = 0; self.cells && i < self.column_count; i++) parquet_cells_free(&self.cells[i]);
+    parquet_chunk_free(self.chunk);
+    odp_free(self.cells);
+    odp_free(self.types);
+    odp_free(self.untyped);
+    odp_arena_free(&self.arena);
+    odp_buf_free(&self.groups);
+    odp_buf_free(&self.out);
+    return rc;
+}

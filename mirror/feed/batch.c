@@ -1,0 +1,306 @@
+#include "feed/batch.h"
+
+#include <stdio.h>
+
+#include "core/os/clock.h"
+#include "core/parse_json.h"
+#include "feed/names.h"
+
+/* Spark, Trino and Athena pass over whatever starts with a dot or an underscore. */
+#define MARKER_FOLDER ".odp-feeds"
+#define NOTICE_FOLDER "_notices"
+
+const char *const feed_formats[] = {"jsonl", "json", "csv", "parquet", NULL};
+
+/* A parcel while it is written. */
+typedef struct draft {
+    feed_parcel parcel;
+    const odp_cancel *cancel;
+    char *path;
+    odp_buf keys; /* a line for each record that is read and not written yet, from `key_at` on */
+    size_t key_at;
+    odp_buf keyed;
+    bool is_within_line;
+} draft;
+
+static const char *stage_kind(int64_t stage)
+{
+    return stage == FEED_ADDED_FIELDS ? "added-fields" : stage == FEED_ALL_FIELDS ? "fields" : "data";
+}
+
+static odp_status draft_open(draft *self, feed_run *run, const char *ending, odp_error *err)
+{
+    const char *folder = run->target.folder;
+    long long table = run->table->id;
+    *self = (draft){.parcel = {.table = run->table->name, .sync = run->position.sync}, .cancel = &run->mirror->cancel};
+    self->parcel.path = self->path =
+        folder ? sqlite3_mprintf("%s/" MARKER_FOLDER "/.%.16s-%lld%s", folder, run->position.target, table, ending)
+               : sqlite3_mprintf("%s-feed-%lld%s", sqlite3_db_filename(run->mirror->db, "main"), table, ending);
+    if (!self->path) return odp_fail_memory(err);
+    if (folder) ODP_TRY(odp_path_make_folders(self->path, err));
+    return odp_spool_open(self->path, !folder, &self->parcel.contents, err);
+}
+
+static void draft_close(draft *self)
+{
+    odp_spool_close(self->parcel.contents);
+    sqlite3_free(self->path);
+    odp_buf_free(&self->keys);
+    odp_buf_free(&self->keyed);
+}
+
+static odp_status draft_write(void *context, const void *bytes, size_t size, odp_error *err)
+{
+    draft *self = context;
+    ODP_TRY(odp_cancel_check(self->cancel, err));
+    self->parcel.size += (int64_t)size;
+    return odp_spool_write(self->parcel.contents, bytes, size, err);
+}
+
+static odp_status draft_write_keyed(void *context, const void *bytes, size_t size, odp_error *err)
+{
+    draft *self = context;
+    self->keyed.size = 0;
+    for (const char *at = bytes, *end = at + size; at < end;) {
+        if (!self->is_within_line) {
+            const char *key = odp_buf_text(&self->keys) + self->key_at;
+            size_t key_size = strcspn(key, "\n");
+            odp_buf_add(&self->keyed, key, key_size);
+            odp_buf_byte(&self->keyed, '\t');
+            self->key_at += key_size + 1;
+            if (self->key_at >= self->keys.size) self->key_at = self->keys.size = 0;
+        }
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        const char *next = line_end ? line_end + 1 : end;
+        self->is_within_line = !line_end;
+        odp_buf_add(&self->keyed, at, (size_t)(next - at));
+        at = next;
+    }
+    ODP_TRY(odp_buf_check(&self->keyed, err));
+    return draft_write(self, self->keyed.data, self->keyed.size, err);
+}
+
+static odp_status name_marker(const feed_run *run, odp_buf *name, odp_error *err)
+{
+    odp_buf_puts(name, MARKER_FOLDER "/");
+    if (sqlite3_strlike("%{system}%", run->options->names, 0) == 0) {
+        feed_name_add(run->table->system, "-", name);
+        odp_buf_byte(name, '.');
+    }
+    feed_name_add(run->table->name, "-", name);
+    odp_buf_printf(name, ".%s", run->options->sends);
+    return odp_buf_check(name, err);
+}
+
+static bool member_is(const json_t *marker, const char *name, const char *expected)
+{
+    const char *text = json_string_value(json_object_get(marker, name));
+    return text && expected && strcmp(text, expected) == 0;
+}
+
+static odp_status judge_marker(feed_run *run, const char *name, const json_t *marker, odp_error *err)
+{
+    run->is_claimed =
+        member_is(marker, "claim", run->position.batch_claim) && member_is(marker, "name", run->position.batch_name);
+    if (run->is_claimed || member_is(marker, "claim", run->position.claim)) return ODP_OK;
+    const char *why = !marker                                        ? "has a damaged marker"
+                      : !member_is(marker, "mirror", run->mirror_id) ? "is fed by another mirror"
+                      : run->position.id && !run->options->restart
+                          ? "is ahead of this mirror, which must be an older copy or a restored backup"
+                          : "holds an earlier feed of this table";
+    odp_error_set(err, ODP_DECISION, "the target %s; nothing was written", why);
+    return odp_hint(err, "feed to a new target, or remove this table's files and %s there and add --restart", name);
+}
+
+odp_status feed_check_marker(feed_run *run, odp_error *err)
+{
+    if (!run->target.get) return ODP_OK;
+    odp_buf name = {0};
+    odp_buf text = {0};
+    json_t *marker = NULL;
+    bool found = false;
+    odp_status rc = name_marker(run, &name, err);
+    if (rc == ODP_OK) rc = run->target.get(&run->target, odp_buf_text(&name), &text, &found, err);
+    if (rc == ODP_OK && found) rc = odp_parse_json(odp_buf_text(&text), text.size, 0, &marker, NULL, err);
+    if (rc == ODP_OK && found) rc = judge_marker(run, odp_buf_text(&name), marker, err);
+    if (rc == ODP_OK && !found && run->position.claim)
+        rc = odp_fail_hint(err, ODP_DECISION,
+                           "check that it is mounted and that --names is as before, or add --restart to send all again",
+                           "the target has lost its marker %s, and perhaps what was sent to it", odp_buf_text(&name));
+    json_decref(marker);
+    odp_buf_free(&name);
+    odp_buf_free(&text);
+    return rc;
+}
+
+static odp_status write_marker(feed_run *run, odp_error *err)
+{
+    const feed_position *at = &run->position;
+    json_t *marker = json_pack("{ss ss sI ss}", "mirror", run->mirror_id, "claim", at->batch_claim, "sync",
+                               (json_int_t)at->sync, "name", at->batch_name);
+    char text[FEED_START_BYTES];
+    size_t size = marker ? json_dumpb(marker, text, sizeof text, 0) : 0;
+    json_decref(marker);
+    if (!size || size > sizeof text)
+        return odp_fail(err, ODP_ERROR, "cannot record the name %s: it is too long, or not UTF-8", at->batch_name);
+    draft file;
+    odp_buf name = {0};
+    odp_status rc = draft_open(&file, run, "-marker", err);
+    if (rc == ODP_OK) rc = name_marker(run, &name, err);
+    file.parcel.name = odp_buf_text(&name);
+    if (rc == ODP_OK) rc = draft_write(&file, text, size, err);
+    if (rc == ODP_OK) rc = run->target.put(&run->target, &file.parcel, err);
+    draft_close(&file);
+    odp_buf_free(&name);
+    return rc;
+}
+
+odp_status feed_save(feed_run *run, bool durable, odp_error *err)
+{
+    ODP_TRY(odp_mirror_begin(run->mirror, durable, err));
+    return odp_mirror_end(run->mirror, feed_position_save(run->mirror->db, &run->position, err), err);
+}
+
+static void cut_ending(odp_buf *name, const char *ending)
+{
+    size_t size = strlen(ending);
+    if (name->size > size && sqlite3_stricmp(odp_buf_text(name) + name->size - size, ending) == 0) name->size -= size;
+}
+
+static odp_status name_batch(const feed_run *run, odp_buf *name, odp_error *err)
+{
+    const feed_options *options = run->options;
+    const feed_position *at = &run->position;
+    bool is_notice = at->stage == FEED_ADDED_FIELDS || at->stage == FEED_ALL_FIELDS;
+    odp_names date = {0};
+    /* The sync of a table's last change may have been pruned. */
+    odp_status rc = odp_names_select(run->mirror->db, &date, err,
+                                     "SELECT date(time) FROM odp_syncs WHERE sync >= %lld ORDER BY sync LIMIT 1",
+                                     (long long)at->sync);
+    feed_name_parts parts = {run->table->system, run->table->name, date.count ? date.items[0] : "undated",
+                             at->sync,           at->part + 1,     options->slash};
+    if (is_notice) odp_buf_puts(name, NOTICE_FOLDER "/");
+    if (rc == ODP_OK) rc = feed_name_fill(options->names, &parts, name, err);
+    odp_names_free(&date);
+    const char *format = export_format_ending(export_format_named(options->format));
+    const char *compression = export_compression_ending(options->compression);
+    cut_ending(name, compression);
+    cut_ending(name, format);
+    odp_buf_printf(name, "%s%s%s%s", is_notice ? "." : "", is_notice ? stage_kind(at->stage) : "", format, compression);
+    return rc == ODP_OK ? odp_buf_check(name, err) : rc;
+}
+
+static odp_status plan_batch(feed_run *run, odp_error *err)
+{
+    feed_position *at = &run->position;
+    unsigned long long random[2];
+    sqlite3_randomness(sizeof random, random);
+    odp_buf text = {0};
+    odp_status rc = name_batch(run, &text, err);
+    at->batch_name = odp_arena_text(&run->arena, odp_buf_text(&text));
+    text.size = 0;
+    odp_buf_printf(&text, "%016llx%016llx", random[0], random[1]);
+    at->batch_claim = odp_arena_text(&run->arena, odp_buf_text(&text));
+    at->batch_format = run->options->format;
+    at->batch_rows = run->options->batch_rows;
+    at->batch_compression = run->options->compression;
+    at->batch_clean_names = run->options->clean_names;
+    at->batch_keyed = run->options->keyed;
+    if (rc == ODP_OK && (text.failed || run->arena.failed)) rc = odp_fail_memory(err);
+    odp_buf_free(&text);
+    return rc;
+}
+
+/* A batch that is under way comes from the mirror file, which anyone may have edited. */
+static odp_status check_plan(const feed_position *at, odp_error *err)
+{
+    bool has_format = false;
+    for (const char *const *name = feed_formats; *name && at->batch_format; name++)
+        has_format |= strcmp(*name, at->batch_format) == 0;
+    bool is_sound = has_format && at->batch_claim && at->batch_rows > 0 && feed_name_is_inside(at->batch_name) &&
+                    export_format_of_path(at->batch_name) == export_format_named(at->batch_format) &&
+                    export_compression_of_path(at->batch_name) == at->batch_compression;
+    if (is_sound) return ODP_OK;
+    return odp_fail_hint(err, ODP_CORRUPT, "add --restart", "the feed's record of its last batch is damaged");
+}
+
+static odp_status check_room(feed_run *run, const feed_parcel *parcel, odp_error *err)
+{
+    bool is_taken = false;
+    if (run->target.most_bytes && parcel->size > run->target.most_bytes)
+        return odp_fail_hint(err, ODP_ERROR, "lower --rows-per-file", "%s is too large for the target", parcel->name);
+    if (run->target.get && !run->is_claimed) ODP_TRY(run->target.get(&run->target, parcel->name, NULL, &is_taken, err));
+    if (!is_taken) return ODP_OK;
+    return odp_fail_hint(err, ODP_DECISION, "move that file away, or choose another target or other --names",
+                         "the target already has %s, which is not from this feed", parcel->name);
+}
+
+static odp_status write_contents(const feed_position *at, odp_stream *rows, feed_records *records, draft *file,
+                                 odp_error *err)
+{
+    bool is_keyed = records && at->batch_keyed;
+    export_job job = {.rows = rows,
+                      .sink = {is_keyed ? draft_write_keyed : draft_write, file},
+                      .compression = (export_compression)at->batch_compression,
+                      .clean_names = at->batch_clean_names,
+                      .verbatim = true};
+    if (records) {
+        records->sync = at->sync;
+        records->seq = at->seq;
+        records->left = at->batch_rows;
+        records->keys = is_keyed ? &file->keys : NULL;
+    }
+    return export_run(export_format_named(at->batch_format), &job, err);
+}
+
+/* Nothing is recorded before the contents are whole, so options that cannot work are never held on to. */
+static odp_status deliver(feed_run *run, odp_stream *rows, feed_records *records, odp_error *err)
+{
+    feed_position *at = &run->position;
+    bool is_new = !at->batch_name;
+    if (is_new) ODP_TRY(plan_batch(run, err));
+    ODP_TRY(check_plan(at, err));
+    draft file;
+    odp_status rc = draft_open(&file, run, "", err);
+    file.parcel.name = at->batch_name;
+    file.parcel.kind = stage_kind(at->stage);
+    if (rc == ODP_OK) rc = write_contents(at, rows, records, &file, err);
+    if (rc == ODP_OK) rc = check_room(run, &file.parcel, err);
+    if (rc == ODP_OK && is_new) rc = feed_save(run, true, err);
+    if (rc == ODP_OK && run->target.get && !run->is_claimed) rc = write_marker(run, err);
+    if (rc == ODP_OK) rc = run->target.put(&run->target, &file.parcel, err);
+    draft_close(&file);
+    return rc;
+}
+
+static odp_status accept_batch(feed_run *run, int64_t records, odp_error *err)
+{
+    feed_position *at = &run->position;
+    char now[ODP_TIME_TEXT_BYTES];
+    odp_civil civil = odp_civil_from_ms(odp_clock_now_ms() / 1000 * 1000);
+    odp_civil_format(&civil, now);
+    if (!(at->sent_at = odp_arena_text(&run->arena, now))) return odp_fail_memory(err);
+    at->claim = at->batch_claim;
+    at->batch_name = at->batch_claim = at->batch_format = NULL;
+    at->rows += records;
+    at->seq += records;
+    at->part++;
+    run->is_claimed = false;
+    run->counts->records += records;
+    run->counts->batches++;
+    return feed_save(run, false, err); /* if this is lost, the batch is only sent again */
+}
+
+odp_status feed_send_records(feed_run *run, feed_records *records, odp_error *err)
+{
+    ODP_TRY(deliver(run, &records->stream, records, err));
+    return accept_batch(run, records->seq - run->position.seq, err);
+}
+
+odp_status feed_send_notice(feed_run *run, odp_stream *lines, odp_error *err)
+{
+    feed_position *at = &run->position;
+    ODP_TRY(deliver(run, lines, NULL, err));
+    at->stage++;
+    return accept_batch(run, 0, err);
+}

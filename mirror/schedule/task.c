@@ -1,0 +1,208 @@
+#include "schedule/task.h"
+
+#include "commands/shared/feeding.h"
+#include "core/os/clock.h"
+#include "export/unicode.h"
+#include "sync/sync.h"
+#include "ui/json.h"
+#include "ui/print.h"
+
+enum { SHORTEST_LOGGED_POLL_MS = 60000 };
+
+#define LONGEST_INTERVAL_MS ((int64_t)ODP_DAY_MS * 36525)
+
+typedef struct attempt {
+    cli_task *task;
+    const cli_call *call;
+    cli_work work;
+    odp_error failure, feed_failure;
+    cli_fed fed;
+} attempt;
+
+/* The path's segment before the set, without a version or an origin. */
+static const char *service_of(const char *path, odp_arena *arena)
+{
+    const char *end = strrchr(path, '/');
+    const char *start = end ? end : path;
+    while (start > path && start[-1] != '/') start--;
+    return odp_arena_copy(arena, start, strcspn(start, "/;"));
+}
+
+static odp_status describe(cli_task *task, const odp_table *table, odp_arena *arena, odp_error *err)
+{
+    odp_civil synced;
+    bool has_time;
+    json_t *settings;
+    odp_error ignored;
+    *task = (cli_task){.name = odp_arena_text(arena, table->name), .service = service_of(table->path, arena)};
+    if (table->synced_at && odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
+        task->synced_ms = odp_civil_to_ms(&synced);
+    /* Damaged settings fail that table's sync, and no other. */
+    odp_status rc = sync_settings_parse(table->settings, &settings, &ignored);
+    if (rc == ODP_OK) {
+        int64_t every_ms = sync_setting_number(settings, "every", 0);
+        if (every_ms > 0 && every_ms <= LONGEST_INTERVAL_MS) task->own_every_ms = every_ms;
+        json_decref(settings);
+    }
+    return rc == ODP_NOMEM || arena->failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+static odp_status read_task(const odp_mirror *mirror, const char *name, cli_tasks *tasks, odp_error *err)
+{
+    odp_table *table;
+    cli_task *task = &tasks->items[tasks->count++];
+    odp_status rc = odp_table_load(mirror->db, "main", name, &table, err);
+    if (rc == ODP_CORRUPT) { /* its sync will say so */
+        *task = (cli_task){.name = odp_arena_text(&tasks->arena, name), .service = ""};
+        return task->name ? ODP_OK : odp_fail_memory(err);
+    }
+    ODP_TRY(rc);
+    rc = describe(task, table, &tasks->arena, err);
+    odp_table_free(table);
+    return rc;
+}
+
+odp_status cli_tasks_read(const cli_call *call, const odp_mirror *mirror, cli_tasks *tasks, odp_error *err)
+{
+    odp_names names = {0};
+    odp_status rc = cli_chosen_tables(call, mirror, &names, err);
+    tasks->items = odp_arena_alloc(&tasks->arena, ((size_t)names.count + 1) * sizeof *tasks->items);
+    if (rc == ODP_OK && !tasks->items) rc = odp_fail_memory(err);
+    for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = read_task(mirror, names.items[i], tasks, err);
+    odp_names_free(&names);
+    return rc;
+}
+
+odp_status cli_tasks_worst(const cli_tasks *tasks)
+{
+    odp_status worst = ODP_OK;
+    for (int i = 0; i < tasks->count; i++) {
+        odp_status rc = tasks->items[i].status;
+        if (rc != ODP_OK && worst != ODP_DECISION && (worst == ODP_OK || rc != ODP_LATER)) worst = rc;
+    }
+    return worst;
+}
+
+static odp_status sync_one(attempt *self, const cli_worker_context *worker, int64_t sync, odp_error *err)
+{
+    sync_job *job = &self->work.job;
+    ODP_TRY(cli_work_open(&self->work, worker->mirror, self->task->name, err));
+    job->sync = sync;
+    cli_work_take_reload_options(&self->work, self->call);
+    job->options.max_rows = cli_number(self->call, "max-rows", 0);
+    ODP_TRY(worker->client_for(worker->context, job->table->system, &job->client, err));
+    return sync_table(job, NULL, err);
+}
+
+static bool ends_the_run(odp_status status)
+{
+    return status == ODP_AUTH || status == ODP_INTERRUPTED;
+}
+
+static void plan_next_turn(cli_task *task, const odp_error *failure, int64_t started_ms)
+{
+    odp_status rc = failure->status;
+    task->is_set_aside = rc == ODP_DECISION || rc == ODP_USAGE || rc == ODP_CORRUPT;
+    if (rc == ODP_OK)
+        sync_turn_succeeded(&task->turn, started_ms, odp_clock_now_ms());
+    else
+        sync_turn_failed(&task->turn, failure, odp_clock_now_ms());
+}
+
+/* A message may quote bytes of SAP's that are no UTF-8. */
+static json_t *text_or_null(const char *text)
+{
+    odp_buf clean = {0};
+    export_add_printable(text, strlen(text), false, &clean);
+    json_t *value = clean.failed ? NULL : clean.size ? json_string(odp_buf_text(&clean)) : json_null();
+    odp_buf_free(&clean);
+    return value;
+}
+
+static json_t *describe_failure(const odp_error *err)
+{
+    if (err->status == ODP_OK) return json_null();
+    return json_pack("{si so so}", "exit", err->status > ODP_DIFFERENT ? ODP_ERROR : err->status, "message",
+                     text_or_null(err->message), "hint", text_or_null(err->hint));
+}
+
+static const char *result_of(const attempt *self, bool has_changed)
+{
+    if (self->task->is_set_aside) return "set_aside";
+    if (self->failure.status != ODP_OK) return self->failure.status == ODP_INTERRUPTED ? "stopped" : "failed";
+    if (self->task->has_paused) return "paused";
+    return has_changed ? "changed" : "idle";
+}
+
+static odp_status print_json(const attempt *self, bool has_changed, odp_error *err)
+{
+    const sync_job *job = &self->work.job;
+    bool is_first_load = job->has_loaded && job->table->first_sync == job->sync;
+    json_t *feed = !cli_given(self->call, "feed") || self->failure.status != ODP_OK
+                       ? json_null()
+                       : json_pack("{sI sI so}", "records", (json_int_t)self->fed.records, "batches",
+                                   (json_int_t)self->fed.batches, "error", describe_failure(&self->feed_failure));
+    return cli_print_json(json_pack("{ss so ss so sI sI sI sI sI so so}", "time", cli_time_now().text, "table",
+                                    text_or_null(self->task->name), "result", result_of(self, has_changed), "sync",
+                                    has_changed ? json_integer(job->sync) : json_null(), "loaded",
+                                    (json_int_t)(is_first_load ? job->counts.loaded : 0), "inserted",
+                                    (json_int_t)job->counts.inserted, "updated", (json_int_t)job->counts.updated,
+                                    "deleted", (json_int_t)job->counts.deleted, "elapsed_ms",
+                                    (json_int_t)(odp_clock_steady_ms() - self->work.started_ms), "error",
+                                    describe_failure(&self->failure), "feed", feed),
+                          err);
+}
+
+static void tell_what_follows(const cli_task *task)
+{
+    int64_t wait_ms = task->turn.due_ms - task->turn.planned_ms;
+    if (task->is_set_aside)
+        cli_note(
+            "%s: set aside. To mend it, stop this schedule, do as the hint says for this table alone, and start the "
+            "schedule again",
+            task->name);
+    else
+        cli_note("%s: trying again in %s", task->name, cli_elapsed(wait_ms).text);
+}
+
+static void report_failure(const cli_task *task, odp_error failure, const char *part)
+{
+    if (failure.status == ODP_OK || failure.status == ODP_INTERRUPTED) return;
+    odp_context(&failure, "%s%s", task->name, part);
+    cli_report(&failure);
+}
+
+odp_status cli_task_run(cli_task *task, const cli_worker_context *worker, int64_t sync, odp_error *err)
+{
+    const cli_call *call = worker->call;
+    const char *target = cli_text(call, "feed");
+    bool is_json = cli_given(call, "json");
+    bool is_quiet = task->has_succeeded && task->turn.every_ms && task->turn.every_ms < SHORTEST_LOGGED_POLL_MS;
+    int64_t started_ms = odp_clock_now_ms();
+    attempt self = {.task = task, .call = call};
+    const sync_job *job = &self.work.job;
+    odp_status rc = sync_one(&self, worker, sync, &self.failure);
+    self.failure.status = rc;
+    task->has_succeeded = rc == ODP_OK;
+    task->has_paused = job->paused_at >= 0;
+    if (task->turn.schedule) plan_next_turn(task, &self.failure, started_ms);
+
+    bool has_changed = cli_work_has_changed(&self.work) || (rc == ODP_OK && job->table->last_sync == sync);
+    if (!is_json && (has_changed || (rc == ODP_OK && (!is_quiet || task->has_paused)))) cli_work_report(&self.work);
+    if (rc == ODP_OK && target)
+        self.feed_failure.status =
+            cli_feed_table(call, worker->mirror, task->name, target, &self.fed, &self.feed_failure);
+    if (!is_json && self.fed.batches) cli_print("%s: %s fed", task->name, cli_counted(self.fed.records, "record").text);
+    task->status = rc == ODP_OK ? self.feed_failure.status : rc;
+    odp_status printed = is_json ? print_json(&self, has_changed, err) : ODP_OK;
+    cli_work_close(&self.work, ODP_OK, err);
+
+    if (ends_the_run(rc) || task->status == ODP_INTERRUPTED) {
+        *err = rc == ODP_OK ? self.feed_failure : self.failure;
+        return odp_context(err, "%s", task->name);
+    }
+    report_failure(task, self.failure, "");
+    report_failure(task, self.feed_failure, ": the feed failed, and catches up after the next sync");
+    if (rc != ODP_OK && task->turn.schedule) tell_what_follows(task);
+    return printed;
+}

@@ -1,0 +1,225 @@
+#include "ui/output.h"
+
+#include "core/os/clock.h"
+#include "core/os/terminal.h"
+#include "export/split.h"
+#include "export/target.h"
+#include "export/unicode.h"
+#include "ui/human.h"
+#include "ui/print.h"
+#include "ui/progress.h"
+
+const cli_option cli_output_options[] = {
+    {.name = "format",
+     .kind = CLI_CHOICE,
+     .placeholder = "FORMAT",
+     .help = "What to write, if the file's ending does not say",
+     .choices = export_format_names},
+    {.name = "output",
+     .kind = CLI_TEXT,
+     .placeholder = "PATH",
+     .help = "Write to this file instead of standard output; a further .gz or .lz4 compresses it",
+     .letter = 'o'},
+    {.name = "rows-per-file", .kind = CLI_COUNT, .placeholder = "N", .help = "Split the output into numbered files"},
+    {.name = "clean-names",
+     .kind = CLI_FLAG,
+     .help = "Make field names fit for Avro and Athena: /BIC/ZQTY becomes bic_zqty"},
+    {.name = "labels", .kind = CLI_FLAG, .help = "In CSV and XLSX, head the columns with SAP's labels"},
+    {.name = "separator",
+     .kind = CLI_TEXT,
+     .placeholder = "CHARACTER",
+     .help = "In CSV, what parts the fields: , ; | or tab"},
+    {.name = "decimal-comma",
+     .kind = CLI_FLAG,
+     .help = "In CSV, write 18,50, and part the fields with ; unless --separator is given"},
+    {.name = "bom", .kind = CLI_FLAG, .help = "In CSV, start with the byte order mark by which Excel knows UTF-8"},
+    {.name = "verbatim", .kind = CLI_FLAG, .help = "In CSV, put no apostrophe before text that looks like a formula"},
+    {0},
+};
+
+/* The name of an option that was given and that only CSV has, or NULL. */
+static const char *csv_option(const cli_call *call)
+{
+    static const char *const names[] = {"separator", "decimal-comma", "bom"};
+    for (int i = 0; i < ODP_COUNT(names); i++)
+        if (cli_given(call, names[i])) return names[i];
+    return NULL;
+}
+
+static odp_status choose_format(export_format *on_terminal, cli_output *output, odp_error *err)
+{
+    const cli_call *call = output->call;
+    const char *name = cli_text(call, "format");
+    bool is_shown = !output->path && odp_terminal_columns(stdout);
+    if (name)
+        output->format = export_format_named(name);
+    else if (output->path)
+        output->format = export_format_of_path(output->path);
+    else
+        output->format = is_shown && !csv_option(call) ? on_terminal : export_csv;
+    if (!output->format)
+        return odp_fail_hint(err, ODP_USAGE, "end it in .csv, .xlsx, .json, .jsonl, .parquet or .db, or give --format",
+                             "the name %s does not say which format to write", output->path);
+    return is_shown && export_format_is_binary(output->format) ? export_fail_terminal(err) : ODP_OK;
+}
+
+static odp_status choose_separator(const cli_call *call, char *separator, odp_error *err)
+{
+    const char *text = cli_text(call, "separator");
+    if (!text) text = cli_given(call, "decimal-comma") ? ";" : ",";
+    if (sqlite3_stricmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) text = "\t";
+    *separator = text[0];
+    if (strlen(text) == 1 && strchr(",;|\t", text[0])) return ODP_OK;
+    return odp_fail_hint(err, ODP_USAGE, "give one of , ; | in quotes, or the word tab", "--separator cannot be \"%s\"",
+                         text);
+}
+
+static odp_status check_options(const cli_output *output, odp_error *err)
+{
+    const export_job *job = &output->job;
+    const char *for_csv = csv_option(output->call);
+    bool has_headings =
+        output->format == export_csv || output->format == export_xlsx || output->format == export_aligned;
+    if (for_csv && output->format != export_csv)
+        return odp_fail_hint(err, ODP_USAGE, "leave it out, or write CSV", "--%s is only for CSV", for_csv);
+    if (job->labels && !has_headings)
+        return odp_fail_hint(err, ODP_USAGE, "leave it out", "--labels is only for CSV and XLSX");
+    if (job->labels && job->clean_names)
+        return odp_fail_hint(err, ODP_USAGE, "give one of them", "--labels and --clean-names both name the columns");
+    if (cli_given(output->call, "rows-per-file") && !output->path)
+        return odp_fail_hint(err, ODP_USAGE, "add -o PATH", "--rows-per-file needs a name for the files");
+    return ODP_OK;
+}
+
+odp_status cli_output_choose(const cli_call *call, export_format *on_terminal, cli_output *output, odp_error *err)
+{
+    const char *path = cli_text(call, "output");
+    *output = (cli_output){.call = call,
+                           .path = path && strcmp(path, "-") != 0 ? path : NULL,
+                           .job = {.compression = path ? export_compression_of_path(path) : EXPORT_UNCOMPRESSED,
+                                   .clean_names = cli_given(call, "clean-names"),
+                                   .labels = cli_given(call, "labels"),
+                                   .verbatim = cli_given(call, "verbatim"),
+                                   .decimal_comma = cli_given(call, "decimal-comma"),
+                                   .bom = cli_given(call, "bom")}};
+    ODP_TRY(choose_format(on_terminal, output, err));
+    ODP_TRY(choose_separator(call, &output->job.separator, err));
+    return check_options(output, err);
+}
+
+static odp_status write_unchanged(void *context, const void *bytes, size_t size, odp_error *err)
+{
+    (void)context;
+    return cli_write(bytes, size, err);
+}
+
+static odp_status write_printable(void *context, const void *bytes, size_t size, odp_error *err)
+{
+    odp_buf *printable = context;
+    printable->size = 0;
+    export_add_printable(bytes, size, true, printable);
+    ODP_TRY(odp_buf_check(printable, err));
+    cli_progress_clear();
+    return cli_write(printable->data, printable->size, err);
+}
+
+odp_status cli_output_show(export_format *format, export_job *job, odp_error *err)
+{
+    odp_buf printable = {0};
+    job->terminal_columns = odp_terminal_columns(stdout);
+    job->sink = (export_sink){job->terminal_columns ? write_printable : write_unchanged, &printable};
+    odp_status rc = export_run(format, job, err);
+    job->sink = (export_sink){0};
+    odp_buf_free(&printable);
+    if (rc == ODP_OK && job->hidden_columns)
+        cli_note("the terminal is too narrow for %s", cli_counted(job->hidden_columns, "more column").text);
+    return rc;
+}
+
+/* Passes rows on while it counts them, shows progress and looks out for Ctrl-C. */
+typedef struct watched_stream {
+    odp_stream stream;
+    export_tables tables;
+    odp_stream *source;
+    const cli_output *output;
+    cli_progress progress;
+    int64_t row_count;
+} watched_stream;
+
+static odp_status next_watched(odp_stream *stream, const odp_batch **batch, odp_error *err)
+{
+    watched_stream *self = (watched_stream *)stream;
+    ODP_TRY(odp_cancel_check(self->output->call->cancel, err));
+    ODP_TRY(self->source->next(self->source, batch, err));
+    if (*batch) self->row_count += (*batch)->row_count;
+    /* Not without a file: a pager behind standard output may be using the same terminal. */
+    if (self->output->path) cli_progress_update(&self->progress, self->row_count);
+    return ODP_OK;
+}
+
+static odp_status next_watched_table(export_tables *tables, const char **title, odp_stream **rows, odp_error *err)
+{
+    watched_stream *self = (watched_stream *)((char *)tables - offsetof(watched_stream, tables));
+    export_tables *source = self->output->job.more_tables;
+    ODP_TRY(source->next(source, title, &self->source, err));
+    if (self->source) self->stream.schema = self->source->schema;
+    *rows = self->source ? &self->stream : NULL;
+    return ODP_OK;
+}
+
+static odp_status write_files(const cli_output *output, const char *mirror_path, export_job *job, odp_error *err)
+{
+    export_split split = {.path = output->path,
+                          .mirror_path = mirror_path,
+                          .rows_per_file = cli_number(output->call, "rows-per-file", 0)};
+    if (!split.rows_per_file) {
+        ODP_TRY(export_check_target(output->path, mirror_path, err));
+        return export_to_file(output->format, job, output->path, err);
+    }
+    ODP_TRY(export_to_parts(output->format, job, &split, err));
+    if (odp_terminal_columns(stderr)) {
+        int stem = (int)export_path_stem(split.path);
+        cli_note("split into %s, named %.*s.part*%s", cli_counted(split.file_count, "file").text, stem, split.path,
+                 split.path + stem);
+    }
+    if (split.removed_count)
+        cli_note("removed %s of an earlier export", cli_counted(split.removed_count, "further part").text);
+    return ODP_OK;
+}
+
+static void report(const export_job *job)
+{
+    if (job->guarded_cells)
+        cli_note("put an apostrophe before %s that a spreadsheet would run as a formula; --verbatim turns this off",
+                 cli_counted(job->guarded_cells, "value").text);
+    if (job->cells_as_text)
+        cli_note("wrote %s as text, which formulas such as SUM leave out: Excel has only 15 digits, and no dates "
+                 "before March 1900",
+                 cli_counted(job->cells_as_text, "value").text);
+    if (job->rounded_cells)
+        cli_note("rounded %s to 16 digits; CSV keeps all 17",
+                 cli_counted(job->rounded_cells, "floating-point value").text);
+    if (job->added_sheets)
+        cli_note("the rows do not fit on one sheet, and go on in %s",
+                 cli_counted(job->added_sheets, "more sheet").text);
+}
+
+odp_status cli_output_write(const cli_output *output, const char *mirror_path, odp_stream *rows, odp_error *err)
+{
+    watched_stream watched = {
+        .stream = {rows->schema, next_watched, NULL}, .tables = {next_watched_table}, .source = rows, .output = output};
+    export_job job = output->job;
+    job.rows = &watched.stream;
+    if (job.more_tables) job.more_tables = &watched.tables;
+    if (output->path) {
+        cli_progress_start(&watched.progress, output->path);
+        ODP_TRY(write_files(output, mirror_path, &job, err));
+        if (odp_terminal_columns(stderr))
+            cli_note("wrote %s to %s in %s", cli_counted(watched.row_count, "row").text, output->path,
+                     cli_elapsed(odp_clock_steady_ms() - watched.progress.started_ms).text);
+    } else {
+        ODP_TRY(cli_output_show(output->format, &job, err));
+    }
+    report(&job);
+    return ODP_OK;
+}

@@ -1,0 +1,22 @@
+/* output.h - takes rows to where --format and --output say. */
+#pragma once
+
+#include "commands/command.h"
+#include "export/export.h"
+
+extern const cli_option cli_output_options[];
+
+typedef struct cli_output {
+    const cli_call *call;
+    export_format *format;
+    const char *path; /* NULL for standard output */
+    export_job job;   /* what the options ask for; the caller may add `title` and `more_tables` */
+} cli_output;
+
+/* Checks the options, before any work is done. With neither option the format is `on_terminal` there, and else CSV. */
+odp_status cli_output_choose(const cli_call *call, export_format *on_terminal, cli_output *output, odp_error *err);
+/* Writes all rows, with progress, and says what was done to them. Refuses a path that is part of a mirror. */
+odp_status cli_output_write(const cli_output *output, const char *mirror_path, odp_stream *rows, odp_error *err);
+
+/* Sets the job's sink to standard output and runs it. */
+odp_status cli_output_show(export_format *format, export_job *job, odp_error *err);
