@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/sqlite.h"
-
 void odp_blank_controls(char *text)
 {
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
@@ -55,6 +53,14 @@ odp_status odp_hint(odp_error *err, const char *format, ...)
     format_line(hint, sizeof hint, format, arguments);
     va_end(arguments);
     memcpy(err->hint, hint, sizeof hint);
+    err->remedy = ODP_REMEDY_NONE;
+    return err->status;
+}
+
+odp_status odp_set_remedy(odp_error *err, odp_remedy remedy)
+{
+    err->hint[0] = '\0';
+    err->remedy = remedy;
     return err->status;
 }
 
@@ -62,16 +68,4 @@ odp_status odp_cancel_check(const odp_cancel *cancel, odp_error *err)
 {
     if (cancel->requested && cancel->requested(cancel->context)) return odp_fail(err, ODP_INTERRUPTED, "interrupted");
     return ODP_OK;
-}
-
-int odp_error_to_sqlite(const odp_error *err, char **message)
-{
-    sqlite3_free(*message);
-    *message = sqlite3_mprintf("%s%s%s", err->message, err->hint[0] ? "; " : "", err->hint);
-    switch (err->status) {
-    case ODP_NOMEM: return SQLITE_NOMEM;
-    case ODP_CORRUPT: return SQLITE_CORRUPT_VTAB;
-    case ODP_INTERRUPTED: return SQLITE_INTERRUPT;
-    default: return SQLITE_ERROR;
-    }
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/remedy.h"
+
 #if defined(__MINGW32__) && !defined(__clang__)
 #define ODP_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
 #else
@@ -42,7 +44,8 @@ typedef struct odp_error {
     odp_cause cause;
     int64_t retry_after_ms; /* 0 unless the server named a wait */
     char message[1536];     /* one line, free of control characters */
-    char hint[512];         /* the next step, or empty */
+    odp_remedy remedy;      /* the next step, where front ends word it differently */
+    char hint[512];         /* or else that step in words, or empty */
 } odp_error;
 
 /* Lets long work be stopped from outside. Zeroed, it never stops anything. */
@@ -66,14 +69,15 @@ void odp_error_set(odp_error *err, odp_status status, const char *format, ...) O
 #define odp_fail_hint(err, status, hint, ...) \
     (odp_error_set(err, status, __VA_ARGS__), odp_hint(err, "%s", hint), (odp_status)(status))
 
-/* Put "context: " before the message, or set the next step. Both return the status that *err has. */
+#define odp_fail_remedy(err, status, remedy, ...) \
+    (odp_error_set(err, status, __VA_ARGS__), odp_set_remedy(err, remedy), (odp_status)(status))
+
+/* Put "context: " before the message, or replace the next step. All return the status that *err has. */
 odp_status odp_context(odp_error *err, const char *format, ...) ODP_PRINTF(2, 3);
 odp_status odp_hint(odp_error *err, const char *format, ...) ODP_PRINTF(2, 3);
+odp_status odp_set_remedy(odp_error *err, odp_remedy remedy);
 
 odp_status odp_cancel_check(const odp_cancel *cancel, odp_error *err);
-
-/* For SQLite callbacks: replaces *message with message and hint, and returns SQLite's code for the status. */
-int odp_error_to_sqlite(const odp_error *err, char **message);
 
 /* Overwrites control characters with blanks, so that foreign text cannot steer a terminal. */
 void odp_blank_controls(char *text);

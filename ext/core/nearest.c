@@ -49,5 +49,6 @@ void odp_nearest_offer(odp_nearest *nearest, const char *name)
 
 odp_status odp_nearest_hint(const odp_nearest *nearest, const char *otherwise, odp_error *err)
 {
-    return nearest->best[0] ? odp_hint(err, "did you mean %s?", nearest->best) : odp_hint(err, "%s", otherwise);
+    if (nearest->best[0]) return odp_hint(err, "did you mean %s?", nearest->best);
+    return otherwise ? odp_hint(err, "%s", otherwise) : err->status;
 }

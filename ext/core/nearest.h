@@ -11,5 +11,6 @@ typedef struct odp_nearest {
 } odp_nearest;
 
 void odp_nearest_offer(odp_nearest *nearest, const char *name);
-/* Sets the hint to "did you mean ...?", or to `otherwise` when nothing was close. Returns the status of *err. */
+/* Sets the hint to "did you mean ...?", or when nothing was close to `otherwise`, unless that is NULL. Returns the
+ * status of *err. */
 odp_status odp_nearest_hint(const odp_nearest *nearest, const char *otherwise, odp_error *err);

@@ -109,7 +109,8 @@ odp_status odp_schema_require(const odp_schema *schema, const char *name, int *i
     odp_nearest nearest = {.typed = name};
     for (int i = 0; i < schema->count; i++) odp_nearest_offer(&nearest, schema->fields[i].name);
     odp_error_set(err, ODP_USAGE, "there is no field %s", name);
-    odp_nearest_hint(&nearest, "odp-mirror describe lists the fields of a source", err);
+    odp_set_remedy(err, ODP_REMEDY_LIST_FIELDS);
+    odp_nearest_hint(&nearest, NULL, err);
     return ODP_USAGE;
 }
 

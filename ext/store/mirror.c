@@ -2,13 +2,12 @@
 
 #include "core/os/clock.h"
 #include "sql.h"
-#include "sql/offline.h"
 
 enum { BUSY_WAIT_MS = 5000, BUSY_POLL_MS = 10, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 
 static int is_cancelled(void *context)
 {
-    const odp_cancel *cancel = &((odp_mirror *)context)->cancel;
+    const odp_cancel *cancel = &((odp_mirror *)context)->host.cancel;
     return cancel->requested && cancel->requested(cancel->context);
 }
 
@@ -19,13 +18,12 @@ static int wait_while_busy(void *context, int earlier_calls)
     bool waits_for_peer = !mirror->is_writing && mirror->owner->writers > 0;
     if (earlier_calls == 0 || waits_for_peer) mirror->busy_since_ms = odp_clock_steady_ms();
     if (odp_clock_steady_ms() - mirror->busy_since_ms > BUSY_WAIT_MS) return 0;
-    return odp_clock_wait(BUSY_POLL_MS, &mirror->cancel, &ignored) == ODP_OK;
+    return odp_clock_wait(BUSY_POLL_MS, &mirror->host.cancel, &ignored) == ODP_OK;
 }
 
 static odp_status not_a_mirror(odp_error *err)
 {
-    return odp_fail_hint(err, ODP_ERROR, "name a file that odp-mirror add has made, or give add a new name",
-                         "this file is not a mirror");
+    return odp_fail_remedy(err, ODP_ERROR, ODP_REMEDY_NAME_A_MIRROR, "this file is not a mirror");
 }
 
 odp_status odp_mirror_check_format(sqlite3 *db, const char *database, odp_error *err)
@@ -52,7 +50,7 @@ static odp_status connect(odp_mirror *mirror, odp_error *err)
     int code =
         path ? sqlite3_open_v2(path, &mirror->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
     sqlite3_free(path);
-    if (code == SQLITE_OK) code = odp_offline_register(mirror->db);
+    if (code == SQLITE_OK) code = mirror->host.register_sql(mirror->db);
     if (code != SQLITE_OK) return odp_db_fail(mirror->db, code, err);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -109,17 +107,17 @@ static odp_status start_reading(odp_mirror *mirror, odp_error *err)
     return odp_db_exec(mirror->db, err, "PRAGMA query_only = ON; BEGIN; SELECT id FROM odp_mirror");
 }
 
-odp_status odp_mirror_open(const char *path, odp_access access, odp_cancel cancel, odp_mirror **mirror, odp_error *err)
+odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host host, odp_mirror **mirror,
+                           odp_error *err)
 {
     *mirror = NULL;
     if (access == ODP_ACCESS_CREATE) ODP_TRY(odp_file_create_private(path, err));
     if (odp_file_size(path) < 0)
-        return odp_fail_hint(err, ODP_ERROR, "check the name; odp-mirror add makes a new mirror", "there is no file %s",
-                             path);
+        return odp_fail_remedy(err, ODP_ERROR, ODP_REMEDY_CREATE_MIRROR, "there is no file %s", path);
     odp_mirror *opened = odp_alloc(sizeof *opened);
     if (!opened) return odp_fail_memory(err);
     opened->path = path;
-    opened->cancel = cancel;
+    opened->host = host;
     opened->owner = opened;
     odp_status rc = connect(opened, err);
     if (rc == ODP_OK)
@@ -137,7 +135,8 @@ odp_status odp_mirror_open(const char *path, odp_access access, odp_cancel cance
 odp_status odp_mirror_join(odp_mirror *owner, odp_cancel cancel, odp_mirror **peer, odp_error *err)
 {
     if (!(*peer = odp_alloc(sizeof **peer))) return odp_fail_memory(err);
-    **peer = (odp_mirror){.path = owner->path, .cancel = cancel, .owner = owner};
+    **peer = (odp_mirror){.path = owner->path, .host = owner->host, .owner = owner};
+    (*peer)->host.cancel = cancel;
     odp_status rc = connect(*peer, err);
     if (rc == ODP_OK) rc = prepare_to_write(*peer, err);
     if (rc == ODP_OK) return ODP_OK;
@@ -168,7 +167,7 @@ odp_status odp_mirror_begin(odp_mirror *mirror, bool durable, odp_error *err)
     odp_status rc =
         odp_db_exec(mirror->db, err, "PRAGMA synchronous = %s; BEGIN IMMEDIATE", durable ? "FULL" : "NORMAL");
     /* A wait that was cancelled ends like one that took too long. */
-    if (rc == ODP_LATER && is_cancelled(mirror)) rc = odp_cancel_check(&mirror->cancel, err);
+    if (rc == ODP_LATER && is_cancelled(mirror)) rc = odp_cancel_check(&mirror->host.cancel, err);
     if (rc != ODP_OK) return odp_mirror_end(mirror, rc, err);
     mirror->is_writing = true;
     mirror->owner->writers++;

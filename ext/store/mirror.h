@@ -14,10 +14,16 @@ typedef enum odp_access {
     ODP_ACCESS_CREATE, /* the same, making the file if there is none */
 } odp_access;
 
+/* What the program that opens a mirror brings to it. */
+typedef struct odp_mirror_host {
+    odp_cancel cancel;                /* also interrupts SQL */
+    int (*register_sql)(sqlite3 *db); /* the modules that read a mirror, and none that reach the network */
+} odp_mirror_host;
+
 typedef struct odp_mirror {
-    sqlite3 *db;      /* with the store's modules and functions, and none that reach the network */
+    sqlite3 *db;
     const char *path; /* borrowed, as the user spelled it */
-    odp_cancel cancel;
+    odp_mirror_host host;
     odp_lock *lock;
     int64_t busy_since_ms;
     struct odp_mirror *owner; /* the holder of the lock: itself, unless it came from odp_mirror_join */
@@ -25,8 +31,9 @@ typedef struct odp_mirror {
     bool is_writing;
 } odp_mirror;
 
-/* `cancel` also interrupts SQL. On failure *mirror is NULL. */
-odp_status odp_mirror_open(const char *path, odp_access access, odp_cancel cancel, odp_mirror **mirror, odp_error *err);
+/* On failure *mirror is NULL. */
+odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host host, odp_mirror **mirror,
+                           odp_error *err);
 /* One more connection under a writer's lock, for another thread. Their transactions take turns, each waiting for as
  * long as the others need. Close it before the owner. */
 odp_status odp_mirror_join(odp_mirror *owner, odp_cancel cancel, odp_mirror **peer, odp_error *err);

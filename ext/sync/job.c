@@ -66,7 +66,8 @@ void sync_table_set_synced(odp_table *table)
 odp_status sync_job_apply(sync_job *job, const sync_plan *plan, sync_folding how, odp_sorter *records, odp_error *err)
 {
     odp_table *table = job->table;
-    sync_application application = {table, plan, how, 0, job->sync, &job->mirror->cancel, &job->watcher, &job->counts};
+    sync_application application = {table,         plan,        how, 0, job->sync, &job->mirror->host.cancel,
+                                    &job->watcher, &job->counts};
     for (int i = 0; i < table->schema.count; i++)
         if (table->schema.fields[i].slot >= application.first_new_slot)
             application.first_new_slot = table->schema.fields[i].slot + 1;

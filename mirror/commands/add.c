@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/systems.h"
 #include "commands/shared/table_options.h"
 #include "odata/metadata/metadata.h"
@@ -27,7 +28,7 @@ static odp_status refuse_clashes(const odp_table *table, bool has_delta, odp_err
 static odp_status store(const cli_call *call, odp_table *table, const sync_plan *plan, odp_error *err)
 {
     odp_mirror *mirror;
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_CREATE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_CREATE, &mirror, err));
     table->db = mirror->db;
     odp_status rc = odp_mirror_begin(mirror, true, err);
     if (rc == ODP_OK) rc = refuse_clashes(table, plan->source->links_set != NULL, err);

@@ -1,4 +1,5 @@
 #include "store/history/changes.h"
+#include "commands/shared/mirror.h"
 #include "export/spell.h"
 #include "store/history/sync_ref.h"
 #include "store/mirror.h"
@@ -35,7 +36,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     int64_t since;
     int64_t until;
     ODP_TRY(cli_output_choose(call, export_aligned, &output, err));
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     odp_status rc = odp_table_load(mirror->db, "main", call->arguments[1], &table, err);
     if (rc == ODP_OK) rc = choose_syncs(call, mirror->db, &since, &until, err);
     odp_number_speller *spell = output.format == export_sqlite ? NULL : export_spell_number;

@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/table_options.h"
 #include "commands/shared/work.h"
 #include "store/tables/reshape.h"
@@ -22,7 +23,7 @@ static odp_status run(const cli_call *call, odp_error *err)
         return odp_fail_hint(err, ODP_USAGE, "add --storage plain or --storage compressed",
                              "convert needs the storage to convert to");
     int64_t bytes = odp_file_size(call->arguments[0]);
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_WRITE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err));
     odp_status rc = cli_chosen_tables(call, mirror, &names, err);
     if (rc == ODP_OK) rc = odp_mirror_begin(mirror, true, err);
     for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = convert_table(mirror, names.items[i], storage, err);

@@ -1,4 +1,5 @@
 #include "commands/shared/checkup.h"
+#include "commands/shared/mirror.h"
 #include "store/check.h"
 #include "sync/extract/delta_links.h"
 #include "sync/extract/load_checkpoint.h"
@@ -154,8 +155,7 @@ static odp_status examine(doctor *self, const json_t *given, odp_error *err)
 {
     const char *path = self->call->arguments[0];
     odp_error trouble;
-    odp_status rc =
-        path ? odp_mirror_open(path, ODP_ACCESS_READ, *self->call->cancel, &self->mirror, &trouble) : ODP_OK;
+    odp_status rc = path ? cli_mirror_open(self->call, ODP_ACCESS_READ, &self->mirror, &trouble) : ODP_OK;
     if (path && rc == ODP_OK)
         rc = odp_names_select(self->mirror->db, &self->tables, &trouble,
                               "SELECT name, system FROM odp_tables ORDER BY id");

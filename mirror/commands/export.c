@@ -1,4 +1,5 @@
 #include "commands/shared/as_of.h"
+#include "commands/shared/mirror.h"
 #include "ui/human.h"
 #include "ui/output.h"
 #include "ui/print.h"
@@ -89,7 +90,7 @@ static odp_status run(const cli_call *call, odp_error *err)
                              "export needs FILE TABLE: this format holds exactly one TABLE");
     if (chosen.count != 1 && cli_given(call, "rows-per-file"))
         return odp_fail_hint(err, ODP_USAGE, "name one table", "--rows-per-file splits exactly one TABLE");
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     chosen.db = mirror->db;
     odp_status rc = (chosen.count ? write_tables : write_mirror)(&chosen, &output, err);
     close_table(&chosen);

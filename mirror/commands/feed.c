@@ -1,4 +1,5 @@
 #include "commands/shared/feeding.h"
+#include "commands/shared/mirror.h"
 #include "feed/position.h"
 #include "ui/human.h"
 #include "ui/print.h"
@@ -66,8 +67,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     odp_table *table = NULL;
     bool lists = cli_given(call, "list");
     ODP_TRY(check_usage(call, err));
-    ODP_TRY(
-        odp_mirror_open(call->arguments[0], lists ? ODP_ACCESS_READ : ODP_ACCESS_WRITE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, lists ? ODP_ACCESS_READ : ODP_ACCESS_WRITE, &mirror, err));
     odp_status rc = call->arguments[1] ? odp_table_load(mirror->db, "main", call->arguments[1], &table, err) : ODP_OK;
     if (rc == ODP_OK)
         rc = lists   ? list(mirror, table, err)

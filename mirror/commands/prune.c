@@ -1,5 +1,6 @@
 #include "store/history/prune.h"
 #include "commands/command.h"
+#include "commands/shared/mirror.h"
 #include "feed/position.h"
 #include "store/history/sync_ref.h"
 #include "store/mirror.h"
@@ -53,7 +54,7 @@ static odp_status run(const cli_call *call, odp_error *err)
         return odp_fail_hint(err, ODP_USAGE, "add --before WHEN; --before now keeps only the present",
                              "prune needs to know how far to go");
     int64_t bytes = odp_file_size(call->arguments[0]);
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_WRITE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err));
     odp_status rc = odp_mirror_begin(mirror, true, err);
     if (rc == ODP_OK) rc = odp_mirror_end(mirror, prune(call, mirror->db, &oldest, err), err);
     odp_mirror_shrink(mirror);

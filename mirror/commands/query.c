@@ -1,4 +1,5 @@
 #include "commands/shared/as_of.h"
+#include "commands/shared/mirror.h"
 #include "export/result.h"
 #include "export/statement.h"
 #include "ui/human.h"
@@ -17,7 +18,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     if (decimals > MOST_DECIMALS)
         return odp_fail(err, ODP_USAGE, "--decimals takes at most %d, which is all that SQL keeps", MOST_DECIMALS);
     ODP_TRY(cli_output_choose(call, export_aligned, &output, err));
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     odp_status rc = cli_as_of_connection(call, mirror, err);
     if (rc == ODP_OK) rc = export_statement_prepare(mirror->db, call->arguments[1], &statement, err);
     if (rc == ODP_OK) rc = export_result_open(statement, (int)decimals, &rows, err);

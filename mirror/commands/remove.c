@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/systems.h"
 #include "commands/shared/work.h"
 #include "sync/extract/load_checkpoint.h"
@@ -42,7 +43,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     odp_mirror *mirror;
     cli_work work;
     const char *outcome = "";
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_WRITE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err));
     odp_status rc = cli_work_open(&work, mirror, call->arguments[1], err);
     if (rc == ODP_OK) rc = end_subscription(call, &work.job, &outcome, err);
     if (rc == ODP_OK) rc = remove_table(&work.job, err);

@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/systems.h"
 #include "commands/shared/table_options.h"
 #include "commands/shared/work.h"
@@ -103,7 +104,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     if (decisions && call->setting_count == decisions + cli_given(call, "trace"))
         return odp_fail_hint(err, ODP_USAGE, "by itself, that option belongs to odp-mirror sync",
                              "no setting was given");
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_WRITE, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err));
     odp_status rc = cli_work_open(&work, mirror, call->arguments[1], err);
     if (rc == ODP_OK) rc = sync_amend_base(work.job.table, &old, err);
     if (rc == ODP_OK)

@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/work.h"
 #include "core/os/clock.h"
 #include "sync/summary.h"
@@ -113,7 +114,7 @@ static odp_status run(const cli_call *call, odp_error *err)
 {
     odp_mirror *mirror;
     odp_names names = {0};
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     report out = {.listing = {headings, ODP_COUNT(headings), {0}},
                   .tables = cli_given(call, "json") ? json_array() : NULL};
     odp_status rc = cli_chosen_tables(call, mirror, &names, err);

@@ -1,4 +1,5 @@
 #include "commands/shared/feeding.h"
+#include "commands/shared/mirror.h"
 #include "schedule/scheduler.h"
 #include "store/history/sync_ref.h"
 #include "ui/print.h"
@@ -38,7 +39,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     cli_jobs *pool = NULL;
     ODP_TRY(cli_schedule_read(call, &schedule, err));
     ODP_TRY(cli_feed_check(call, cli_text(call, "feed"), err));
-    odp_status rc = odp_mirror_open(call->arguments[0], ODP_ACCESS_WRITE, *call->cancel, &mirror, err);
+    odp_status rc = cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err);
     if (rc == ODP_OK) rc = cli_tasks_read(call, mirror, &tasks, err);
     if (rc == ODP_OK) rc = cli_jobs_open(call, mirror, &tasks, &pool, err);
     if (rc == ODP_OK)

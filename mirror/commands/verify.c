@@ -1,3 +1,4 @@
+#include "commands/shared/mirror.h"
 #include "commands/shared/systems.h"
 #include "commands/shared/work.h"
 #include "store/check.h"
@@ -86,7 +87,7 @@ static odp_status verify_file(run_state *state, odp_error *err)
 {
     const cli_call *call = state->call;
     odp_names names = {0};
-    ODP_TRY(odp_mirror_open(call->arguments[0], ODP_ACCESS_READ, *call->cancel, &state->mirror, err));
+    ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &state->mirror, err));
     odp_status rc = cli_chosen_tables(call, state->mirror, &names, err);
     if (rc == ODP_OK && cli_given(call, "offline")) rc = odp_check_file(state->mirror->db, &state->file_damage, err);
     if (rc == ODP_OK && names.count == 0) cli_note("the mirror has no tables; odp-mirror add gives it one");

@@ -32,7 +32,8 @@ static odp_status draft_open(draft *self, feed_run *run, const char *ending, odp
 {
     const char *folder = run->target.folder;
     long long table = run->table->id;
-    *self = (draft){.parcel = {.table = run->table->name, .sync = run->position.sync}, .cancel = &run->mirror->cancel};
+    *self =
+        (draft){.parcel = {.table = run->table->name, .sync = run->position.sync}, .cancel = &run->mirror->host.cancel};
     self->parcel.path = self->path =
         folder ? sqlite3_mprintf("%s/" MARKER_FOLDER "/.%.16s-%lld%s", folder, run->position.target, table, ending)
                : sqlite3_mprintf("%s-feed-%lld%s", sqlite3_db_filename(run->mirror->db, "main"), table, ending);

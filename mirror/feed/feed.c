@@ -125,7 +125,7 @@ static odp_status send_from_snapshot(feed_run *run, odp_error *err)
     odp_mirror *reader;
     odp_table *table = NULL;
     const char *path = sqlite3_db_filename(run->mirror->db, "main");
-    ODP_TRY(odp_mirror_open(path, ODP_ACCESS_READ, run->mirror->cancel, &reader, err));
+    ODP_TRY(odp_mirror_open(path, ODP_ACCESS_READ, run->mirror->host, &reader, err));
     odp_status rc = odp_table_load(reader->db, "main", run->table->name, &table, err);
     if (rc == ODP_OK) rc = send_all(run, table, err);
     odp_table_free(table);
@@ -210,7 +210,7 @@ odp_status feed_send(odp_mirror *mirror, const char *table, const feed_options *
 {
     odp_table *found = NULL;
     feed_run run = {.mirror = mirror, .options = options, .counts = counts};
-    odp_status rc = feed_target_open(options->target, mirror->cancel, &run.target, err);
+    odp_status rc = feed_target_open(options->target, mirror->host.cancel, &run.target, err);
     if (rc == ODP_OK) rc = odp_table_load(mirror->db, "main", table, &found, err);
     run.table = found;
     if (rc == ODP_OK && found->first_sync) rc = bring_up_to_date(&run, err);

@@ -6,6 +6,7 @@
 #include "sync/sync.h"
 #include "ui/json.h"
 #include "ui/print.h"
+#include "ui/remedies.h"
 
 enum { SHORTEST_LOGGED_POLL_MS = 60000 };
 
@@ -123,7 +124,7 @@ static json_t *describe_failure(const odp_error *err)
 {
     if (err->status == ODP_OK) return json_null();
     return json_pack("{si so so}", "exit", err->status > ODP_DIFFERENT ? ODP_ERROR : err->status, "message",
-                     text_or_null(err->message), "hint", text_or_null(err->hint));
+                     text_or_null(err->message), "hint", text_or_null(cli_hint_for(err).text));
 }
 
 static const char *result_of(const attempt *self, bool has_changed)

@@ -11,6 +11,7 @@
 #include "core/os/clock.h"
 #include "core/os/output.h"
 #include "ui/progress.h"
+#include "ui/remedies.h"
 
 static atomic_int output_errno; /* of the first line or write that was lost */
 static bool times_notes, times_results;
@@ -90,7 +91,8 @@ void cli_trace(const char *line)
 void cli_report(const odp_error *err)
 {
     if (err->message[0]) cli_note("%s", err->message);
-    if (err->hint[0]) put_line(stderr, "hint: ", err->hint);
+    cli_hint hint = cli_hint_for(err);
+    if (hint.text[0]) put_line(stderr, "hint: ", hint.text);
 }
 
 odp_status cli_reported(odp_status status, odp_error *err)

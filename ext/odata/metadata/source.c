@@ -63,7 +63,7 @@ static odp_status ask_catalog(search *wanted, odp_error *err)
     } else {
         odp_nearest nearest = {.typed = wanted->service};
         for (int i = 0; !service && i < catalog.count; i++) odp_nearest_offer(&nearest, catalog.services[i].name);
-        rc = odp_nearest_hint(&nearest, err->hint, err);
+        rc = odp_nearest_hint(&nearest, NULL, err);
     }
     odp_catalog_free(&catalog);
     return rc;

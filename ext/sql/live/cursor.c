@@ -1,5 +1,6 @@
 #include "sql/live/cursor.h"
 
+#include "sql/errors.h"
 #include "sql/live/identity.h"
 #include "sql/live/lookups.h"
 

@@ -1,6 +1,7 @@
 #include "sql/live/explore.h"
 
 #include "sql/arguments.h"
+#include "sql/errors.h"
 #include "sql/live/describe.h"
 #include "sql/live/sources.h"
 

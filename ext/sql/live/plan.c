@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "sql/errors.h"
 #include "sql/live/conditions.h"
 
 enum { GUESSED_ROWS = 100000000 }; /* enough that SQLite would rather look rows up than have SAP extract them all */

@@ -1,5 +1,6 @@
 #include "sql/live/register.h"
 
+#include "sql/errors.h"
 #include "sql/live/cursor.h"
 #include "sql/live/explore.h"
 #include "sql/live/plan.h"

@@ -2,6 +2,7 @@
 
 #include "core/db.h"
 #include "core/layout.h"
+#include "sql/errors.h"
 
 enum { FIRST_ARGUMENT = 3 }; /* after the names of the module, the database and the table */
 

@@ -1,6 +1,7 @@
 /* asof.c - module odp_asof: a table as it stood after an earlier sync. Its rows are put into a scratch database when it
  * is first read, and from there they are queried like any compressed table. */
 #include "sql/arguments.h"
+#include "sql/errors.h"
 #include "sql/modules/block_table.h"
 #include "sql/modules/modules.h"
 #include "store/history/past.h"

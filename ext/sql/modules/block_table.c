@@ -1,5 +1,6 @@
 #include "sql/modules/block_table.h"
 
+#include "sql/errors.h"
 #include "store/scan/grouping.h"
 
 /* A column of the rows in hand. SQLite calls three times for each cell, so those calls follow few pointers. */

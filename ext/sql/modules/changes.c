@@ -1,6 +1,7 @@
 /* changes.c - the table-valued function odp_changes(TABLE [, SINCE]). */
 #include "store/history/changes.h"
 #include "sql/arguments.h"
+#include "sql/errors.h"
 #include "sql/modules/modules.h"
 #include "store/history/sync_ref.h"
 

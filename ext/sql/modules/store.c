@@ -1,5 +1,6 @@
 /* store.c - module odp_store: a compressed table. */
 #include "sql.h"
+#include "sql/errors.h"
 #include "sql/modules/block_table.h"
 #include "sql/modules/modules.h"
 #include "store/mirror.h"

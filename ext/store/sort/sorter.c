@@ -37,9 +37,9 @@ static odp_status counted_next(odp_stream *stream, const odp_batch **batch, odp_
     ODP_TRY(sorter->merged->next(sorter->merged, batch, err));
     if (*batch) sorter->merged_rows += (*batch)->row_count;
     if (*batch || !sorter->expected_rows || sorter->merged_rows == sorter->expected_rows) return ODP_OK;
-    return odp_fail_hint(err, ODP_CORRUPT, "run odp-mirror sync --reload",
-                         "the file is damaged: it has %lld of the %lld rows that the load has read",
-                         (long long)sorter->merged_rows, (long long)sorter->expected_rows);
+    return odp_fail_remedy(err, ODP_CORRUPT, ODP_REMEDY_RELOAD,
+                           "the file is damaged: it has %lld of the %lld rows that the load has read",
+                           (long long)sorter->merged_rows, (long long)sorter->expected_rows);
 }
 
 void odp_sorter_expect(odp_sorter *sorter, int64_t rows)

@@ -9,12 +9,12 @@ odp_status odp_table_check_name(const char *name, odp_error *err)
     bool is_readable = *name && strlen(name) <= LONGEST_NAME_BYTES;
     for (const char *at = name; *at; at++) is_readable &= (unsigned char)*at >= ' ' && *at != 0x7F;
     if (!is_readable)
-        return odp_fail_hint(err, ODP_USAGE, "choose another with --as",
-                             "a table's name has 1 to %d bytes and no control characters", LONGEST_NAME_BYTES);
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_OTHER_NAME,
+                               "a table's name has 1 to %d bytes and no control characters", LONGEST_NAME_BYTES);
     if (sqlite3_strnicmp(name, "odp_", 4) == 0 || sqlite3_strnicmp(name, "sqlite_", 7) == 0 ||
         sqlite3_stricmp(name, "odp") == 0)
-        return odp_fail_hint(err, ODP_USAGE, "choose another with --as",
-                             "names like %s are reserved for the mirror's own tables", name);
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_OTHER_NAME,
+                               "names like %s are reserved for the mirror's own tables", name);
     return ODP_OK;
 }
 
@@ -29,8 +29,7 @@ odp_status odp_table_check_name_free(sqlite3 *db, const char *name, odp_error *e
                          "UNION ALL SELECT name FROM sqlite_schema, suffixes WHERE name = %Q || suffix COLLATE NOCASE",
                          name, name, name);
     if (rc == ODP_OK && found.count)
-        rc = odp_fail_hint(err, ODP_USAGE, "choose another name with --as, or change that table with odp-mirror set",
-                           "the mirror already has %s", found.items[0]);
+        rc = odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_OTHER_NAME_OR_SET, "the mirror already has %s", found.items[0]);
     odp_names_free(&found);
     return rc;
 }

@@ -46,7 +46,8 @@ odp_status odp_table_fail_unknown(sqlite3 *db, const char *database, const char 
         for (int i = 0; i < names.count; i++) odp_nearest_offer(&nearest, names.items[i]);
     odp_names_free(&names);
     odp_error_set(err, ODP_USAGE, "the mirror has no table %s", name);
-    odp_nearest_hint(&nearest, "odp-mirror status lists its tables", err);
+    odp_set_remedy(err, ODP_REMEDY_LIST_TABLES);
+    odp_nearest_hint(&nearest, NULL, err);
     return ODP_USAGE;
 }
 
@@ -104,13 +105,13 @@ odp_status odp_table_require_rows(const odp_table *table, odp_error *err)
 {
     int64_t exists;
     if (!table->first_sync)
-        return odp_fail_hint(err, ODP_ERROR, "run odp-mirror sync to load it", "%s is not loaded yet", table->name);
+        return odp_fail_remedy(err, ODP_ERROR, ODP_REMEDY_LOAD_FIRST, "%s is not loaded yet", table->name);
     ODP_TRY(odp_db_int(table->db, &exists, err,
                        "SELECT 1 FROM \"%w\".sqlite_schema WHERE type = 'table' AND name = %Q COLLATE NOCASE",
                        table->database, table->name));
     if (exists) return ODP_OK;
-    return odp_fail_hint(err, ODP_DECISION, "give it back its name, or run odp-mirror remove and add it again",
-                         "someone has dropped or renamed the table %s", table->name);
+    return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RESTORE_NAME, "someone has dropped or renamed the table %s",
+                           table->name);
 }
 
 odp_status odp_table_save(odp_table *table, odp_error *err)

@@ -22,7 +22,7 @@ static odp_status scan(sync_replay *self, odp_stream *records, bool *are_images,
         uint8_t op = ODP_OP_PUT;
         ODP_TRY(odp_stream_step(records, &row, err));
         if (!row.batch) return ODP_OK;
-        if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->cancel, err));
+        if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
         *are_images &= read_image(self->table_plan, row, &op);
         self->has_removals |= op != ODP_OP_PUT;
     }
@@ -135,7 +135,7 @@ odp_status sync_replay_sort(const sync_replay *self, odp_stream *records, odp_so
         if (odp_sorter_is_full(*sorter)) ODP_TRY(odp_sorter_spill(*sorter, NULL, err));
         seen += batch->row_count;
         sync_progress(&self->job->watcher, "replaying", seen);
-        ODP_TRY(odp_cancel_check(&self->job->mirror->cancel, err));
+        ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
     }
 }
 

@@ -166,7 +166,7 @@ static odp_status compare_all(walker *self, odp_error *err)
     for (int64_t keys = 0; stored->next.batch || sent->next.batch; keys++) {
         if (keys % KEYS_BETWEEN_REPORTS == 0) {
             sync_progress(&self->walk->job->watcher, "comparing", keys);
-            ODP_TRY(odp_cancel_check(&self->walk->job->mirror->cancel, err));
+            ODP_TRY(odp_cancel_check(&self->walk->job->mirror->host.cancel, err));
         }
         odp_row rows[SYNC_SIDES] = {0};
         int order = !stored->next.batch ? 1

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "commands/shared/systems.h"
+#include "ui/remedies.h"
 
 void cli_checkup_pass(cli_checkup *checkup, const char *step, const char *format, ...)
 {
@@ -17,13 +18,13 @@ void cli_checkup_pass(cli_checkup *checkup, const char *step, const char *format
 
 void cli_checkup_warn(cli_checkup *checkup, const char *step, const odp_error *err)
 {
-    checkup->hear(checkup->context, step, CLI_WARNING, err->message, err->hint);
+    checkup->hear(checkup->context, step, CLI_WARNING, err->message, cli_hint_for(err).text);
 }
 
 odp_status cli_checkup_fail(cli_checkup *checkup, const char *step, const odp_error *err)
 {
     if (checkup->status == ODP_OK) checkup->status = err->status;
-    checkup->hear(checkup->context, step, CLI_FAILED, err->message, err->hint);
+    checkup->hear(checkup->context, step, CLI_FAILED, err->message, cli_hint_for(err).text);
     return err->status;
 }
 

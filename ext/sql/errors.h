@@ -1,0 +1,8 @@
+/* errors.h - errors in the words of SQL. */
+#pragma once
+
+#include "core/error.h"
+
+/* For SQLite callbacks: replaces *message with the cause and the next step, and returns SQLite's code for the status.
+ */
+int odp_error_to_sqlite(const odp_error *err, char **message);
