@@ -14,7 +14,7 @@ KEGS := $(foreach keg,sqlite curl expat zlib,$(HOMEBREW_PREFIX)/opt/$(keg)/lib/p
 PKG_CONFIG := env PKG_CONFIG_PATH=$(subst $() ,:,$(strip $(PKG_CONFIG_PATH) $(KEGS))) $(PKG_CONFIG)
 endif
 
-EXT_PACKAGES := libcurl jansson liblz4 expat zlib
+EXT_PACKAGES := libcurl jansson liblz4 expat zlib libsodium
 TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) xlsxwriter
 SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 libs = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread

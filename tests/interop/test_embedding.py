@@ -145,7 +145,7 @@ def test_sqlite3_shell(sim, tool, extension):
 @pytest.fixture(scope="module")
 def linked_items(tmp_path_factory):
     program = tmp_path_factory.mktemp("linked") / "linked_items"
-    libraries = subprocess.check_output("pkg-config --libs sqlite3 libcurl jansson liblz4 expat zlib".split(),
+    libraries = subprocess.check_output("pkg-config --libs sqlite3 libcurl jansson liblz4 expat zlib libsodium".split(),
                                         text=True)
     subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-I", REPOSITORY / "ext", SAMPLES / "linked_items.c",
                     BUILD / "libodp.a", *libraries.split(), "-lm", "-pthread", "-o", program], check=True)
