@@ -1,4 +1,5 @@
--- The tables that describe a mirror, in format 1. docs/format.md explains each column.
+-- The tables that describe a mirror, as format 1 had them. Later formats add to them in migrate_to_N.sql.
+-- docs/format.md explains each column.
 CREATE TABLE odp_mirror (
     id TEXT NOT NULL,
     pruned_before INTEGER NOT NULL DEFAULT 0

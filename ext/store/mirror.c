@@ -78,9 +78,18 @@ static odp_status create_schema(odp_mirror *mirror, odp_error *err)
     /* auto_vacuum only takes hold before the first table. */
     odp_status rc = odp_db_exec(mirror->db, err,
                                 "PRAGMA auto_vacuum = INCREMENTAL; BEGIN IMMEDIATE; %s %s"
-                                "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                odp_sql_schema, odp_sql_stage_schema, ODP_APPLICATION_ID, ODP_FORMAT);
+                                "PRAGMA application_id = %d; %s",
+                                odp_sql_schema, odp_sql_stage_schema, ODP_APPLICATION_ID, odp_sql_migrate_to_2);
     return odp_mirror_end(mirror, rc, err);
+}
+
+static odp_status migrate(odp_mirror *mirror, odp_error *err)
+{
+    int64_t format;
+    ODP_TRY(odp_db_int(mirror->db, &format, err, "PRAGMA user_version"));
+    if (format == ODP_FORMAT) return ODP_OK;
+    ODP_TRY(odp_mirror_begin(mirror, true, err));
+    return odp_mirror_end(mirror, odp_db_exec(mirror->db, err, "%s", odp_sql_migrate_to_2), err);
 }
 
 static odp_status prepare_to_write(odp_mirror *mirror, odp_error *err)
@@ -98,7 +107,8 @@ static odp_status start_writing(odp_mirror *mirror, bool may_create, odp_error *
     if (!is_new) ODP_TRY(odp_mirror_check_format(mirror->db, "main", err));
     ODP_TRY(take_lock(mirror, err));
     if (is_new) ODP_TRY(create_schema(mirror, err));
-    return prepare_to_write(mirror, err);
+    ODP_TRY(prepare_to_write(mirror, err));
+    return migrate(mirror, err);
 }
 
 static odp_status start_reading(odp_mirror *mirror, odp_error *err)

@@ -6,7 +6,7 @@
 #include "core/db.h"
 #include "core/os/file.h"
 
-enum { ODP_FORMAT = 1, ODP_APPLICATION_ID = 0x4F44504D /* "ODPM" */ };
+enum { ODP_FORMAT = 2, ODP_APPLICATION_ID = 0x4F44504D /* "ODPM" */ };
 
 typedef enum odp_access {
     ODP_ACCESS_READ,   /* sees one state of the file for as long as it is open, and cannot write */
@@ -31,7 +31,7 @@ typedef struct odp_mirror {
     bool is_writing;
 } odp_mirror;
 
-/* On failure *mirror is NULL. */
+/* A reader takes an older format as it is, and a writer migrates it. On failure *mirror is NULL. */
 odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host host, odp_mirror **mirror,
                            odp_error *err);
 /* One more connection under a writer's lock, for another thread. Their transactions take turns, each waiting for as

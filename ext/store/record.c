@@ -14,12 +14,13 @@ odp_status odp_record_read(sqlite3_stmt *row, const odp_member *members, void *r
     for (const odp_member *member = members; member->name; member++) {
         void *place = (char *)record + member->offset;
         int column = find_column(row, member->name);
-        if (column < 0 || (member->kind == ODP_MEMBER_TEXT && sqlite3_column_type(row, column) == SQLITE_NULL))
+        bool is_null = column < 0 || sqlite3_column_type(row, column) == SQLITE_NULL;
+        if (member->kind == ODP_MEMBER_TEXT && is_null)
             return odp_fail(err, ODP_CORRUPT, "the mirror's own tables are damaged: %s is missing", member->name);
         if (member->kind == ODP_MEMBER_INT)
-            *(int64_t *)place = sqlite3_column_int64(row, column);
+            *(int64_t *)place = is_null ? 0 : sqlite3_column_int64(row, column);
         else
-            *(const char **)place = odp_db_column_copy(row, column, arena);
+            *(const char **)place = is_null ? NULL : odp_db_column_copy(row, column, arena);
     }
     return arena->failed ? odp_fail_memory(err) : ODP_OK;
 }

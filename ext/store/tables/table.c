@@ -31,6 +31,10 @@ static const odp_member members[] = {MEMBER(id, INT),
                                      MEMBER(init_filter, TEXT_OR_NULL),
                                      MEMBER(patched, INT),
                                      MEMBER(filled, INT),
+                                     MEMBER(contract, TEXT_OR_NULL),
+                                     MEMBER(seen_token, TEXT_OR_NULL),
+                                     MEMBER(may_repeat, INT),
+                                     MEMBER(negates, INT),
                                      {0}};
 
 odp_status odp_table_names(sqlite3 *db, const char *database, odp_names *names, odp_error *err)
