@@ -5,6 +5,7 @@
 #include "commands/shared/systems.h"
 #include "core/os/clock.h"
 #include "core/os/thread.h"
+#include "core/worker_pool.h"
 
 enum { MOST_JOBS = 32, LONGEST_WAIT_MS = 1000 };
 
@@ -13,7 +14,7 @@ typedef struct worker {
     cli_jobs *pool;
     cli_worker_context context;
     cli_systems systems;
-    odp_thread *thread;
+    odp_task task;
 } worker;
 
 struct cli_jobs {
@@ -22,10 +23,9 @@ struct cli_jobs {
     odp_cancel cancel;
     int64_t sync;
     atomic_bool has_stopped;
-    odp_monitor *monitor; /* guards the next three, and which tasks are waiting or running */
+    odp_monitor *monitor; /* guards the next two, and which tasks are waiting or running */
     cli_tasks *tasks;
     cli_systems systems;
-    odp_error why_stopped;
     int size;
     worker workers[];
 };
@@ -115,26 +115,28 @@ static cli_task *take_task(cli_jobs *pool)
     return NULL;
 }
 
-static void work(void *context)
+/* Fails if it is this job that stops all. */
+static odp_status work(void *context, odp_error *err)
 {
     worker *self = context;
     cli_jobs *pool = self->pool;
     cli_task *task;
-    odp_error err;
+    odp_status outcome = ODP_OK;
     odp_monitor_enter(pool->monitor);
     while ((task = take_task(pool))) {
         odp_monitor_leave(pool->monitor);
-        odp_status rc = odp_cancel_check(&pool->cancel, &err);
-        if (rc == ODP_OK) rc = cli_task_run(task, &self->context, pool->sync, &err);
+        odp_status rc = odp_cancel_check(&pool->cancel, err);
+        if (rc == ODP_OK) rc = cli_task_run(task, &self->context, pool->sync, err);
         odp_monitor_enter(pool->monitor);
         task->is_running = false;
         if (rc != ODP_OK && !pool->has_stopped) {
-            pool->why_stopped = err;
+            outcome = rc;
             pool->has_stopped = true;
         }
         odp_monitor_wake_all(pool->monitor);
     }
     odp_monitor_leave(pool->monitor);
+    return outcome;
 }
 
 odp_status cli_jobs_run_round(cli_jobs *pool, odp_error *err)
@@ -145,14 +147,16 @@ odp_status cli_jobs_run_round(cli_jobs *pool, odp_error *err)
     ODP_TRY(odp_mirror_last_sync(pool->mirror->db, "main", &pool->sync, err));
     pool->sync++;
     cli_systems_doubt_logons(&pool->systems);
-    /* The first job runs on this thread. If another cannot start, the rest do its share. */
-    int started = 1;
-    while (started < pool->size && started < waiting &&
-           odp_thread_start(work, &pool->workers[started], &pool->workers[started].thread, err) == ODP_OK)
-        started++;
-    work(&pool->workers[0]);
-    for (int i = 1; i < started; i++) odp_thread_join(pool->workers[i].thread);
-    if (!pool->has_stopped) return ODP_OK;
-    *err = pool->why_stopped;
-    return err->status;
+    /* The first job runs on this thread. */
+    int jobs = pool->size < waiting ? pool->size : waiting;
+    odp_worker_pool *threads;
+    ODP_TRY(odp_worker_pool_open(jobs - 1, &threads, err));
+    for (int i = 1; i < jobs; i++) {
+        pool->workers[i].task = (odp_task){.run = work, .context = &pool->workers[i]};
+        odp_worker_pool_submit(threads, &pool->workers[i].task);
+    }
+    odp_status rc = work(&pool->workers[0], err);
+    for (int i = 1; i < jobs && rc == ODP_OK; i++) rc = odp_worker_pool_wait(threads, &pool->workers[i].task, err);
+    odp_worker_pool_close(threads);
+    return rc;
 }
