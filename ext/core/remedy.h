@@ -19,4 +19,7 @@ typedef enum odp_remedy {
 
     /* Syncing and settings */
     ODP_REMEDY_RELOAD,
+
+    /* Reading a source */
+    ODP_REMEDY_ALL_FIELDS,
 } odp_remedy;

@@ -17,6 +17,10 @@ static const char *words_for(const odp_error *err)
     case ODP_REMEDY_RESTORE_NAME: return "give it back its name, or run odp-mirror remove and add it again";
 
     case ODP_REMEDY_RELOAD: return "run odp-mirror sync --reload";
+
+    case ODP_REMEDY_ALL_FIELDS:
+        return "if SAP does not take this choice of fields, run odp-mirror set with --unset fields; its administrators "
+               "find other causes in /IWFND/ERROR_LOG";
     }
     return err->hint;
 }

@@ -10,7 +10,6 @@ typedef struct odp_live_tally {
 } odp_live_tally;
 
 /* Sends nothing before the first batch is asked for. Borrows the client, the tally and all that `read` points to.
- * A page is asked for again only while none of its rows has been handed out, so two attempts are never spliced.
- * If SAP rejects the first request, it is made without $filter, then without $select, then without $top. */
+ * $filter, $select and $top only save work, so they are left out if SAP rejects them. */
 odp_status odp_live_snapshot_open(odp_client *client, const odp_read *read, odp_live_tally *tally, odp_stream **stream,
                                   odp_error *err);

@@ -10,6 +10,11 @@ odp_status sync_extraction_open(sync_extraction *self, const sync_plan *plan, od
                             .select = plan->select,
                             .filter = plan->filter,
                             .page_size = plan->page_size};
+    /* $select is not optional: the user may have reasons not to fetch the other fields. */
+    self->pager = (odp_pager){.client = self->client,
+                              .read = &self->read,
+                              .optional = kind == ODP_READ_DELTA ? 0 : ODP_OPTION_FILTER,
+                              .can_take_back = true};
     self->meaning = (sync_meaning){.plan = plan, .is_delta = kind == ODP_READ_DELTA};
     return odp_sorter_open(self->mirror ? self->mirror->db : NULL, owner, &plan->schema, &self->sorter, err);
 }
@@ -23,6 +28,7 @@ static void drop_fetch(sync_extraction *self)
 void sync_extraction_close(sync_extraction *self)
 {
     drop_fetch(self);
+    odp_pager_close(&self->pager);
     odp_sorter_close(self->sorter);
     self->sorter = NULL;
     odp_buf_free(&self->next);
@@ -52,7 +58,7 @@ odp_status sync_extraction_reset(sync_extraction *self, odp_error *err)
     self->next.size = self->token.size = 0;
     self->tracked = self->is_complete = self->goes_in_circles = self->has_bad_record = false;
     self->mark = self->answered_at = self->received = self->meaning.kept = 0;
-    self->cycles = (odp_cycle_detector){0};
+    ODP_TRY(odp_pager_seek(&self->pager, NULL, err));
     return sync_extraction_rewind(self, err);
 }
 
@@ -89,36 +95,39 @@ static odp_status take_batch(sync_extraction *self, odp_batch *batch, odp_error 
     return end(self, odp_sorter_spill(self->sorter, NULL, err), err);
 }
 
-static odp_status take_ending(sync_extraction *self, const odp_page_end *ending, odp_error *err)
+/* Copied, since the pager goes on to the next page while the caller saves this one. */
+static odp_status take_position(sync_extraction *self, odp_error *err)
 {
-    self->goes_in_circles = ending->next && odp_cycle_detector_visit(&self->cycles, ending->next, err) != ODP_OK;
-    if (self->goes_in_circles) return err->status;
-    if (!self->next.size) self->tracked = ending->tracked;
-    self->is_complete = !ending->next;
+    odp_pager *pager = &self->pager;
+    if (pager->rejected) sync_notice(self->watcher, "SAP rejects the filter, so all rows are read and filtered here");
+    pager->rejected = 0;
+    self->tracked = pager->tracked;
+    self->is_complete = pager->is_complete;
     self->next.size = self->token.size = 0;
-    if (ending->next) odp_buf_puts(&self->next, ending->next);
-    if (!ending->next && ending->token) odp_buf_puts(&self->token, ending->token);
+    odp_buf_add(&self->next, pager->next.data, pager->next.size);
+    odp_buf_add(&self->token, pager->token.data, pager->token.size);
     return self->next.failed || self->token.failed ? odp_fail_memory(err) : ODP_OK;
 }
 
 odp_status sync_extraction_ask(sync_extraction *self, odp_error *err)
 {
     if (self->fetch || self->is_complete) return ODP_OK;
-    return sync_fetch_start(self->client, &self->read, self->next.size ? odp_buf_text(&self->next) : NULL, &self->fetch,
-                            err);
+    bool resumes = self->next.size && !self->pager.next.size;
+    if (resumes) ODP_TRY(odp_pager_seek(&self->pager, odp_buf_text(&self->next), err));
+    return sync_fetch_start(&self->pager, &self->fetch, err);
 }
 
-static odp_status try_page(sync_extraction *self, odp_error *err)
+static odp_status take_rows(sync_extraction *self, odp_pager_step *step, odp_error *err)
 {
     odp_batch *batch;
     ODP_TRY(sync_extraction_ask(self, err));
     odp_status rc;
-    while ((rc = sync_fetch_next(self->fetch, &batch, err)) == ODP_OK && batch &&
+    while ((rc = sync_fetch_next(self->fetch, step, &batch, err)) == ODP_OK && batch &&
            (rc = take_batch(self, batch, err)) == ODP_OK)
         continue;
-    if (!self->next.size) self->answered_at = sync_fetch_answered_at(self->fetch);
-    if (rc == ODP_OK) rc = take_ending(self, sync_fetch_ending(self->fetch), err);
     drop_fetch(self);
+    self->answered_at = self->pager.answered_at;
+    self->goes_in_circles = self->pager.goes_in_circles;
     return rc;
 }
 
@@ -126,16 +135,10 @@ odp_status sync_extraction_page(sync_extraction *self, odp_error *err)
 {
     int64_t received = self->received;
     int64_t kept = self->meaning.kept;
-    for (int failures = 1;; failures++) {
-        odp_status rc = try_page(self, err);
-        if (rc == ODP_OK || !self->next.size) return rc;
-        /* A link that SAP refuses would stay refused, however often a later sync came back to it. */
-        if (err->cause == ODP_CAUSE_REJECTED || err->cause == ODP_CAUSE_NOT_FOUND) err->cause = ODP_CAUSE_PAGE_GONE;
-        if (err->cause == ODP_CAUSE_PAGE_GONE && failures > 1) return rc;
-        if (odp_client_back_off(self->client, failures, err) != ODP_OK) {
-            if (err->cause == ODP_CAUSE_CANNOT_OPEN) err->cause = ODP_CAUSE_PAGE_GONE;
-            return err->status;
-        }
+    for (;;) {
+        odp_pager_step step;
+        ODP_TRY(take_rows(self, &step, err));
+        if (step == ODP_PAGER_PAGE_END) return take_position(self, err);
         self->received = received;
         self->meaning.kept = kept;
         ODP_TRY(sync_extraction_rewind(self, err));
@@ -156,16 +159,10 @@ odp_status sync_extraction_read_all(sync_extraction *self, odp_error *err)
 
 odp_status sync_extraction_may_restart(sync_extraction *self, int failures, odp_error *err)
 {
-    if (self->next.size && err->cause != ODP_CAUSE_PAGE_GONE) return err->status; /* that page has had its retries */
-    if (err->cause != ODP_CAUSE_REJECTED || self->read.kind == ODP_READ_DELTA)
-        return odp_client_back_off(self->client, failures, err);
-    /* Not left out as a filter is: the user may have reasons not to fetch the other fields. */
-    if (self->read.select && strstr(err->message, "$select"))
-        return odp_hint(err, "SAP does not take this choice of fields: run odp-mirror set with --unset fields");
-    if (!self->read.filter) return err->status;
-    sync_notice(self->watcher, "SAP rejects the filter, so all rows are read and filtered here");
-    self->read.filter = NULL;
-    return ODP_OK;
+    drop_fetch(self);
+    if (odp_pager_may_restart(&self->pager, failures, err) == ODP_OK) return ODP_OK;
+    bool has_only_select = err->cause == ODP_CAUSE_REJECTED && self->read.kind != ODP_READ_DELTA && self->read.select;
+    return has_only_select ? odp_set_remedy(err, ODP_REMEDY_ALL_FIELDS) : err->status;
 }
 
 odp_status sync_extraction_read_snapshot(sync_extraction *self, odp_error *err)

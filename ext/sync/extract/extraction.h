@@ -14,6 +14,7 @@ typedef struct sync_extraction {
     odp_read read;
     sync_meaning meaning;
     odp_sorter *sorter;
+    odp_pager pager;
     sync_fetch *fetch; /* the page that has been asked for, if any */
 
     /* As of the last page that closed cleanly. */
@@ -28,7 +29,6 @@ typedef struct sync_extraction {
     bool goes_in_circles, has_bad_record; /* why a page has failed */
 
     int64_t mark; /* in the sorter, as of the last sync_extraction_keep */
-    odp_cycle_detector cycles;
 } sync_extraction;
 
 /* Set client, mirror, watcher and the rest zeroed; `owner` names the staged rows. Close it even on failure.

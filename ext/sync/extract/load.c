@@ -238,7 +238,6 @@ static odp_status resume(loader *self, odp_error *err)
     extraction->meaning.kept = pending->rows;
     if (pending->next) odp_buf_puts(&extraction->next, pending->next);
     ODP_TRY(odp_buf_check(&extraction->next, err));
-    if (pending->next) ODP_TRY(odp_cycle_detector_visit(&extraction->cycles, pending->next, err));
     return sync_extraction_rewind(extraction, err);
 }
 
