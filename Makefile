@@ -15,7 +15,7 @@ PKG_CONFIG := env PKG_CONFIG_PATH=$(subst $() ,:,$(strip $(PKG_CONFIG_PATH) $(KE
 endif
 
 EXT_PACKAGES := libcurl jansson liblz4 expat zlib libsodium
-TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) xlsxwriter
+TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) libutf8proc xlsxwriter
 SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 libs = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
 

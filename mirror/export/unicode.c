@@ -1,24 +1,13 @@
 #include "export/unicode.h"
 
-#include "core/os/terminal.h"
+#include <utf8proc.h>
 
 int32_t export_next_character(const char **at, const char *end)
 {
-    static const int32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)*(*at)++;
-    if (lead < 0x80) return lead;
-    int following = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    if (lead < 0xC0 || lead > 0xF4 || end - *at < following) return EXPORT_MALFORMED;
-    int32_t character = lead & (0x3F >> following);
-    for (int i = 0; i < following; i++) {
-        unsigned char byte = (unsigned char)(*at)[i];
-        if ((byte & 0xC0) != 0x80) return EXPORT_MALFORMED;
-        character = character << 6 | (byte & 0x3F);
-    }
-    bool is_surrogate = character >= 0xD800 && character <= 0xDFFF;
-    if (character < smallest[following] || character > 0x10FFFF || is_surrogate) return EXPORT_MALFORMED;
-    *at += following;
-    return character;
+    int32_t character;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)*at, end - *at, &character);
+    *at += size > 0 ? size : 1;
+    return size > 0 ? character : EXPORT_MALFORMED;
 }
 
 static bool steers_terminal(int32_t character)
@@ -32,7 +21,7 @@ void export_add_printable(const char *text, size_t size, bool keep_lines, odp_bu
 {
     for (const char *at = text, *end = text + size; at < end;) {
         const char *start = at;
-        int32_t character = export_next_character(&at, end);
+        int32_t character = (unsigned char)*at < 0x80 ? *at++ : export_next_character(&at, end);
         bool is_layout = character == '\n' || character == '\t' || (character == '\r' && at < end && *at == '\n');
         if (character == EXPORT_MALFORMED)
             odp_buf_puts(out, "\xEF\xBF\xBD");
@@ -48,8 +37,8 @@ size_t export_fit_columns(const char *text, size_t size, int limit, int *columns
     *columns = 0;
     for (const char *at = text, *end = text + size; at < end;) {
         const char *start = at;
-        int32_t character = export_next_character(&at, end);
-        int width = character < 0x80 ? 1 : odp_terminal_character_columns((uint32_t)character);
+        int32_t character = (unsigned char)*at < 0x80 ? *at++ : export_next_character(&at, end);
+        int width = character < 0x80 ? 1 : utf8proc_charwidth(character);
         if (width > limit - *columns) return (size_t)(start - text);
         *columns += width;
     }

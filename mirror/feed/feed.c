@@ -1,8 +1,8 @@
 #include "feed/feed.h"
 
 #include "feed/batch.h"
+#include "feed/digest.h"
 #include "feed/notice.h"
-#include "feed/sha256.h"
 #include "store/history/past.h"
 #include "store/tables/projection.h"
 
@@ -144,9 +144,7 @@ static odp_status identify(feed_run *run, odp_error *err)
     ODP_TRY(rc);
     if (!run->mirror_id || !digest) return odp_fail_memory(err);
     const char *pieces[] = {run->mirror_id, run->target.kind, run->target.identity};
-    feed_sha256 hash = feed_sha256_start();
-    for (int i = 0; i < ODP_COUNT(pieces); i++) feed_sha256_add(&hash, pieces[i], strlen(pieces[i]) + 1);
-    feed_sha256_finish(&hash, digest);
+    feed_digest_texts(pieces, ODP_COUNT(pieces), digest);
     run->position = (feed_position){
         .table_id = run->table->id, .target = digest, .kind = run->target.kind, .sends = run->options->sends};
     return feed_position_load(run->mirror->db, &run->position, &run->arena, err);

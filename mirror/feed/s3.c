@@ -7,7 +7,7 @@
 #include "core/os/internet.h"
 #include "core/sqlite.h"
 #include "core/units.h"
-#include "feed/sha256.h"
+#include "feed/digest.h"
 #include "feed/target.h"
 #include "odata/config/address.h"
 #include "odata/http/url.h"
@@ -161,25 +161,12 @@ static odp_status attempt(exchange *self, const char *url, struct curl_slist *he
     return judge_reply(self, err);
 }
 
-/* The signature covers this, so S3 refuses contents that were damaged on the way. */
-static odp_status hash_contents(const feed_parcel *parcel, char digest[FEED_DIGEST_BYTES], odp_error *err)
-{
-    char chunk[16384];
-    feed_sha256 hash = feed_sha256_start();
-    while (parcel && (int64_t)hash.size < parcel->size) {
-        int64_t size = odp_spool_read(parcel->contents, (int64_t)hash.size, chunk, sizeof chunk);
-        if (size <= 0) return odp_fail(err, ODP_ERROR, "cannot read %s", parcel->path);
-        feed_sha256_add(&hash, chunk, (size_t)size);
-    }
-    feed_sha256_finish(&hash, digest);
-    return ODP_OK;
-}
-
 static odp_status perform(exchange *self, odp_error *err)
 {
     bucket *s3 = self->target->state;
     char hash_header[32 + FEED_DIGEST_BYTES] = "x-amz-content-sha256: ";
-    ODP_TRY(hash_contents(self->parcel, hash_header + strlen(hash_header), err));
+    /* The signature covers this, so S3 refuses contents that were damaged on the way. */
+    ODP_TRY(feed_digest_parcel(self->parcel, hash_header + strlen(hash_header), err));
     odp_buf url = {0};
     odp_buf_puts(&url, self->target->identity);
     odp_url_encode(self->name, strlen(self->name), "/", &url);
