@@ -8,10 +8,11 @@ WIN_NAME := odp-mirror-$(VERSION)-windows-x64
 WIN_CFLAGS ?= -O2
 
 WIN_CPPFLAGS := -std=c11 -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1 -DCURL_STATICLIB -DXML_STATIC \
+	-DSODIUM_STATIC -DUTF8PROC_STATIC \
 	-DODP_VERSION='"$(VERSION)"' -Iext -Imirror -I$(BUILD)/gen -isystem $(WIN_LIBRARIES)/include
 WIN_COMPILE = $(MINGW)-gcc $(WIN_CPPFLAGS) $(WARNINGS) -MMD -MP $(WIN_CFLAGS)
 WIN_LINK = $(MINGW)-gcc -static -s -Wl,--no-insert-timestamp -L$(WIN_LIBRARIES)/lib
-WIN_EXT_LIBS := -lcurl -ljansson -llz4 -lexpat -lz -lws2_32 -lcrypt32 -lbcrypt -lnormaliz -lwinhttp
+WIN_EXT_LIBS := -lcurl -ljansson -llz4 -lexpat -lsodium -lz -lws2_32 -lcrypt32 -lbcrypt -lnormaliz -lwinhttp
 
 WIN_SOURCES := $(filter-out ext/core/os/posix_%,$(EXT_SOURCES)) $(wildcard ext/core/os/windows_*.c) $(BUILD)/gen/sql.c
 WIN_EXT_OBJECTS := $(WIN_SOURCES:%.c=$(WIN_BUILD)/loadable/%.o)
@@ -33,7 +34,7 @@ lint-windows:
 	@clang-tidy --quiet $(wildcard ext/core/os/windows_*.c) -- --target=$(MINGW) $(WIN_CPPFLAGS) $(WARNINGS) \
 		-idirafter /usr/include -DSQLITE_CORE -fno-caret-diagnostics
 
-$(BUILD)/$(WIN_NAME).zip: $(WIN_BUILD)/odp-mirror.exe $(WIN_BUILD)/odp.dll $(wildcard README.md LICEN[CS]E* docs/*.md)
+$(BUILD)/$(WIN_NAME).zip: $(WIN_BUILD)/odp-mirror.exe $(WIN_BUILD)/odp.dll $(MANUAL_PAGES)
 	rm -rf $@ $(WIN_BUILD)/$(WIN_NAME)
 	mkdir -p $(WIN_BUILD)/$(WIN_NAME)/docs
 	cp -R $(filter-out docs/%,$^) $(WIN_LIBRARIES)/licences $(WIN_BUILD)/$(WIN_NAME)
@@ -46,7 +47,7 @@ $(WIN_BUILD)/odp.dll: $(WIN_EXT_OBJECTS)
 
 # The stack is as large as on Linux.
 $(WIN_BUILD)/odp-mirror.exe: $(WIN_TOOL_OBJECTS) $(WIN_BUILD)/manifest.o
-	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lxlsxwriter -lsqlite3 $(WIN_EXT_LIBS)
+	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lxlsxwriter -lutf8proc -lsqlite3 $(WIN_EXT_LIBS)
 
 $(WIN_BUILD)/manifest.o: make/windows.manifest
 	@mkdir -p $(@D)

@@ -17,7 +17,8 @@ import pytest
 from simulator import BUILD, REPOSITORY
 
 FILES = {"bin/odp-mirror", "bin/odp-sim", "bin/odp-demo", "lib/odp.so", "lib/libodp.a", "include/odp.h",
-         "lib/pkgconfig/odp.pc", "share/bash-completion/completions/odp-mirror", "share/doc/odp-mirror/docs/install.md"}
+         "lib/pkgconfig/odp.pc", "share/bash-completion/completions/odp-mirror", "share/doc/odp-mirror/docs/install.md",
+         "share/doc/odp-mirror/LICENSE"}
 LINKED_PROGRAM = r"""
 #include <odp.h>
 #include <sqlite3.h>
@@ -72,6 +73,7 @@ def test_the_debian_package_mirrors_and_names_the_libraries_that_it_needs(run, t
     prefix = tmp_path / "root/usr"
     check_installation(run, prefix, tmp_path / "demo")
     assert (prefix / "share/man/man1/odp-mirror.1.gz").exists()
+    assert (prefix / "share/doc/odp-mirror/copyright").read_text() == (REPOSITORY / "LICENSE").read_text()
     assert (prefix / "lib/pkgconfig/odp.pc").read_text().startswith("prefix=/usr\n")
 
     depends = run("dpkg-deb", "--field", package, "Depends")
