@@ -8,6 +8,7 @@
 #include "core/sqlite.h"
 #include "core/units.h"
 #include "feed/digest.h"
+#include "feed/s3_errors.h"
 #include "feed/target.h"
 #include "odata/config/address.h"
 #include "odata/http/url.h"
@@ -130,21 +131,11 @@ static odp_status explain_transport(const exchange *self, CURLcode result, odp_e
 
 static odp_status judge_reply(exchange *self, odp_error *err)
 {
-    long status = self->status;
     const char *code = strstr(odp_buf_text(&self->reply), "<Code>");
-    if (!code || sscanf(code, "<Code>%63[A-Za-z]", self->code) != 1) *self->code = 0;
-    bool lacks_bucket = strcmp(self->code, "NoSuchBucket") == 0;
-    if (status == 200 || (status == 404 && !self->parcel && !lacks_bucket)) return ODP_OK;
-    bool is_refused = status == 401 || status == 403 || strcmp(self->code, "ExpiredToken") == 0;
-    bool is_busy = status >= 500 || status == 429 || status == 408 || strcmp(self->code, "RequestTimeout") == 0;
-    odp_status rc = is_refused ? ODP_AUTH : is_busy ? ODP_LATER : ODP_ERROR;
-    const char *hint =
-        is_refused     ? "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and that they may list, get and put there"
-        : is_busy      ? "try again later; the next run goes on from here"
-        : lacks_bucket ? "create the bucket, or check its name"
-                       : "check AWS_REGION and AWS_ENDPOINT_URL";
-    return odp_fail_hint(err, rc, hint, "S3 answered %ld%s%s for %s", status, *self->code ? " " : "", self->code,
-                         self->name);
+    if (!code || sscanf(code, "<Code>%63[A-Za-z0-9.]", self->code) != 1) *self->code = 0;
+    bool is_absent = self->status == 404 && !self->parcel && strcmp(self->code, "NoSuchBucket") != 0;
+    if (self->status == 200 || is_absent) return ODP_OK;
+    return feed_s3_fail(self->status, self->code, self->name, err);
 }
 
 static odp_status attempt(exchange *self, const char *url, struct curl_slist *headers, odp_error *err)
@@ -196,6 +187,11 @@ static odp_status get(feed_target *target, const char *name, odp_buf *start, boo
 {
     exchange self = {.target = target, .name = name, .is_head = !start};
     odp_status rc = perform(&self, err);
+    /* The reply to a HEAD has no body, and so does not say why it was refused. */
+    if (rc != ODP_OK && self.is_head && (self.status == 400 || self.status == 403)) {
+        self.is_head = false;
+        rc = perform(&self, err);
+    }
     *found = self.status == 200;
     if (start && *found) odp_buf_add(start, self.reply.data, self.reply.size);
     odp_buf_free(&self.reply);

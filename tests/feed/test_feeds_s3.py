@@ -105,6 +105,33 @@ def test_refusals_have_their_exit_codes_and_repeat_no_secret(tool, store):
     assert not store.objects and len(store.seen) == asked
 
 
+def test_only_a_fault_of_the_keys_is_blamed_on_them(tool, store):
+    for status, code, exit, cause in [
+        (403, "RequestTimeTooSkewed", 1, "clock"), (400, "ExpiredToken", 3, "AWS_SESSION_TOKEN"),
+        (400, "InvalidToken", 3, "AWS_SESSION_TOKEN"), (403, "AccessDenied", 3, "list, get and put"),
+        (403, "AllAccessDisabled", 1, "account"), (403, "AccountProblem", 1, "account"),
+        (403, "InvalidObjectState", 1, "archived"), (403, "QuotaExceeded", 1, "space"),
+        (400, "AuthorizationHeaderMalformed", 1, "AWS_REGION"), (400, "KMS.DisabledException", 1, "encrypt"),
+        (400, "KeyTooLongError", 1, "--names"), (403, "", 3, "proxy"),
+        (403, "InvalidAccessKeyId", 3, "AWS_ACCESS_KEY_ID"), (403, "SignatureDoesNotMatch", 3, "AWS_SECRET_ACCESS_KEY"),
+    ]:
+        store.refusals = [(status, code)]
+        said = feed(tool, exit=exit).stderr
+        assert code in said and cause in said
+        assert ("_ACCESS_KEY" in said) == ("_ACCESS_KEY" in cause)
+
+
+def test_a_refusal_without_a_body_is_asked_for_its_cause(tool, store):
+    store.refusals = [(403, "RequestTimeTooSkewed")] * 2 + [(404, "NoSuchKey")]
+    assert "clock" in feed(tool, exit=1).stderr
+
+
+def test_contents_that_were_damaged_on_the_way_are_sent_again(sim, tool, store):
+    store.refusals = [(400, "XAmzContentSHA256Mismatch")] + [(404, "NoSuchKey")] * 2
+    feed(tool)
+    assert replay(records(store.batches())) == sim.rows("T")
+
+
 @pytest.mark.parametrize("store", ["https"], indirect=True)
 def test_the_certificate_is_verified(sim, tool, store, tmp_path):
     assert "AWS_CA_BUNDLE" in feed(tool, exit=1).stderr
