@@ -17,6 +17,9 @@ endif
 EXT_PACKAGES := libcurl jansson liblz4 expat zlib libsodium
 TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) libutf8proc xlsxwriter
 SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
+# Before 7.87, libcurl signs an upload to S3 as if it were empty. Before 7.84, it lacks curl_easy_header.
+OLDEST_CURL := 7.87
+OLDEST_SQLITE := 3.40
 libs = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
 
 # WERROR=1 and SANITIZE=address,undefined are for CI; give each its own BUILD.

@@ -10,6 +10,7 @@ ROOT = $(call quoted,$(if $(DESTDIR),$(call whole_path,$(DESTDIR)))$(WHOLE_PREFI
 
 INSTALLED_PROGRAMS := $(BUILD)/odp-mirror $(BUILD)/odp-sim samples/odp-demo
 INSTALLED_LIBRARIES := $(BUILD)/$(EXTENSION) $(BUILD)/libodp.a
+REQUIRED_PACKAGES := sqlite3 >= $(OLDEST_SQLITE) $(EXT_PACKAGES:libcurl=libcurl >= $(OLDEST_CURL))
 PKG_CONFIG_FILE := lib/pkgconfig/odp.pc
 MAN_PAGE := share/man/man1/odp-mirror.1
 COMPLETION := share/bash-completion/completions/odp-mirror
@@ -28,7 +29,7 @@ install: all
 	$(BUILD)/odp-mirror help --man >$(ROOT)/$(MAN_PAGE)
 	$(BUILD)/odp-mirror help --bash-completion >$(ROOT)/$(COMPLETION)
 	@{ printf 'prefix=%s\n' $(call quoted,$(WHOLE_PREFIX)) | sed "s/[ '\"#]/\\\\&/g" && \
-		sed -e 's/@VERSION@/$(VERSION)/' -e 's/@PACKAGES@/$(EXT_PACKAGES)/' make/odp.pc.in; } >$(ROOT)/$(PKG_CONFIG_FILE)
+		sed -e 's/@VERSION@/$(VERSION)/' -e 's/@PACKAGES@/$(REQUIRED_PACKAGES)/' make/odp.pc.in; } >$(ROOT)/$(PKG_CONFIG_FILE)
 	chmod 644 $(addprefix $(ROOT)/,$(GENERATED_FILES))
 	@umask 022 && for file in $(MANUAL_FILES); do \
 		mkdir -p $(ROOT)/$(MANUAL_FOLDER)/"$$(dirname $$file)" && \

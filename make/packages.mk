@@ -11,9 +11,15 @@ ifneq ($(filter dist-windows test-windows deb demo test interop lint fuzz,$(MAKE
 endif
 MAKEFLAGS += --no-print-directory
 
+require_version = $(PKG_CONFIG) --atleast-version=$(2) $(1) || { \
+	echo "odp-mirror needs $(1) $(2) or newer, and this machine has $$($(PKG_CONFIG) --modversion $(1))."; \
+	echo 'Build on Debian 12, Ubuntu 24.04 or later, or put a newer $(1) on PKG_CONFIG_PATH.'; exit 1; } >&2
+
 .PHONY: check-packages
 check-packages:
 	@$(SYSTEM_PACKAGES) check build
+	@$(call require_version,libcurl,$(OLDEST_CURL))
+	@$(call require_version,sqlite3,$(OLDEST_SQLITE))
 
 # Every object waits for this header.
 $(BUILD)/gen/sql.h: | check-packages

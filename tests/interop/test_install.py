@@ -78,6 +78,7 @@ def test_the_debian_package_mirrors_and_names_the_libraries_that_it_needs(run, t
 
     depends = run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-checkbuilddeps", "-I", "-d", depends, os.devnull)
+    assert re.search(r"libcurl\S* \(>= 7\.87\)", depends)
     names = [dependency.split()[0] for dependency in depends.split(",")]
     provided = {Path(path).name for path in run("dpkg-query", "--listfiles", *names).splitlines()}
     headers = run("objdump", "--private-headers", "bin/odp-mirror", "bin/odp-sim", "lib/odp.so", cwd=prefix)
