@@ -1,7 +1,7 @@
 /* sqlite.c - a plain database. It is built from streams of rows, so nothing else of a mirror can get into it. */
 #include "core/decimal.h"
 #include "export/clean_names.h"
-#include "export/staged.h"
+#include "export/files/staged.h"
 #include "sql.h"
 #include "store/tables/raw.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/os/clock.h"
 #include "core/os/terminal.h"
-#include "export/split.h"
-#include "export/target.h"
+#include "export/files/split.h"
+#include "export/files/target.h"
 #include "export/unicode.h"
 #include "ui/human.h"
 #include "ui/print.h"

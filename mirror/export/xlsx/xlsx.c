@@ -2,8 +2,8 @@
  */
 #include <xlsxwriter.h>
 
+#include "export/files/staged.h"
 #include "export/spell.h"
-#include "export/staged.h"
 #include "export/xlsx/cell.h"
 #include "export/xlsx/check.h"
 

@@ -1,4 +1,4 @@
-#include "export/target.h"
+#include "export/files/target.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "export/statement.h"
+#include "export/query/statement.h"
 
 #include "core/nearest.h"
 #include "sql.h"

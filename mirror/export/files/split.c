@@ -1,10 +1,10 @@
-#include "export/split.h"
+#include "export/files/split.h"
 
 #include <stdlib.h>
 
 #include "core/os/file.h"
-#include "export/pieces.h"
-#include "export/target.h"
+#include "export/files/pieces.h"
+#include "export/files/target.h"
 
 enum { MOST_PARTS = 99999 }; /* five digits keep the names in order */
 

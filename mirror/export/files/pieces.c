@@ -1,4 +1,4 @@
-#include "export/pieces.h"
+#include "export/files/pieces.h"
 
 static odp_status read_ahead(export_pieces *self, odp_error *err)
 {

@@ -1,4 +1,4 @@
-#include "export/result.h"
+#include "export/query/result.h"
 
 #include "export/clean_names.h"
 #include "export/spell.h"

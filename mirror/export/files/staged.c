@@ -1,4 +1,4 @@
-#include "export/staged.h"
+#include "export/files/staged.h"
 
 enum { STEP_BYTES = 64 << 10 };
 
