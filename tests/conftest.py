@@ -6,13 +6,13 @@ import shutil
 import pytest
 
 from simulator import Simulator, generate
-from tool import Tool
+from tool import Tool, config_beside
 
 
 @pytest.fixture(autouse=True)
 def no_saved_systems(tmp_path, monkeypatch):
     """Keeps the systems of whoever runs the tests out of them."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", config_beside(tmp_path))
 
 
 @pytest.fixture

@@ -64,6 +64,14 @@ odp_status odp_set_remedy(odp_error *err, odp_remedy remedy)
     return err->status;
 }
 
+odp_status odp_set_remedy_for(odp_error *err, odp_remedy remedy, const char *subject, const char *setting)
+{
+    snprintf(err->subject, sizeof err->subject, "%s", subject);
+    odp_blank_controls(err->subject);
+    err->setting = setting;
+    return odp_set_remedy(err, remedy);
+}
+
 odp_status odp_cancel_check(const odp_cancel *cancel, odp_error *err)
 {
     if (cancel->requested && cancel->requested(cancel->context)) return odp_fail(err, ODP_INTERRUPTED, "interrupted");

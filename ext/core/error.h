@@ -45,6 +45,8 @@ typedef struct odp_error {
     int64_t retry_after_ms; /* 0 unless the server named a wait */
     char message[1536];     /* one line, free of control characters */
     odp_remedy remedy;      /* the next step, where front ends word it differently */
+    char subject[160];      /* the name of what the remedy is about, such as a system; or empty */
+    const char *setting;    /* the static name of the setting that the remedy changes; or NULL */
     char hint[512];         /* or else that step in words, or empty */
 } odp_error;
 
@@ -76,6 +78,7 @@ void odp_error_set(odp_error *err, odp_status status, const char *format, ...) O
 odp_status odp_context(odp_error *err, const char *format, ...) ODP_PRINTF(2, 3);
 odp_status odp_hint(odp_error *err, const char *format, ...) ODP_PRINTF(2, 3);
 odp_status odp_set_remedy(odp_error *err, odp_remedy remedy);
+odp_status odp_set_remedy_for(odp_error *err, odp_remedy remedy, const char *subject, const char *setting);
 
 odp_status odp_cancel_check(const odp_cancel *cancel, odp_error *err);
 

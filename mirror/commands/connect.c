@@ -7,6 +7,7 @@
 #include "ui/json.h"
 #include "ui/listing.h"
 #include "ui/print.h"
+#include "ui/remedies.h"
 
 #define TEXT(sort, setting, option, value, owner, text) \
     {.name = (option), .placeholder = (value), .help = (text), .kind = CLI_TEXT},
@@ -116,8 +117,8 @@ static void tell_what_follows(const odp_settings *settings, bool remembers)
         cli_print("The secret was not saved. The tool asks for it; for the extension and schedules, add --remember.");
     else if (lacks_command)
         cli_print(
-            "Secrets are not saved. The tool asks for this one; the extension and schedules need %s, or --%s-command.",
-            odp_setting_variable(settings, secret).text, odp_setting_option(secret).text);
+            "Secrets are not saved. The tool asks for this one; the extension and schedules need %s, or %s-command.",
+            odp_setting_variable(settings, secret).text, cli_setting_flag(secret).text);
     bool is_default = odp_same_name(settings->system, "default");
     cli_print("Next: odp-mirror sources%s%s", is_default ? "" : " --system ", is_default ? "" : settings->system);
 }
@@ -158,7 +159,7 @@ static odp_status test_and_save(const cli_call *call, const char *system, const 
 static odp_status save_untested(const cli_call *call, const char *system, const json_t *given, odp_error *err)
 {
     odp_settings settings;
-    odp_status rc = odp_settings_load(system, given, &settings, err);
+    odp_status rc = odp_settings_load(system, &(odp_given){given, cli_setting_flag}, &settings, err);
     if (rc == ODP_OK) rc = save(call, &settings, err);
     odp_settings_free(&settings);
     return rc;

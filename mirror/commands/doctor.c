@@ -201,7 +201,10 @@ const cli_command cli_doctor = {
         "Checks the settings, name lookup, proxy, connection, TLS, logon, client and catalog; and for a mirror each "
         "service, its subscription, the file and free space. It names the step that fails, with the cause and the "
         "mend, and exits with that failure's code.\n\n"
-        "It changes nothing, and makes one attempt to log on. What it prints holds no secret, and can go in a ticket.",
+        "It changes no setting or mirror. It makes one attempt to log on, even with a password that was refused "
+        "before, "
+        "which other commands send again only after it has worked here. What it prints holds no secret, and can go in "
+        "a ticket.",
     .example = "odp-mirror doctor --system prd\nodp-mirror doctor sap.db",
     .max_arguments = 1,
     .options = {options},

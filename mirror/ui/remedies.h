@@ -1,10 +1,13 @@
 /* remedies.h - the next step after an error, in the tool's words. */
 #pragma once
 
-#include "core/error.h"
+#include "odata/config/settings.h"
 
 typedef struct cli_hint {
     char text[768]; /* empty if there is no next step */
 } cli_hint;
 
 cli_hint cli_hint_for(const odp_error *err);
+
+/* The flag of `connect` for a system's setting, such as --ca-file. */
+odp_label cli_setting_flag(const char *name);

@@ -306,7 +306,7 @@ def test_a_refused_logon_is_not_tried_again(sim, cli, deltas):
                   "CREATE VIRTUAL TABLE t USING odp('ZFI_SRV')"):
         with pytest.raises(sqlite3.Error, match="refused the logon"):
             db.execute(query)
-    assert len(sim.requests()) == 2
+    assert len(sim.requests()) == 1
 
 
 @pytest.mark.parametrize("attached", [False, True])

@@ -219,7 +219,7 @@ def test_a_terminal_is_asked_for_the_password_and_does_not_show_it(anna, sim):
     assert sim.password not in shown + systems_file(anna).read_text()
     code, shown = run_and_type(anna, ["connect"], prompt, lambda process: process.send_signal(signal.SIGINT))
     assert code == 1 and "interrupted" in shown and len(sim.requests()) == 1
-    with pytest.raises(sqlite3.Error, match="ODP_PASSWORD is not set.*--password-command"):
+    with pytest.raises(sqlite3.Error, match="ODP_PASSWORD is not set.*ODP_PASSWORD_COMMAND"):
         open_database().execute("CREATE VIRTUAL TABLE t USING odp(ANY)")
 
 

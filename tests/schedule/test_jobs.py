@@ -50,6 +50,7 @@ def test_a_refusal_stops_a_job_that_is_waiting_for_sap(sim, mirror):
     process = start_held(sim, mirror, "--jobs", 2, on="init", path="ZB_SRV")
     wait_for(lambda: len(sim.requests("init")) == 2)  # A is waiting too, and SAP has done its work
     finish(sim, process, exit=3)
+    mirror.run("doctor")
     mirror("sync", "--jobs", 2)
     assert mirror.rows("A") == mirror.rows("B") == ITEMS
 

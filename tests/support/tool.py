@@ -11,13 +11,18 @@ BINARY = BUILD / "odp-mirror"
 EXTENSION = BUILD / "odp"
 
 
+def config_beside(folder):
+    """The user's configuration for a test, apart from the folder in which it counts files."""
+    return f"{folder}.config"
+
+
 class Tool:
     """`tool("sync")` runs `odp-mirror sync FILE`; `tool.run(...)` takes a whole command line."""
 
     def __init__(self, path, env, storage=None):
         self.path = Path(path)
         self.storage = storage
-        self.env = {**os.environ, "ODP_RETRY_DELAY": "1ms", "XDG_CONFIG_HOME": str(self.path.parent / "config"), **env}
+        self.env = {**os.environ, "ODP_RETRY_DELAY": "1ms", "XDG_CONFIG_HOME": config_beside(self.path.parent), **env}
 
     def another(self, name):
         """A second mirror, with the same logon."""

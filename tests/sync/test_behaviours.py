@@ -59,6 +59,7 @@ def test_a_switch(sim, mirror, setting):
         # Exit 5 comes from the delta that follows a whole load.
         assert stored() == (expected() if load_exit in (0, 5) else before)
         sim.reset_switches()
+        mirror.run("doctor", exit=None)  # lifts the block on a refused password
         mirror("sync")
         assert stored() == expected()
     mirror("remove", "t")

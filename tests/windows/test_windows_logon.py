@@ -5,6 +5,7 @@ import json
 import ssl
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -57,6 +58,18 @@ def test_only_a_password_that_works_replaces_the_kept_one(analyst, sim, source, 
         analyst.run("sources")
         (tmp_path / "changed").touch()
         assert "--remember" in analyst.run("sources", exit=3).stderr
+
+
+def test_runs_that_start_together_send_a_wrong_password_once(tool, sim, source):
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(lambda _: tool.run("sources", env={"ODP_PASSWORD": "wrong"}, exit=3), range(4)))
+    assert sum("nothing was sent" in run.stderr for run in runs) == 3 and len(sim.requests()) == 1
+    sim.switch(logon="refused")
+    tool.run("sources", exit=3)
+    sim.reset_switches()
+    tool.run("sources", exit=3)
+    tool.run("doctor")
+    tool.run("sources")
 
 
 def test_a_password_command_runs_in_cmd_and_systems_lie_in_appdata(analyst, sim, source, folder):

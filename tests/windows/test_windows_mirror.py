@@ -53,7 +53,7 @@ def test_a_mirror_moves_between_the_systems(tool, sim, source, storage, starts_o
     assert tool.rows() == sim.rows("ITEMS")
     assert len(sim.requests("init")) == 1
     tool("verify")
-    assert [path.name for path in tool.path.parent.iterdir()] == [tool.path.name]
+    assert [path.name for path in tool.path.parent.iterdir() if path.is_file()] == [tool.path.name]
 
 
 @pytest.mark.parametrize("storage", STORAGES)

@@ -51,7 +51,7 @@ static odp_status check_file(const odp_settings *settings, const char *name, con
     return odp_fail(err, ODP_USAGE, "%s: there is no file %s", odp_setting_label(settings, name).text, path);
 }
 
-odp_status odp_profile_load(const char *system, const json_t *given, odp_hooks hooks, odp_cancel cancel,
+odp_status odp_profile_load(const char *system, const odp_given *given, odp_hooks hooks, odp_cancel cancel,
                             odp_profile *profile, odp_error *err)
 {
     odp_settings *settings = &profile->settings;

@@ -16,6 +16,6 @@ typedef struct odp_profile {
 } odp_profile;
 
 /* Sends nothing, but may run the user's commands and prompt. Free the profile also after a failure. */
-odp_status odp_profile_load(const char *system, const json_t *given, odp_hooks hooks, odp_cancel cancel,
+odp_status odp_profile_load(const char *system, const odp_given *given, odp_hooks hooks, odp_cancel cancel,
                             odp_profile *profile, odp_error *err);
 void odp_profile_free(odp_profile *profile);

@@ -106,6 +106,5 @@ odp_status odp_route_choose(odp_settings *settings, const odp_address *address, 
     odp_error_set(err, ODP_USAGE, "the %s would travel to %s unencrypted%s",
                   settings->logon_kind == ODP_LOGON_BASIC ? "password" : "credentials", address->origin,
                   *proxy ? ", through a proxy" : "");
-    return odp_hint(err, "use an https address; or allow it, with %sALLOW_HTTP=true or connect --allow-http",
-                    settings->prefix);
+    return odp_set_remedy_for(err, ODP_REMEDY_ALLOW_HTTP, settings->system, NULL);
 }

@@ -3,13 +3,12 @@
 #include <stdio.h>
 
 #include "core/nearest.h"
-#include "core/os/clock.h"
 #include "core/os/config.h"
-#include "core/os/file.h"
 #include "core/parse_json.h"
 #include "odata/config/settings.h"
+#include "odata/config/user_file.h"
 
-enum { LOCK_TRIES = 500, LOCK_WAIT_MS = 20 };
+enum { LOCK_MS = 10 * 1000 };
 
 typedef struct reader {
     const char *path;
@@ -41,7 +40,8 @@ static odp_status fail_unknown(const char *name, odp_error *err)
     for (const odp_setting *setting = odp_setting_table; setting->name; setting++)
         odp_nearest_offer(&nearest, setting->name);
     odp_error_set(err, ODP_USAGE, "there is no setting %s", name);
-    return odp_nearest_hint(&nearest, "odp-mirror connect --help lists the settings", err);
+    odp_set_remedy(err, ODP_REMEDY_LIST_SETTINGS);
+    return odp_nearest_hint(&nearest, NULL, err);
 }
 
 static odp_status take_setting(const char *name, const json_t *value, json_t *clean, odp_error *err)
@@ -158,54 +158,25 @@ const json_t *odp_saved_find(const odp_saved *saved, const char *system)
     return json_object_iter_value(find_entry(saved, system));
 }
 
-static int add_text(const char *bytes, size_t size, void *text)
-{
-    odp_buf_add(text, bytes, size);
-    return 0;
-}
-
 static odp_status replace(odp_saved *saved, const char *system, json_t *settings, odp_error *err)
 {
     void *entry = find_entry(saved, system);
     if (entry) system = json_object_iter_key(entry);
     if (!settings && !entry)
-        return odp_fail_hint(err, ODP_USAGE, "odp-mirror connect --list shows the saved ones",
-                             "no system is saved as %s", system);
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_LIST_SYSTEMS, "no system is saved as %s", system);
     if ((settings ? json_object_set(saved->systems, system, settings) : json_object_del(saved->systems, system)) != 0)
         return odp_fail_memory(err);
-    odp_buf text = {0};
-    bool is_whole = json_dump_callback(saved->systems, add_text, &text, JSON_INDENT(2)) == 0;
-    odp_buf_byte(&text, '\n');
-    odp_status rc = is_whole && !text.failed ? odp_config_write(odp_buf_text(&saved->path), odp_buf_text(&text), err)
-                                             : odp_fail_memory(err);
-    odp_buf_free(&text);
-    return rc;
-}
-
-static odp_status wait_for_lock(const char *path, const odp_cancel *cancel, odp_lock **lock, odp_error *err)
-{
-    ODP_TRY(odp_config_make_folders(path, err));
-    for (int i = 0; i < LOCK_TRIES; i++) {
-        ODP_TRY(odp_lock_try(path, lock, err));
-        if (*lock) return ODP_OK;
-        ODP_TRY(odp_clock_wait(LOCK_WAIT_MS, cancel, err));
-    }
-    return odp_fail_hint(err, ODP_LATER, "try again", "another process holds %s", path);
+    return odp_user_file_write(odp_buf_text(&saved->path), saved->systems, err);
 }
 
 odp_status odp_saved_put(const char *system, json_t *settings, const odp_cancel *cancel, odp_error *err)
 {
-    odp_buf lock_path = {0};
-    odp_lock *lock = NULL;
+    odp_lock *lock;
     odp_saved saved = {0};
-    if (!odp_config_path("systems.lock", &lock_path))
-        return odp_fail_hint(err, ODP_ERROR, "set HOME or XDG_CONFIG_HOME", "there is no configuration folder");
-    odp_status rc = odp_buf_check(&lock_path, err);
-    if (rc == ODP_OK) rc = wait_for_lock(odp_buf_text(&lock_path), cancel, &lock, err);
-    if (rc == ODP_OK) rc = odp_saved_read(&saved, err);
+    ODP_TRY(odp_user_file_lock("systems.lock", LOCK_MS, cancel, &lock, err));
+    odp_status rc = odp_saved_read(&saved, err);
     if (rc == ODP_OK) rc = replace(&saved, system, settings, err);
     odp_saved_free(&saved);
     odp_lock_release(lock);
-    odp_buf_free(&lock_path);
     return rc;
 }

@@ -85,10 +85,8 @@ static odp_status require(odp_settings *settings, const char *name, const char *
     if (**place_of(settings, odp_setting_find(name))) return ODP_OK;
     odp_error_set(err, ODP_USAGE, "%s is not set", odp_setting_variable(settings, name).text);
     if (odp_vault_exists() && strcmp(name, "proxy_password") != 0)
-        return odp_hint(err, "set it, or keep it in the Credential Manager: odp-mirror connect %s --remember",
-                        settings->system);
-    return odp_hint(err, "set it, or name a command that prints it: odp-mirror connect %s --%s-command COMMAND",
-                    settings->system, odp_setting_option(name).text);
+        return odp_set_remedy_for(err, ODP_REMEDY_KEEP_SECRET, settings->system, NULL);
+    return odp_set_remedy_for(err, ODP_REMEDY_NAME_SECRET_COMMAND, settings->system, odp_setting_find(name)[1].name);
 }
 
 const char *odp_secret_of_logon(odp_logon_kind kind)
@@ -98,13 +96,13 @@ const char *odp_secret_of_logon(odp_logon_kind kind)
     return kind == ODP_LOGON_BASIC ? "password" : NULL;
 }
 
-static const char *logon_holder(const odp_settings *settings)
+const char *odp_secret_holder(const odp_settings *settings)
 {
     if (settings->logon_kind == ODP_LOGON_OAUTH) return settings->oauth_client_id;
     return settings->logon_kind == ODP_LOGON_BASIC ? settings->user : "";
 }
 
-static const char *logon_origin(const odp_settings *settings)
+const char *odp_secret_origin(const odp_settings *settings)
 {
     return settings->logon_kind == ODP_LOGON_OAUTH ? settings->oauth_address.origin : settings->address.origin;
 }
@@ -112,8 +110,8 @@ static const char *logon_origin(const odp_settings *settings)
 /* A kept secret is bound to this, so that no variable can send it to another host. Free it with sqlite3_free. */
 static char *vault_owner(const odp_settings *settings)
 {
-    const char *holder = logon_holder(settings);
-    return sqlite3_mprintf("%s at %s", *holder ? holder : "token", logon_origin(settings));
+    const char *holder = odp_secret_holder(settings);
+    return sqlite3_mprintf("%s at %s", *holder ? holder : "token", odp_secret_origin(settings));
 }
 
 static odp_status take_from_vault(odp_settings *settings, const odp_setting *secret, odp_error *err)
@@ -148,7 +146,7 @@ odp_status odp_secrets_forget(const char *system, odp_error *err)
 {
     for (const odp_setting *setting = odp_setting_table; setting->name; setting++)
         if (setting->kind == ODP_SETTING_SECRET)
-            ODP_TRY(odp_vault_remove(odp_setting_variable(&(odp_settings){.system = system}, setting->name).text, err));
+            ODP_TRY(odp_vault_remove(odp_system_variable(system, setting->name).text, err));
     return ODP_OK;
 }
 
@@ -158,7 +156,8 @@ odp_status odp_secrets_fetch(odp_settings *settings, bool uses_proxy, const odp_
     odp_logon_kind kind = settings->logon_kind;
     const char *name = odp_secret_of_logon(kind);
     if (name && !hooks->skips_vault) ODP_TRY(take_from_vault(settings, odp_setting_find(name), err));
-    if (name) ODP_TRY(require(settings, name, logon_holder(settings), logon_origin(settings), hooks, cancel, err));
+    if (name)
+        ODP_TRY(require(settings, name, odp_secret_holder(settings), odp_secret_origin(settings), hooks, cancel, err));
     if (kind == ODP_LOGON_BEARER && sqlite3_strnicmp(settings->token, "Bearer ", 7) == 0) settings->token += 7;
     if (*settings->certificate_file) ODP_TRY(odp_secret_seek(settings, "key_password", NULL, hooks, cancel, err));
     if (!uses_proxy || !*settings->proxy_user) return ODP_OK;

@@ -9,6 +9,9 @@ odp_status odp_secret_seek(odp_settings *settings, const char *name, const char 
                            odp_cancel cancel, odp_error *err);
 /* The name of the secret that this kind of logon needs, or NULL. */
 const char *odp_secret_of_logon(odp_logon_kind kind);
+/* Whose that secret is, which is empty for a token; and where it is sent. */
+const char *odp_secret_holder(const odp_settings *settings);
+const char *odp_secret_origin(const odp_settings *settings);
 /* Fills in all that the system needs, or fails. */
 odp_status odp_secrets_fetch(odp_settings *settings, bool uses_proxy, const odp_hooks *hooks, odp_cancel cancel,
                              odp_error *err);

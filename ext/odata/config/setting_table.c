@@ -39,11 +39,10 @@ const odp_setting *odp_setting_find(const char *name)
 
 odp_status odp_system_name_check(const char *system, odp_error *err)
 {
-    static const char hint[] = "give a name such as prd, and its address with odp-mirror connect prd --url URL";
     size_t size = strspn(system, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
     if (size == 0 || size > LONGEST_SYSTEM_NAME || system[size])
-        return odp_fail_hint(err, ODP_USAGE, hint, "the name of a system is up to %d letters, digits, _ and -",
-                             LONGEST_SYSTEM_NAME);
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_NAME_A_SYSTEM,
+                               "the name of a system is up to %d letters, digits, _ and -", LONGEST_SYSTEM_NAME);
     /* ODP_PRD_PROXY_PASSWORD must not also be the password of a system prd-proxy. */
     while (size && as_in_variable(system[size - 1]) != '_') size--;
     const char *word = system + size;
@@ -52,22 +51,18 @@ odp_status odp_system_name_check(const char *system, odp_error *err)
                          "the name of a system cannot end in the word %s: its variables would be another's", word);
 }
 
-odp_label odp_setting_variable(const odp_settings *settings, const char *name)
+odp_label odp_system_variable(const char *system, const char *name)
 {
     odp_label label;
-    bool is_default = odp_same_name(settings->system, "default");
-    snprintf(label.text, sizeof label.text, "ODP_%s%s%s", is_default ? "" : settings->system, is_default ? "" : "_",
-             name);
+    bool is_default = odp_same_name(system, "default");
+    snprintf(label.text, sizeof label.text, "ODP_%s%s%s", is_default ? "" : system, is_default ? "" : "_", name);
     for (char *at = label.text; *at; at++) *at = as_in_variable(*at);
     return label;
 }
 
-odp_label odp_setting_option(const char *name)
+odp_label odp_setting_variable(const odp_settings *settings, const char *name)
 {
-    odp_label label;
-    snprintf(label.text, sizeof label.text, "%s", name);
-    for (char *at = label.text; (at = strchr(at, '_'));) *at = '-';
-    return label;
+    return odp_system_variable(settings->system, name);
 }
 
 odp_label odp_setting_label(const odp_settings *settings, const char *name)
@@ -75,6 +70,5 @@ odp_label odp_setting_label(const odp_settings *settings, const char *name)
     odp_label label = odp_setting_variable(settings, name);
     odp_layer layer = settings->layers[odp_setting_find(name) - odp_setting_table];
     if (layer == ODP_LAYER_SAVED) snprintf(label.text, sizeof label.text, "the saved %s", name);
-    if (layer == ODP_LAYER_GIVEN) snprintf(label.text, sizeof label.text, "--%.64s", odp_setting_option(name).text);
-    return label;
+    return layer == ODP_LAYER_GIVEN ? settings->given_label(name) : label;
 }

@@ -63,11 +63,11 @@ static void choose(odp_settings *settings, const layers *from, int index)
     settings->texts[index] = *texts[layer] ? trimmed(texts[layer], setting, &settings->arena) : "";
 }
 
-static odp_status fail_other_host(const odp_settings *settings, const char *named, const char *what,
+static odp_status fail_other_host(const odp_settings *settings, const char *named, const char *what, const char *verb,
                                   const char *expected, odp_error *err)
 {
-    odp_error_set(err, ODP_USAGE, "%sURL names %s, but %s %s, so a secret could reach the wrong host", settings->prefix,
-                  named, what, expected);
+    odp_error_set(err, ODP_USAGE, "%sURL names %s, but %s %s %s, so a secret could reach the wrong host",
+                  settings->prefix, named, what, verb, expected);
     return ODP_USAGE;
 }
 
@@ -81,8 +81,7 @@ static odp_status take_address(odp_settings *settings, layers *from, odp_error *
     if (arena->failed) return odp_fail_memory(err);
     if (!*settings->texts[url]) {
         odp_error_set(err, ODP_USAGE, "the system '%s' has no address", settings->system);
-        return odp_hint(err, "run odp-mirror connect %s --url URL --user USER, or set %sURL, %sUSER and %sPASSWORD",
-                        settings->system, prefix, prefix, prefix);
+        return odp_set_remedy_for(err, ODP_REMEDY_SET_ADDRESS, settings->system, NULL);
     }
     odp_address *address = &settings->address;
     odp_address other;
@@ -91,7 +90,8 @@ static odp_status take_address(odp_settings *settings, layers *from, odp_error *
     if (settings->layers[url] == ODP_LAYER_GIVEN && *variable) {
         ODP_TRY(odp_address_parse(variable, odp_setting_variable(settings, "url").text, arena, &other, err));
         if (strcmp(other.origin, address->origin) != 0) {
-            fail_other_host(settings, other.origin, "--url names", address->origin, err);
+            fail_other_host(settings, other.origin, odp_setting_label(settings, "url").text, "names", address->origin,
+                            err);
             return odp_hint(err, "unset the %s variables, or give this system another name", prefix);
         }
     }
@@ -107,7 +107,7 @@ static odp_status take_address(odp_settings *settings, layers *from, odp_error *
     from->saved = NULL;
     if (rc == ODP_NOMEM) return odp_fail_memory(err);
     if (rc != ODP_OK || settings->layers[url] == ODP_LAYER_GIVEN || has_own_logon) return ODP_OK;
-    fail_other_host(settings, address->origin, "the saved system is at", other.origin, err);
+    fail_other_host(settings, address->origin, "the saved system", "is at", other.origin, err);
     return odp_hint(err, "unset %sURL; or, to do without the saved settings, also set %sLOGON, such as to basic",
                     prefix, prefix);
 }
@@ -180,8 +180,7 @@ static odp_status require(const odp_settings *settings, odp_logon_kind kind, con
     if (settings->logon_kind != kind || *settings->texts[index_of(name)]) return ODP_OK;
     odp_error_set(err, ODP_USAGE, "%s is not set, which %s logon needs", odp_setting_variable(settings, name).text,
                   odp_logon_names[kind]);
-    return odp_hint(err, "set it, or give --%s to odp-mirror connect %s", odp_setting_option(name).text,
-                    settings->system);
+    return odp_set_remedy_for(err, ODP_REMEDY_GIVE_SETTING, settings->system, name);
 }
 
 static odp_status check_form(const odp_settings *settings, const char *name, bool is_right, const char *rule,
@@ -215,9 +214,9 @@ static odp_status check(odp_settings *settings, odp_error *err)
                              &settings->oauth_address, err);
 }
 
-odp_status odp_settings_load(const char *system, const json_t *given, odp_settings *settings, odp_error *err)
+odp_status odp_settings_load(const char *system, const odp_given *given, odp_settings *settings, odp_error *err)
 {
-    *settings = (odp_settings){0};
+    *settings = (odp_settings){.given_label = given ? given->label : NULL};
     if (!system) system = "default";
     ODP_TRY(odp_system_name_check(system, err));
     if (!(settings->system = odp_arena_text(&settings->arena, system)) ||
@@ -225,7 +224,8 @@ odp_status odp_settings_load(const char *system, const json_t *given, odp_settin
         return odp_fail_memory(err);
     odp_saved saved = {0};
     odp_status rc = odp_saved_read(&saved, err);
-    if (rc == ODP_OK) rc = take_layers(settings, &(layers){given, odp_saved_find(&saved, system)}, err);
+    if (rc == ODP_OK)
+        rc = take_layers(settings, &(layers){given ? given->values : NULL, odp_saved_find(&saved, system)}, err);
     odp_saved_free(&saved);
     return rc == ODP_OK ? check(settings, err) : rc;
 }

@@ -23,6 +23,16 @@ typedef enum odp_layer { ODP_LAYER_PRESET, ODP_LAYER_SAVED, ODP_LAYER_ENVIRONMEN
 
 enum { ODP_SETTING_TOTAL = 30 };
 
+typedef struct odp_label {
+    char text[160];
+} odp_label;
+
+/* Settings that a front end was given for one run. */
+typedef struct odp_given {
+    const json_t *values;                 /* an object of texts, in which an empty one unsets its setting */
+    odp_label (*label)(const char *name); /* what that front end calls a setting */
+} odp_given;
+
 /* No text is NULL: what is not set is empty. */
 typedef struct odp_settings {
     const char *system;
@@ -43,6 +53,7 @@ typedef struct odp_settings {
     bool has_secret_from_vault;
     const char *texts[ODP_SETTING_TOTAL]; /* these two are in the order of odp_setting_table */
     odp_layer layers[ODP_SETTING_TOTAL];
+    odp_label (*given_label)(const char *name);
     odp_arena arena;
 } odp_settings;
 
@@ -75,16 +86,14 @@ bool odp_same_name(const char *a, const char *b);
 /* Fails unless it is made of letters, digits, _ and -. Does not repeat the name, which may be a pasted secret. */
 odp_status odp_system_name_check(const char *system, odp_error *err);
 
-/* A NULL `system` is "default". `given` is NULL or an object of texts, in which an empty one unsets its setting.
- * Secrets are those of the environment so far. Free *settings also after a failure. */
-odp_status odp_settings_load(const char *system, const json_t *given, odp_settings *settings, odp_error *err);
+/* A NULL `system` is "default", and `given` may be NULL. Secrets are those of the environment so far.
+ * Free *settings also after a failure. */
+odp_status odp_settings_load(const char *system, const odp_given *given, odp_settings *settings, odp_error *err);
 void odp_settings_free(odp_settings *settings);
 
-typedef struct odp_label {
-    char text[160];
-} odp_label;
-
-/* What a message calls a setting, by where its value came from: ODP_PRD_CA_FILE, --ca-file, or "the saved ca_file". */
+/* What a message calls a setting, by where its value came from: ODP_PRD_CA_FILE, "the saved ca_file", or the
+ * front end's label. */
 odp_label odp_setting_label(const odp_settings *settings, const char *name);
 odp_label odp_setting_variable(const odp_settings *settings, const char *name);
-odp_label odp_setting_option(const char *name); /* without the dashes */
+/* With an empty name, the prefix of the system's variables. */
+odp_label odp_system_variable(const char *system, const char *name);

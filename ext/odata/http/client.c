@@ -63,7 +63,7 @@ static odp_status join(odp_logon *logon, odp_cancel cancel, odp_client **client,
     return rc;
 }
 
-odp_status odp_probe_open(const char *system, const json_t *given, odp_cancel cancel, odp_hooks hooks,
+odp_status odp_probe_open(const char *system, const odp_given *given, odp_cancel cancel, odp_hooks hooks,
                           odp_client **client, odp_error *err)
 {
     odp_logon *logon;
@@ -146,21 +146,15 @@ static bool is_html(const odp_transfer *transfer, odp_buf *body)
 
 static odp_status advise_on_refusal(const odp_settings *settings, bool is_logon_page, odp_error *err)
 {
-    const char *prefix = settings->prefix;
     if (settings->has_secret_from_vault)
-        return odp_hint(err,
-                        "the Credential Manager's secret may be old, and a few failures lock the user; to replace it: "
-                        "odp-mirror connect %s --remember",
-                        settings->system);
+        return odp_set_remedy_for(err, ODP_REMEDY_REPLACE_KEPT_SECRET, settings->system, NULL);
     switch (settings->logon_kind) {
     case ODP_LOGON_BASIC:
         return odp_hint(
             err, "check the user, the password and the client (%s) before another try: a few failures lock the user%s",
             *settings->client ? settings->client : "not set",
             is_logon_page ? "; where single sign-on is usual, have Basic logon allowed in SICF" : "");
-    case ODP_LOGON_NONE:
-        return odp_hint(err, "no logon is set up: run odp-mirror connect %s --user USER, or set %sUSER and %sPASSWORD",
-                        settings->system, prefix, prefix);
+    case ODP_LOGON_NONE: return odp_set_remedy_for(err, ODP_REMEDY_SET_LOGON, settings->system, NULL);
     case ODP_LOGON_CERTIFICATE:
         return odp_hint(err, "have the certificate mapped to an SAP user in this client (CERTRULE)");
     case ODP_LOGON_OAUTH:
@@ -236,6 +230,13 @@ static odp_status attempt(odp_client *client, const odp_request *request, const 
     return rc == ODP_OK ? explain_reply(client, *transfer, body, err) : rc;
 }
 
+static odp_verdict verdict_of(const odp_probe *probe, odp_status rc)
+{
+    if (rc == ODP_AUTH) return probe->stage == ODP_STAGE_LOGON ? ODP_VERDICT_REFUSED : ODP_VERDICT_BARRED;
+    if (rc == ODP_ERROR && (probe->http_status == 302 || probe->http_status == 303)) return ODP_VERDICT_REDIRECTED;
+    return rc == ODP_OK || (rc == ODP_ERROR && probe->http_status) ? ODP_VERDICT_PASSED : ODP_VERDICT_NONE;
+}
+
 /* A request is repeated here only if no logon was judged: our key was locked, or a token that had worked ran out. */
 static odp_status send_with_pass(odp_client *client, const odp_request *request, odp_pass *pass, odp_buf *body,
                                  odp_transfer **transfer, odp_error *err)
@@ -248,7 +249,9 @@ static odp_status send_with_pass(odp_client *client, const odp_request *request,
         ODP_TRY(odp_logon_renew(client->logon, client->cancel, pass, &is_mended, err));
     if (rc == ODP_USAGE && client->last.stage == ODP_STAGE_KEY)
         ODP_TRY(odp_logon_unlock_key(client->logon, client->cancel, pass, &is_mended, err));
-    return is_mended ? attempt(client, request, &pass->credentials, body, transfer, err) : rc;
+    if (is_mended) rc = attempt(client, request, &pass->credentials, body, transfer, err);
+    pass->gateway = verdict_of(&client->last, rc);
+    return rc;
 }
 
 odp_status odp_client_send(odp_client *client, const odp_request *request, odp_buf *body, odp_transfer **transfer,
@@ -257,8 +260,7 @@ odp_status odp_client_send(odp_client *client, const odp_request *request, odp_b
     odp_pass pass = {0};
     *transfer = NULL;
     odp_status rc = send_with_pass(client, request, &pass, body, transfer, err);
-    pass.is_redirected = rc == ODP_ERROR && (client->last.http_status == 302 || client->last.http_status == 303);
-    odp_logon_leave(client->logon, &pass, rc, err);
+    rc = odp_logon_leave(client->logon, &pass, rc, err);
     if (rc == ODP_OK) return ODP_OK;
     odp_transfer_close(*transfer);
     *transfer = NULL;

@@ -1,8 +1,9 @@
 /* client.h - a logged-on conversation with one SAP system. One thread uses it at a time, for any number of open pages.
  *
  * A client and its clones share the secret, the OAuth token and a refusal. Until a logon has succeeded only one of
- * their requests is under way, so a wrong password is sent once. To have that across tables and statements, keep one
- * client per system for as long as the SQLite connection lives, also after it has failed. */
+ * their requests is under way, so a wrong password is sent once; config/refusals.h carries that over to other clients
+ * and processes. Keep one client per system for as long as the SQLite connection lives, also after it has failed: not
+ * every refusal can be remembered in the user's folder. */
 #pragma once
 
 #include "core/error.h"

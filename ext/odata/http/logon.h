@@ -1,13 +1,16 @@
 /* logon.h - what a client and its clones share, and the rule that keeps an SAP user from being locked: until a logon
- * has succeeded one request is under way at a time, and after a refusal none. Safe on any thread. */
+ * has succeeded one request is under way at a time, and after a refusal none. For a password, token or OAuth
+ * secret, both hold across the processes of this user. Safe on any thread. */
 #pragma once
 
+#include "core/os/file.h"
 #include "odata/http/http.h"
+#include "odata/http/verdict.h"
 
 typedef struct odp_logon odp_logon;
 
 /* The arguments are those of odp_profile_load. It lives until each holder has released it. */
-odp_status odp_logon_open(const char *system, const json_t *given, odp_hooks hooks, odp_cancel cancel,
+odp_status odp_logon_open(const char *system, const odp_given *given, odp_hooks hooks, odp_cancel cancel,
                           odp_logon **logon, odp_error *err);
 odp_logon *odp_logon_hold(odp_logon *logon);
 void odp_logon_release(odp_logon *logon); /* accepts NULL */
@@ -21,7 +24,9 @@ typedef struct odp_pass {
     int token_number;
     bool has_new_token;
     bool is_trial;
-    bool is_redirected; /* set by the sender */
+    odp_lock *turn;      /* of a trial, among processes */
+    odp_verdict gateway; /* set by the sender */
+    odp_verdict issuer;  /* if an OAuth token was asked for */
 } odp_pass;
 
 /* Waits for its turn, and renews an OAuth token that is due. odp_logon_leave is due even if this fails. */
@@ -31,5 +36,6 @@ odp_status odp_logon_renew(odp_logon *logon, odp_cancel cancel, odp_pass *pass, 
 /* After our own key did not open: whether the person has now given its password. */
 odp_status odp_logon_unlock_key(odp_logon *logon, odp_cancel cancel, const odp_pass *pass, bool *is_given,
                                 odp_error *err);
-/* Once the reply has begun or the request has failed. `err` is read only after a failure. */
-void odp_logon_leave(odp_logon *logon, odp_pass *pass, odp_status rc, const odp_error *err);
+/* Once the reply has begun or the request has failed. Remembers or clears a refusal, and returns `rc` unless a refusal
+ * could not be cleared. */
+odp_status odp_logon_leave(odp_logon *logon, odp_pass *pass, odp_status rc, odp_error *err);

@@ -25,7 +25,7 @@ odp_status odp_network_fail_certificate(const odp_settings *settings, const odp_
     odp_error_set(err, ODP_AUTH, "%s %s client certificate (%s)", route->address->origin,
                   has_one ? "refused the" : "wants a", detail);
     if (has_one) return odp_hint(err, "check that it has not expired, and have its issuer trusted there (STRUST)");
-    return odp_hint(err, "name yours in %sCERTIFICATE_FILE, or with connect --certificate-file", settings->prefix);
+    return odp_set_remedy_for(err, ODP_REMEDY_NAME_CERTIFICATE, settings->system, NULL);
 }
 
 static bool has_passed(const odp_mishap *mishap, CURLINFO moment)
@@ -111,10 +111,7 @@ odp_status odp_network_explain(const odp_mishap *mishap, odp_stage *stage, odp_e
     switch (mishap->code) {
     case CURLE_PEER_FAILED_VERIFICATION:
         odp_error_set(err, ODP_ERROR, "the certificate of %s is not trusted: %s", origin, detail);
-        return odp_hint(err,
-                        "use the host name that the certificate has, and name the PEM file of a private CA in "
-                        "%sCA_FILE or with connect --ca-file",
-                        settings->prefix);
+        return odp_set_remedy_for(err, ODP_REMEDY_NAME_AUTHORITY, settings->system, NULL);
     case CURLE_SSL_CACERT_BADFILE:
         odp_error_set(err, ODP_ERROR, "cannot read the certificate authorities: %s", detail);
         return odp_hint(err, "%s must name a PEM file", odp_setting_label(settings, "ca_file").text);

@@ -42,8 +42,19 @@ static odp_status explain(const odp_profile *profile, const odp_transfer *transf
     return odp_hint(err, "try again later");
 }
 
+/* RFC 6749 5.2 has other codes for a wrong scope or grant, which are mended without a new secret. */
+static odp_verdict verdict_of(int status, const json_t *reply)
+{
+    const char *code = json_string_value(json_object_get(reply, "error"));
+    if (status == 200) return ODP_VERDICT_PASSED;
+    if (status == 401) return ODP_VERDICT_REFUSED;
+    if (status != 400 && status != 403) return ODP_VERDICT_NONE;
+    if (!code) return status == 400 ? ODP_VERDICT_REFUSED : ODP_VERDICT_NONE;
+    return strcmp(code, "invalid_client") == 0 ? ODP_VERDICT_REFUSED : ODP_VERDICT_NONE;
+}
+
 static odp_status read_token(const odp_profile *profile, odp_transfer *transfer, odp_buf *body, odp_buf *token,
-                             int64_t *renew_at_ms, odp_error *err)
+                             int64_t *renew_at_ms, odp_verdict *verdict, odp_error *err)
 {
     int64_t asked_ms = odp_clock_steady_ms();
     odp_status rc = odp_transfer_read_to(transfer, MOST_REPLY_BYTES, err);
@@ -52,6 +63,7 @@ static odp_status read_token(const odp_profile *profile, odp_transfer *transfer,
     json_t *reply;
     ODP_TRY(odp_parse_json(odp_buf_text(body), body->size, 0, &reply, NULL, err));
     const char *text = json_string_value(json_object_get(reply, "access_token"));
+    *verdict = verdict_of(status, reply);
     if (status == 200 && text && *text) {
         odp_buf_puts(token, text);
         *renew_at_ms = asked_ms + useful_life_ms(json_object_get(reply, "expires_in"));
@@ -64,7 +76,7 @@ static odp_status read_token(const odp_profile *profile, odp_transfer *transfer,
 }
 
 odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *token, int64_t *renew_at_ms,
-                           odp_error *err)
+                           odp_verdict *verdict, odp_error *err)
 {
     const odp_settings *settings = &profile->settings;
     const char *pasted = settings->oauth_address.target;
@@ -86,7 +98,7 @@ odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *tok
     odp_status rc = target.failed || form.failed ? odp_fail_memory(err) : ODP_OK;
     if (rc == ODP_OK) rc = odp_http_open(profile, &profile->issuer, cancel, &http, err);
     if (rc == ODP_OK) rc = odp_transfer_open(http, &request, &credentials, &body, &transfer, err);
-    if (rc == ODP_OK) rc = read_token(profile, transfer, &body, token, renew_at_ms, err);
+    if (rc == ODP_OK) rc = read_token(profile, transfer, &body, token, renew_at_ms, verdict, err);
     odp_transfer_close(transfer);
     odp_http_close(http);
     odp_buf_free(&body);

@@ -6,7 +6,7 @@
 #include "odata/http/stage.h"
 
 /* `given` is as for odp_settings_load. */
-odp_status odp_probe_open(const char *system, const json_t *given, odp_cancel cancel, odp_hooks hooks,
+odp_status odp_probe_open(const char *system, const odp_given *given, odp_cancel cancel, odp_hooks hooks,
                           odp_client **client, odp_error *err);
 const odp_profile *odp_probe_profile(const odp_client *client);
 

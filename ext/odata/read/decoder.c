@@ -7,8 +7,6 @@
 
 enum { LONGEST_LINK = 65536, QUOTED_BYTES = 40 };
 
-#define LEAVE_IT_OUT "leave out the field that holds this: a mirror takes a choice of --fields"
-
 typedef enum place { BEFORE_DOCUMENT, IN_DOCUMENT, IN_DATA, IN_ROWS, AFTER_DOCUMENT } place;
 
 /* The text is read in steps: a bracket, a member or a row. One that meets the end of the input is
@@ -178,7 +176,7 @@ static odp_status fail_over_limit(const odp_decoder *decoder, odp_error *err)
 {
     odp_error_set(err, ODP_ERROR, "%s", decoder->scanner.problem);
     if (decoder->rows.oversized) odp_context(err, "field %s", decoder->rows.oversized);
-    return odp_hint(err, LEAVE_IT_OUT);
+    return odp_set_remedy(err, ODP_REMEDY_LEAVE_FIELD_OUT);
 }
 
 static odp_status fail_malformed(odp_decoder *decoder, odp_error *err)
@@ -211,8 +209,8 @@ static odp_status fail_cut_off(const odp_decoder *decoder, odp_error *err)
 
 static odp_status fail_too_long(odp_error *err)
 {
-    return odp_fail_hint(err, ODP_ERROR, LEAVE_IT_OUT, "the page has a row of more than %d MiB",
-                         ODP_MAX_ROW_BYTES >> 20);
+    return odp_fail_remedy(err, ODP_ERROR, ODP_REMEDY_LEAVE_FIELD_OUT, "the page has a row of more than %d MiB",
+                           ODP_MAX_ROW_BYTES >> 20);
 }
 
 /* Drops what is no longer needed, once that is at least as much as has to be moved. */

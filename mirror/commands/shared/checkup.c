@@ -99,7 +99,10 @@ static odp_status try_past_catalog(odp_client *client, odp_probe *probe, odp_err
 odp_status cli_checkup_system(cli_checkup *checkup, const cli_call *call, const char *system, const json_t *given,
                               odp_client **client, odp_error *err)
 {
-    odp_status rc = odp_probe_open(system, given, *call->cancel, cli_hooks(call), client, err);
+    odp_given flags = {given, cli_setting_flag};
+    odp_hooks hooks = cli_hooks(call);
+    hooks.retests_logon = true;
+    odp_status rc = odp_probe_open(system, &flags, *call->cancel, hooks, client, err);
     if (rc != ODP_OK) return cli_checkup_fail(checkup, "settings", err);
     const odp_profile *profile = odp_probe_profile(*client);
     pass_settings(checkup, &profile->settings);

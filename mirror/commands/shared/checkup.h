@@ -18,7 +18,7 @@ void cli_checkup_warn(cli_checkup *checkup, const char *step, const odp_error *e
 /* Returns the status of *err. */
 odp_status cli_checkup_fail(cli_checkup *checkup, const char *step, const odp_error *err);
 
-/* Goes from the settings to the catalog, and stops at a step that fails. `given` is as for odp_settings_load.
+/* Goes from the settings to the catalog, and stops at a step that fails. `given` has the values of an odp_given.
  * Close *client also after a failure. */
 odp_status cli_checkup_system(cli_checkup *checkup, const cli_call *call, const char *system, const json_t *given,
                               odp_client **client, odp_error *err);
