@@ -3,12 +3,10 @@
 #include <stdio.h>
 
 #include "core/os/clock.h"
-#include "core/parse_json.h"
+#include "feed/marker.h"
 #include "feed/names.h"
 
-/* Spark, Trino and Athena pass over whatever starts with a dot or an underscore. */
-#define MARKER_FOLDER ".odp-feeds"
-#define NOTICE_FOLDER "_notices"
+#define NOTICE_FOLDER "_notices" /* hidden from a data lake, as the markers are */
 
 const char *const feed_formats[] = {"jsonl", "json", "csv", "parquet", NULL};
 
@@ -35,7 +33,7 @@ static odp_status draft_open(draft *self, feed_run *run, const char *ending, odp
     *self =
         (draft){.parcel = {.table = run->table->name, .sync = run->position.sync}, .cancel = &run->mirror->host.cancel};
     self->parcel.path = self->path =
-        folder ? sqlite3_mprintf("%s/" MARKER_FOLDER "/.%.16s-%lld%s", folder, run->position.target, table, ending)
+        folder ? sqlite3_mprintf("%s/" FEED_MARKER_FOLDER "/.%.16s-%lld%s", folder, run->position.target, table, ending)
                : sqlite3_mprintf("%s-feed-%lld%s", sqlite3_db_filename(run->mirror->db, "main"), table, ending);
     if (!self->path) return odp_fail_memory(err);
     if (folder) ODP_TRY(odp_path_make_folders(self->path, err));
@@ -81,78 +79,19 @@ static odp_status draft_write_keyed(void *context, const void *bytes, size_t siz
     return draft_write(self, self->keyed.data, self->keyed.size, err);
 }
 
-static odp_status name_marker(const feed_run *run, odp_buf *name, odp_error *err)
+static odp_status put_marker(feed_run *run, odp_error *err)
 {
-    odp_buf_puts(name, MARKER_FOLDER "/");
-    if (sqlite3_strlike("%{system}%", run->options->names, 0) == 0) {
-        feed_name_add(run->table->system, "-", name);
-        odp_buf_byte(name, '.');
-    }
-    feed_name_add(run->table->name, "-", name);
-    odp_buf_printf(name, ".%s", run->options->sends);
-    return odp_buf_check(name, err);
-}
-
-static bool member_is(const json_t *marker, const char *name, const char *expected)
-{
-    const char *text = json_string_value(json_object_get(marker, name));
-    return text && expected && strcmp(text, expected) == 0;
-}
-
-static odp_status judge_marker(feed_run *run, const char *name, const json_t *marker, odp_error *err)
-{
-    run->is_claimed =
-        member_is(marker, "claim", run->position.batch_claim) && member_is(marker, "name", run->position.batch_name);
-    if (run->is_claimed || member_is(marker, "claim", run->position.claim)) return ODP_OK;
-    const char *why = !marker                                        ? "has a damaged marker"
-                      : !member_is(marker, "mirror", run->mirror_id) ? "is fed by another mirror"
-                      : run->position.id && !run->options->restart
-                          ? "is ahead of this mirror, which must be an older copy or a restored backup"
-                          : "holds an earlier feed of this table";
-    odp_error_set(err, ODP_DECISION, "the target %s; nothing was written", why);
-    return odp_hint(err, "feed to a new target, or remove this table's files and %s there and add --restart", name);
-}
-
-odp_status feed_check_marker(feed_run *run, odp_error *err)
-{
-    if (!run->target.get) return ODP_OK;
-    odp_buf name = {0};
-    odp_buf text = {0};
-    json_t *marker = NULL;
-    bool found = false;
-    odp_status rc = name_marker(run, &name, err);
-    if (rc == ODP_OK) rc = run->target.get(&run->target, odp_buf_text(&name), &text, &found, err);
-    if (rc == ODP_OK && found) rc = odp_parse_json(odp_buf_text(&text), text.size, 0, &marker, NULL, err);
-    if (rc == ODP_OK && found) rc = judge_marker(run, odp_buf_text(&name), marker, err);
-    if (rc == ODP_OK && !found && run->position.claim)
-        rc = odp_fail_hint(err, ODP_DECISION,
-                           "check that it is mounted and that --names is as before, or add --restart to send all again",
-                           "the target has lost its marker %s, and perhaps what was sent to it", odp_buf_text(&name));
-    json_decref(marker);
-    odp_buf_free(&name);
-    odp_buf_free(&text);
-    return rc;
-}
-
-static odp_status write_marker(feed_run *run, odp_error *err)
-{
-    const feed_position *at = &run->position;
-    json_t *marker = json_pack("{ss ss sI ss}", "mirror", run->mirror_id, "claim", at->batch_claim, "sync",
-                               (json_int_t)at->sync, "name", at->batch_name);
-    char text[FEED_START_BYTES];
-    size_t size = marker ? json_dumpb(marker, text, sizeof text, 0) : 0;
-    json_decref(marker);
-    if (!size || size > sizeof text)
-        return odp_fail(err, ODP_ERROR, "cannot record the name %s: it is too long, or not UTF-8", at->batch_name);
     draft file;
     odp_buf name = {0};
+    odp_buf text = {0};
     odp_status rc = draft_open(&file, run, "-marker", err);
-    if (rc == ODP_OK) rc = name_marker(run, &name, err);
+    if (rc == ODP_OK) rc = feed_marker_spell(run, &name, &text, err);
     file.parcel.name = odp_buf_text(&name);
-    if (rc == ODP_OK) rc = draft_write(&file, text, size, err);
+    if (rc == ODP_OK) rc = draft_write(&file, text.data, text.size, err);
     if (rc == ODP_OK) rc = run->target.put(&run->target, &file.parcel, err);
     draft_close(&file);
     odp_buf_free(&name);
+    odp_buf_free(&text);
     return rc;
 }
 
@@ -174,10 +113,12 @@ static odp_status name_batch(const feed_run *run, odp_buf *name, odp_error *err)
     const feed_position *at = &run->position;
     bool is_notice = at->stage == FEED_ADDED_FIELDS || at->stage == FEED_ALL_FIELDS;
     odp_names date = {0};
-    /* The sync of a table's last change may have been pruned. */
-    odp_status rc = odp_names_select(run->mirror->db, &date, err,
-                                     "SELECT date(time) FROM odp_syncs WHERE sync >= %lld ORDER BY sync LIMIT 1",
-                                     (long long)at->sync);
+    /* The sync of a table's last change may have been pruned, and a restored mirror may not have reached it again. */
+    odp_status rc =
+        odp_names_select(run->mirror->db, &date, err,
+                         "SELECT date(time) FROM odp_syncs WHERE sync >= min(%lld, (SELECT max(sync) FROM odp_syncs)) "
+                         "ORDER BY sync LIMIT 1",
+                         (long long)at->sync);
     feed_name_parts parts = {run->table->system, run->table->name, date.count ? date.items[0] : "undated",
                              at->sync,           at->part + 1,     options->slash};
     if (is_notice) odp_buf_puts(name, NOTICE_FOLDER "/");
@@ -268,7 +209,9 @@ static odp_status deliver(feed_run *run, odp_stream *rows, feed_records *records
     if (rc == ODP_OK) rc = write_contents(at, rows, records, &file, err);
     if (rc == ODP_OK) rc = check_room(run, &file.parcel, err);
     if (rc == ODP_OK && is_new) rc = feed_save(run, true, err);
-    if (rc == ODP_OK && run->target.get && !run->is_claimed) rc = write_marker(run, err);
+    if (rc == ODP_OK && !run->is_claimed)
+        rc = run->target.get ? put_marker(run, err)
+                             : feed_marker_write_command(run, records ? records->seq : at->seq, err);
     if (rc == ODP_OK) rc = run->target.put(&run->target, &file.parcel, err);
     draft_close(&file);
     return rc;

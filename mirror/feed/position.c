@@ -53,6 +53,23 @@ odp_status feed_position_of_load(const odp_table *table, feed_position *position
     return read_first(find, position, arena, err);
 }
 
+void feed_position_raise(feed_position *position, feed_numbers used)
+{
+    if (used.sync < position->sync) return;
+    if (used.sync > position->sync) position->seq = position->part = 0;
+    position->sync = used.sync;
+    if (used.seq > position->seq) position->seq = used.seq;
+    if (used.part > position->part) position->part = used.part;
+}
+
+odp_status feed_history_is_pruned(const odp_table *table, bool *is_pruned, odp_error *err)
+{
+    int64_t pruned_before;
+    ODP_TRY(odp_db_int(table->db, &pruned_before, err, "SELECT pruned_before FROM odp_mirror"));
+    *is_pruned = pruned_before > table->first_sync;
+    return ODP_OK;
+}
+
 odp_status feed_position_save(sqlite3 *db, feed_position *position, odp_error *err)
 {
     ODP_TRY(odp_record_run(db, odp_sql_feed_save, members, position, err));

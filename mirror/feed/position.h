@@ -3,8 +3,14 @@
 
 #include "store/tables/table.h"
 
-/* After the load, each step goes through the last four in turn. The numbers are part of the file format. */
-enum { FEED_FINISHED, FEED_LOAD, FEED_ROWS, FEED_ADDED_FIELDS, FEED_ALL_FIELDS, FEED_ROWS_AGAIN };
+/* After the load, each step goes through the others in turn, with FEED_OLD_KEYS after FEED_ROWS. The numbers are part
+ * of the file format. */
+enum { FEED_FINISHED, FEED_LOAD, FEED_ROWS, FEED_ADDED_FIELDS, FEED_ALL_FIELDS, FEED_ROWS_AGAIN, FEED_OLD_KEYS };
+
+/* Of a record, and of the batch that holds it. */
+typedef struct feed_numbers {
+    int64_t sync, seq, part;
+} feed_numbers;
 
 typedef struct feed_position {
     int64_t id; /* 0 until it is saved */
@@ -34,6 +40,10 @@ typedef struct feed_position {
 odp_status feed_position_load(sqlite3 *db, feed_position *position, odp_arena *arena, odp_error *err);
 /* The table's earliest feed that sends only the load. Its id stays 0 if there is none. */
 odp_status feed_position_of_load(const odp_table *table, feed_position *position, odp_arena *arena, odp_error *err);
+/* Makes the next record's numbers higher than these too. */
+void feed_position_raise(feed_position *position, feed_numbers used);
+/* Whether prune has removed steps of the table that a feed may have sent. */
+odp_status feed_history_is_pruned(const odp_table *table, bool *is_pruned, odp_error *err);
 
 /* These need a write transaction. */
 odp_status feed_position_save(sqlite3 *db, feed_position *position, odp_error *err);

@@ -65,3 +65,14 @@ def replay(delivered, key=("ID",)):
         if record["_op"] != "D":
             table[identity] = tuple(str(value) for name, value in record.items() if not name.startswith("_"))
     return sorted(table.values())
+
+
+def latest(delivered, key, fields):
+    """The table as the query in docs/feeds.md finds it: each key's latest record, unless that is a D. A field that a
+    record lacks is NULL, which is spelled as in CSV."""
+    def cells(record, names):
+        return tuple("" if record.get(name) is None else str(record[name]) for name in names)
+
+    ordered = sorted(without_repeats(delivered), key=lambda record: (int(record["_sync"]), int(record["_seq"])))
+    last = {cells(record, key): record for record in ordered}
+    return sorted(cells(record, fields) for record in last.values() if record["_op"] != "D")
