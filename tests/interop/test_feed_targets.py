@@ -164,10 +164,17 @@ def test_kafka(sim, tool, kafka):
                   if record["_op"] != "D") == sim.rows("T")
 
 
-def test_duckdb_finds_the_table_in_a_parquet_feed(sim, tool):
-    feed_with_kills(sim, tool, "lake", "--format", "parquet")
-    query = """SELECT ID, NAME, NET::VARCHAR AS NET FROM 'lake/t/*.parquet'
-               QUALIFY row_number() OVER (PARTITION BY ID ORDER BY _sync DESC, _seq DESC) = 1 AND _op <> 'D'"""
+def table_in_duckdb(tool, key):
+    query = f"""SELECT ID, NAME, NET::VARCHAR AS NET FROM read_parquet('lake/t/*.parquet', union_by_name = true)
+                QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY _sync DESC, _seq DESC) = 1 AND _op <> 'D'"""
     found = subprocess.run([conda_forge.install("duckdb-cli") / "bin" / "duckdb", "-json", "-c", query], check=True,
                            cwd=tool.path.parent, capture_output=True).stdout
-    assert sorted(tuple(row.values()) for row in json.loads(found)) == sim.rows("T")
+    return sorted(tuple(row.values()) for row in json.loads(found))
+
+
+def test_duckdb_finds_the_table_in_a_parquet_feed_also_under_a_new_key(sim, tool):
+    feed_with_kills(sim, tool, "lake", "--format", "parquet")
+    assert table_in_duckdb(tool, "ID") == sim.rows("T")
+    tool("set", "t", "--key", "ID,NET", "--reload")
+    tool("feed", "t", "--to", "lake", "--format", "parquet")
+    assert table_in_duckdb(tool, "ID, NET") == sim.rows("T")
