@@ -156,6 +156,11 @@ bool text_lists(const char *list, char separator, const char *word)
     return false;
 }
 
+bool text_is_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 bool text_to_integer(const char *text, long long *value)
 {
     char *end = NULL;

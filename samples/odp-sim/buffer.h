@@ -45,6 +45,7 @@ bool text_is(const char *text, const char *wanted); /* `text` may be NULL */
 bool text_starts(const char *text, const char *prefix);
 /* Whether `word` is one of the entries of `list`, which `separator` divides. `list` may be NULL. */
 bool text_lists(const char *list, char separator, const char *word);
+bool text_is_digits(const char *text); /* one or more */
 bool text_to_integer(const char *text, long long *value);
 
 #endif

@@ -52,7 +52,7 @@ static json_t *set_entries(request *call, const source *first)
     json_t *sets = json_array();
     for (const source *each = first; each && text_is(each->service, first->service); each = each->next) {
         json_array_append_new(sets, set_entry(call, each->service, each->set));
-        if (each->process != PROCESS_NONE) json_array_append_new(sets, set_entry(call, each->service, each->links_set));
+        if (source_has_delta(each)) json_array_append_new(sets, set_entry(call, each->service, each->links_set));
     }
     return json_pack("{so}", "results", sets);
 }

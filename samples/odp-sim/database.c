@@ -5,14 +5,16 @@ enum { BUSY_TIMEOUT_MS = 60000 };
 static const char simulator_tables[] =
     "CREATE TABLE IF NOT EXISTS sim_sources ("
     "  table_name TEXT PRIMARY KEY COLLATE NOCASE, service TEXT, set_name TEXT, description TEXT,"
-    "  process TEXT CHECK (process IN ('cdc', 'after_images', 'abr', 'additive', 'additive_counted', 'none')),"
+    "  process TEXT CHECK (process IN"
+    "    ('cdc', 'after_images', 'abr', 'additive', 'additive_counted', 'none', 'ordinary')),"
     "  key_form TEXT CHECK (key_form IN ('declared', 'all', 'none', 'generated')));"
     "CREATE TABLE IF NOT EXISTS sim_fields ("
     "  table_name TEXT COLLATE NOCASE, column_name TEXT COLLATE NOCASE, type TEXT, is_key INTEGER, nullable INTEGER,"
     "  label TEXT, unit TEXT, semantics TEXT, display_format TEXT, complex TEXT, filterable INTEGER,"
-    "  role TEXT CHECK (role IN ('measure', 'dimension', 'record_mode')),"
+    "  role TEXT CHECK (role IN ('measure', 'dimension', 'record_mode', 'parameter')),"
     "  filter_restriction TEXT CHECK (filter_restriction IN ('single-value', 'multi-value', 'interval')),"
     "  PRIMARY KEY (table_name, column_name));"
+    "CREATE TABLE IF NOT EXISTS sim_changes (id INTEGER PRIMARY KEY, script TEXT);"
     "CREATE TABLE IF NOT EXISTS sim_subscriptions ("
     "  user TEXT, service TEXT, table_name TEXT, selection TEXT, filter TEXT,"
     "  PRIMARY KEY (user, service, table_name));"
@@ -23,6 +25,12 @@ static const char simulator_tables[] =
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, service TEXT, table_name TEXT, name TEXT, kind TEXT,"
     "  selection TEXT, row_order TEXT, row_count INTEGER, page_size INTEGER, from_token TEXT, to_token TEXT,"
     "  pages_served INTEGER DEFAULT 0, finished INTEGER DEFAULT 0);";
+
+/* Apart, since a served file may have the tables without them. */
+static const char columns_for_ordinary_sets[] = "ALTER TABLE sim_sources ADD requires_filter INTEGER;"
+                                                "ALTER TABLE sim_fields ADD alpha INTEGER;"
+                                                "ALTER TABLE sim_fields ADD required_in_filter INTEGER;"
+                                                "ALTER TABLE sim_fields ADD from_option TEXT;";
 
 static void check(database *db, int result)
 {
@@ -48,7 +56,10 @@ void database_close(database *db)
 
 void database_add_simulator_tables(database *db)
 {
-    database_run(db, "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s COMMIT", simulator_tables);
+    database_run(db, "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s", simulator_tables);
+    if (!database_integer(db, "SELECT 1 FROM pragma_table_info('sim_fields') WHERE name = 'alpha'"))
+        database_run(db, "%s", columns_for_ordinary_sets);
+    database_run(db, "COMMIT");
 }
 
 void database_run(database *db, const char *format, ...)

@@ -91,14 +91,18 @@ static const field *read_field(parser *in)
     return NULL;
 }
 
+static const char *padded_text(pool *memory, const field *of, const char *text)
+{
+    int missing = of->length - (int)strlen(text);
+    return missing > 0 ? pool_format(memory, "%.*c%s", missing, '0', text) : text;
+}
+
 /* What SAP makes of a text when it moves it into the field: cut to length, upper-cased, padded with zeros. */
 static const char *converted_text(pool *memory, const field *of, const char *text)
 {
     const char *result = pool_format(memory, "%!.*s", of->length > 0 ? of->length : (int)strlen(text), text);
     if (text_is(of->display_format, "UpperCase")) return pool_upper(memory, result);
-    int missing = of->length - (int)strlen(result);
-    if (!text_is(of->display_format, "NonNegative") || missing <= 0) return result;
-    return pool_format(memory, "%.*c%s", missing, '0', result);
+    return text_is(of->display_format, "NonNegative") ? padded_text(memory, of, result) : result;
 }
 
 static bool facet_error(parser *in, const field *of, const char *text)
@@ -120,7 +124,11 @@ static bool compare_string(parser *in, const field *of, const char *relation, li
     if (switch_is(&in->call->settings, "literals", "rejected") && !text_is(text, value.text)) {
         return facet_error(in, of, value.text);
     }
-    buffer_format(&in->sql, "coalesce(CAST(\"%w\" AS TEXT), '') %s %Q", of->column, relation, text);
+    bool is_unpadded =
+        text_is(of->display_format, "NonNegative") && switch_is(&in->call->settings, "digits", "unpadded");
+    if ((of->is_alpha || is_unpadded) && text_is_digits(text)) text = padded_text(&in->call->memory, of, text);
+    buffer_format(&in->sql, "coalesce(CAST(\"%w\" AS TEXT), '') %s %Q COLLATE sim_%s", of->column, relation, text,
+                  switch_text(&in->call->settings, "text_order"));
     return true;
 }
 
@@ -174,6 +182,12 @@ static bool compare_other(parser *in, const field *of, const char *relation, lit
     return true;
 }
 
+static bool compare(parser *in, const field *of, const char *relation, literal value)
+{
+    if (of->type == EDM_STRING) return compare_string(in, of, relation, value);
+    return (of->type >= EDM_BYTE ? compare_number : compare_other)(in, of, relation, value);
+}
+
 static void note_use(parser *in, const field *of, const char *operation)
 {
     field_use *use = &in->uses[of - in->from->fields];
@@ -204,9 +218,7 @@ static bool parse_comparison(parser *in)
             buffer_format(&in->sql, "\"%w\" %s NULL", of->column, relations[i][1]);
             return true;
         }
-        if (of->type == EDM_STRING) return compare_string(in, of, relations[i][1], value);
-        if (of->type >= EDM_BYTE) return compare_number(in, of, relations[i][1], value);
-        return compare_other(in, of, relations[i][1], value);
+        return compare(in, of, relations[i][1], value);
     }
     return syntax_error(in);
 }
@@ -289,7 +301,10 @@ static bool check_limits(parser *in)
 {
     for (int i = 0; i < in->from->field_count; i++) {
         const field *each = &in->from->fields[i];
-        if (keeps_restriction(each->filter_restriction, in->uses[i])) continue;
+        field_use use = in->uses[i];
+        if (each->required_in_filter && use.equals + use.lower_bounds + use.upper_bounds + use.others == 0)
+            return reply_error(in->call, 400, CODE_BAD_REQUEST, "Property '%s' is required in $filter", each->path);
+        if (keeps_restriction(each->filter_restriction, use)) continue;
         return reply_error(in->call, 400, CODE_BAD_REQUEST, "The filter on '%s' breaks its restriction '%s'",
                            each->path, each->filter_restriction);
     }
@@ -299,15 +314,57 @@ static bool check_limits(parser *in)
 
 const char *filter_to_sql(request *call, const source *from, const char *text)
 {
-    if (!text || switch_is(&call->settings, "filter", "ignored")) return "(1)";
+    parser in = {.call = call, .from = from, .at = text};
+    in.uses = pool_alloc(&call->memory, (size_t)from->field_count * sizeof *in.uses);
+    if (!text && from->requires_filter) {
+        reply_error(call, 400, CODE_BAD_REQUEST, "The entity set '%s' requires a $filter", from->set);
+        return NULL;
+    }
+    if (!text) return check_limits(&in) ? "(1)" : NULL;
+    if (switch_is(&call->settings, "filter", "ignored")) return "(1)";
     if (switch_is(&call->settings, "filter", "rejected")) {
         reply_unsupported(call, "$filter");
         return NULL;
     }
-    parser in = {.call = call, .from = from, .at = text};
-    in.uses = pool_alloc(&call->memory, (size_t)from->field_count * sizeof *in.uses);
     bool valid = parse_expression(&in) && check_limits(&in);
     const char *sql = pool_take(&call->memory, &in.sql);
     if (!valid) return NULL;
     return pool_format(&call->memory, "(%s)", in.ignored ? "1" : sql);
+}
+
+/* A view's only parameter may go without its name. */
+static const field *read_parameter_name(parser *in)
+{
+    for (const field *each = in->from->parameters; each < in->from->parameters + in->from->parameter_count; each++) {
+        if (!text_starts(in->at, each->name) || in->at[strlen(each->name)] != '=') continue;
+        in->at += strlen(each->name) + 1;
+        return each;
+    }
+    return in->from->parameter_count == 1 ? in->from->parameters : NULL;
+}
+
+static bool parse_parameters(parser *in)
+{
+    unsigned long long given = 0;
+    bool is_named = take_mark(in, '(');
+    while (is_named && (!given || take_mark(in, ','))) {
+        const field *of = read_parameter_name(in);
+        literal value;
+        is_named = of && !(given >> (of - in->from->parameters) & 1);
+        if (!is_named) break;
+        given |= 1ULL << (of - in->from->parameters);
+        buffer_add(&in->sql, " AND ");
+        if (!read_literal(in, &value) || !compare(in, of, "IS", value)) return false;
+    }
+    if (!is_named || given != (1ULL << in->from->parameter_count) - 1)
+        return reply_error(in->call, 400, CODE_BAD_REQUEST, "Give each parameter of '%s' once", in->from->set);
+    return text_is(in->at, ")/Results") || reply_not_found(in->call, in->call->resource);
+}
+
+const char *filter_parameters_to_sql(request *call, const source *from, const char *text)
+{
+    parser in = {.call = call, .from = from, .at = text};
+    bool valid = from->parameter_count ? parse_parameters(&in) : !*text || reply_not_found(call, call->resource);
+    const char *sql = pool_take(&call->memory, &in.sql);
+    return valid ? pool_format(&call->memory, "(1%s)", sql) : NULL;
 }

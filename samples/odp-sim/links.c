@@ -14,22 +14,38 @@ static const char *link_base(request *call, const char *resource)
     return pool_format(&call->memory, "%s%s/%s", origin, call->root, resource);
 }
 
-static bool is_token_option(const char *option)
+static bool is_one_of(request *call, const char *option, const char *names)
 {
-    return text_starts(option, "$skiptoken=") || text_starts(option, "%24skiptoken=") ||
-           text_starts(option, "!deltatoken=") || text_starts(option, "%21deltatoken=");
+    int size = (int)strcspn(option, "=");
+    if (text_starts(option, "%24"))
+        return text_lists(names, ' ', pool_format(&call->memory, "$%.*s", size - 3, option + 3));
+    if (text_starts(option, "%21"))
+        return text_lists(names, ' ', pool_format(&call->memory, "!%.*s", size - 3, option + 3));
+    return text_lists(names, ' ', pool_format(&call->memory, "%.*s", size, option));
 }
 
 /* The request's other options as they were sent, each followed by an ampersand. */
-static char *kept_options(request *call)
+static char *options_without(request *call, const char *names)
 {
     buffer kept = {0};
     char *rest = NULL;
     char *query = pool_copy(&call->memory, switch_is(&call->settings, "link_options", "kept") ? call->query : "");
     for (char *option = strtok_r(query, "&", &rest); option; option = strtok_r(NULL, "&", &rest)) {
-        if (!is_token_option(option)) buffer_format(&kept, "%s&", option);
+        if (!is_one_of(call, option, names)) buffer_format(&kept, "%s&", option);
     }
     return pool_take(&call->memory, &kept);
+}
+
+static char *kept_options(request *call)
+{
+    return options_without(call, "$skiptoken !deltatoken");
+}
+
+const char *links_with_skip(request *call, long long skip, long long top)
+{
+    return pool_format(&call->memory, "%s?%s$skip=%lld%s", link_base(call, call->resource),
+                       options_without(call, "$skip $top"), skip,
+                       top < 0 ? "" : pool_format(&call->memory, "&$top=%lld", top));
 }
 
 const char *links_with_skip_token(request *call, const char *token)

@@ -9,6 +9,8 @@ const char *links_for_page(request *call, const source *from, const extraction *
                            const char **member);
 /* The address of this same request with another $skiptoken. */
 const char *links_with_skip_token(request *call, const char *token);
+/* The same with another $skip, and another $top unless that is negative. */
+const char *links_with_skip(request *call, long long skip, long long top);
 /* Returns the extraction's name and sets the span's start, or returns NULL for a malformed token. */
 const char *links_read_skip_token(request *call, page_span *span);
 const char *links_read_delta_token(request *call);

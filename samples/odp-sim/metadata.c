@@ -32,7 +32,11 @@ static void write_property(buffer *out, const field *of)
     add_attribute(out, "Name", of->name);
     buffer_format(out, " Type=\"Edm.%s\"", edm_type_name(of->type));
     write_facets(out, of);
-    add_attribute(out, "sap:aggregation-role", of->role);
+    if (text_is(of->role, "parameter"))
+        add_attribute(out, "sap:parameter", "mandatory");
+    else
+        add_attribute(out, "sap:aggregation-role", of->role);
+    if (of->required_in_filter) add_attribute(out, "sap:required-in-filter", "true");
     add_attribute(out, "sap:unit", of->unit);
     add_attribute(out, "sap:semantics", of->semantics);
     add_attribute(out, "sap:display-format", of->display_format);
@@ -110,9 +114,46 @@ static void write_links_type(buffer *out, const source *from)
                   from->set, from->service, from->links_set, from->set, from->service, from->set, from->set);
 }
 
-static void write_sets(buffer *out, const source *from, const char *terminate_method)
+static void write_parameters_type(buffer *out, const source *from)
 {
-    bool has_delta = from->process != PROCESS_NONE;
+    buffer_format(out, "<EntityType Name=\"%sParameters\" sap:semantics=\"parameters\">\n<Key>", from->set);
+    for (int i = 0; i < from->parameter_count; i++)
+        buffer_format(out, "<PropertyRef Name=\"%s\"/>", from->parameters[i].name);
+    buffer_add(out, "</Key>\n");
+    for (int i = 0; i < from->parameter_count; i++) {
+        field parameter = from->parameters[i];
+        parameter.nullable = parameter.filterable = false;
+        write_property(out, &parameter);
+    }
+    buffer_format(
+        out,
+        "<NavigationProperty Name=\"Results\" Relationship=\"%s.to%s\" FromRole=\"Given\" ToRole=\"Found\"/>\n"
+        "</EntityType>\n<Association Name=\"to%s\">\n"
+        "<End Type=\"%s.%sParameters\" Multiplicity=\"1\" Role=\"Given\"/>\n"
+        "<End Type=\"%s.%s\" Multiplicity=\"*\" Role=\"Found\"/>\n</Association>\n",
+        from->service, from->set, from->set, from->service, from->set, from->service, from->set);
+}
+
+static void write_ordinary_sets(buffer *out, const source *from)
+{
+    bool is_view = from->parameter_count > 0;
+    buffer_format(out, "<EntitySet Name=\"%s%s\" EntityType=\"%s.%s\"", from->set, is_view ? "Results" : "",
+                  from->service, from->set);
+    if (is_view) add_attribute(out, "sap:addressable", "false");
+    if (from->requires_filter) add_attribute(out, "sap:requires-filter", "true");
+    buffer_add(out, "/>\n");
+    if (!is_view) return;
+    buffer_format(out,
+                  "<EntitySet Name=\"%s\" EntityType=\"%s.%sParameters\" sap:pageable=\"false\"/>\n"
+                  "<AssociationSet Name=\"to%s\" Association=\"%s.to%s\">\n"
+                  "<End EntitySet=\"%s\" Role=\"Given\"/>\n<End EntitySet=\"%sResults\" Role=\"Found\"/>\n"
+                  "</AssociationSet>\n",
+                  from->set, from->service, from->set, from->set, from->service, from->set, from->set, from->set);
+}
+
+static void write_odp_sets(buffer *out, const source *from, const char *terminate_method)
+{
+    bool has_delta = source_has_delta(from);
     buffer_format(out,
                   "<EntitySet Name=\"%s\" EntityType=\"%s.%s\" sap:creatable=\"false\" sap:updatable=\"false\""
                   " sap:deletable=\"false\" sap:content-version=\"1\"%s sap:maxpagesize=\"2000000000\"/>\n",
@@ -162,7 +203,8 @@ void metadata_reply(request *call, source *sources)
         source_load_fields(&call->db, &call->settings, each);
         write_entity_type(out, each);
         write_complex_types(out, each);
-        if (each->process != PROCESS_NONE) write_links_type(out, each);
+        if (source_has_delta(each)) write_links_type(out, each);
+        if (each->parameter_count) write_parameters_type(out, each);
     }
     buffer_format(out,
                   "<ComplexType Name=\"ChangeTrackingDetails\">"
@@ -173,7 +215,10 @@ void metadata_reply(request *call, source *sources)
                   " sap:supported-formats=\"json\">\n",
                   sources->service);
     for (const source *each = sources; each; each = each->next) {
-        write_sets(out, each, switch_text(&call->settings, "terminate_method"));
+        if (each->process == PROCESS_ORDINARY)
+            write_ordinary_sets(out, each);
+        else
+            write_odp_sets(out, each, switch_text(&call->settings, "terminate_method"));
     }
     buffer_add(out, "</EntityContainer>\n<Annotation Term=\"Core.SchemaVersion\" String=\"1.0.0\""
                     " xmlns=\"http://docs.oasis-open.org/odata/ns/edm\"/>\n"

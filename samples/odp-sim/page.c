@@ -1,6 +1,5 @@
 #include "page.h"
 
-#include "links.h"
 #include "marks.h"
 #include "queue.h"
 #include "random.h"
@@ -105,28 +104,25 @@ static void write_leads(page *rows)
     rows->row_end = pool_format(&rows->call->memory, "%s%s", open_complex ? "}" : "", spaced ? "\n}\n" : "}");
 }
 
-static void write_envelope(page *rows, const extraction *of, page_span span)
+static void write_envelope(page *rows, page_envelope envelope)
 {
     request *call = rows->call;
-    const char *member = NULL;
-    const char *link = links_for_page(call, rows->from, of, span, &member);
+    const char *link = envelope.link;
     buffer pair = {0};
     if (link) {
-        buffer_format(&pair, "\"%s\":", member);
+        buffer_format(&pair, "\"%s\":", envelope.link_member);
         spell_string(&pair, &(spelling){0}, link, strlen(link));
     }
     const char *link_pair = pool_take(&call->memory, &pair);
     bool link_first = switch_is(&call->settings, "link_position", "first");
     buffer_add(&call->body, "{\"d\":{");
-    if (text_is(request_option(call, "$inlinecount"), "allpages")) {
-        buffer_format(&call->body, "\"__count\":\"%lld\",", of->row_count);
-    }
+    if (envelope.count != NO_COUNT) buffer_format(&call->body, "\"__count\":\"%lld\",", envelope.count);
     if (link && link_first) buffer_format(&call->body, "%s,", link_pair);
     buffer_add(&call->body, "\"results\":[");
     rows->page_end = link && !link_first ? pool_format(&call->memory, "],%s}}", link_pair) : "]}}";
 }
 
-page *page_open(request *call, const source *from, const extraction *of, page_span span)
+page *page_open(request *call, const source *from, const extraction *of, page_span span, page_envelope envelope)
 {
     const switches *settings = &call->settings;
     page *rows = pool_alloc(&call->memory, sizeof *rows);
@@ -152,7 +148,7 @@ page *page_open(request *call, const source *from, const extraction *of, page_sp
     if (switch_is(settings, "field_order", "shuffled")) shuffle_slots(rows, (uint64_t)(of->id * 1000 + span.number));
     gather_complex_members(rows);
     write_leads(rows);
-    write_envelope(rows, of, span);
+    write_envelope(rows, envelope);
     return rows;
 }
 

@@ -17,7 +17,7 @@ static bool names_a_property(const source *from, const char *name)
     return false;
 }
 
-static bool read_selection(request *call, const source *from, const char **selection)
+bool reads_selection(request *call, const source *from, const char **selection)
 {
     char *text = pool_copy(&call->memory, request_option(call, "$select"));
     if (!text || switch_is(&call->settings, "select", "ignored")) return true;
@@ -150,11 +150,11 @@ static bool start_delta(request *call, const source *from, read_options options,
 static bool start_extraction(request *call, const source *from, extraction *out)
 {
     read_options options = {.filter = request_option(call, "$filter")};
-    if (!read_selection(call, from, &options.selection)) return false;
+    if (!reads_selection(call, from, &options.selection)) return false;
     if (switch_is(&call->settings, "busy", "on")) return reply_cannot_open(call, 400, NULL, NULL);
     bool is_delta = text_is(call->kind, "delta");
-    bool is_init = text_is(call->kind, "init") && from->process != PROCESS_NONE &&
-                   !switch_is(&call->settings, "tracking", "ignored");
+    bool is_init =
+        text_is(call->kind, "init") && source_has_delta(from) && !switch_is(&call->settings, "tracking", "ignored");
     bool started = false;
     if (is_init || is_delta) {
         pthread_mutex_lock(&call->gateway->subscriptions_lock);
@@ -239,5 +239,8 @@ void reads_reply(request *call, source *from)
     reply_begin(call, 200, JSON_TYPE);
     report_preferences(call, &rows);
     call->rows = span.row_count;
-    call->page = page_open(call, from, &rows, span);
+    bool wants_count = text_is(request_option(call, "$inlinecount"), "allpages");
+    page_envelope envelope = {.count = wants_count ? rows.row_count : NO_COUNT};
+    envelope.link = links_for_page(call, from, &rows, span, &envelope.link_member);
+    call->page = page_open(call, from, &rows, span, envelope);
 }

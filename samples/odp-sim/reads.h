@@ -6,5 +6,7 @@
 #include "source.h"
 
 void reads_reply(request *call, source *from);
+/* Reads $select into a list without blanks, or leaves *selection alone. False, with a reply, when it is refused. */
+bool reads_selection(request *call, const source *from, const char **selection);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "catalog.h"
 #include "metadata.h"
+#include "ordinary.h"
 #include "reads.h"
 #include "reply.h"
 #include "subscription.h"
@@ -13,20 +14,20 @@ static void reply_service_document(request *call, const source *sources)
     json_t *sets = json_array();
     for (const source *each = sources; each; each = each->next) {
         json_array_append_new(sets, json_string(each->set));
-        if (each->process != PROCESS_NONE) json_array_append_new(sets, json_string(each->links_set));
+        if (source_has_delta(each)) json_array_append_new(sets, json_string(each->links_set));
     }
     reply_json(call, 200, json_pack("{s{so}}", "d", "EntitySets", sets));
 }
 
 static bool is_changes_after(const char *resource, const source *from)
 {
-    return from->process != PROCESS_NONE && text_starts(resource, from->links_set) &&
+    return source_has_delta(from) && text_starts(resource, from->links_set) &&
            sqlite3_strglob("('*')/ChangesAfter", resource + strlen(from->links_set)) == 0;
 }
 
 static bool reply_about_subscription(request *call, const source *from)
 {
-    if (from->process == PROCESS_NONE) return false;
+    if (!source_has_delta(from)) return false;
     pthread_mutex_lock(&call->gateway->subscriptions_lock);
     if (text_is(call->resource, from->links_set)) subscription_reply_links(call, from);
     if (text_is(call->resource, from->subscribed_function)) subscription_reply_subscribed(call, from);
@@ -37,6 +38,11 @@ static bool reply_about_subscription(request *call, const source *from)
 
 static void reply_resource(request *call, source *sources)
 {
+    for (source *each = sources; each; each = each->next) {
+        if (!ordinary_is_named(call, each)) continue;
+        ordinary_reply(call, each);
+        return;
+    }
     if (request_option(call, "$orderby")) {
         reply_unsupported(call, "$orderby");
         return;

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ADDED_FIELDS = 3, DEFAULT_PRECISION = 31 };
+enum { ADDED_FIELDS = 3, MOST_PARAMETERS = 32, DEFAULT_PRECISION = 31 };
 
 static const char *const edm_names[] = {"String",         "Guid",  "Binary",  "Boolean", "DateTime",
                                         "DateTimeOffset", "Time",  "Byte",    "SByte",   "Int16",
                                         "Int32",          "Int64", "Decimal", "Double",  "Single"};
-static const char *const process_names[] = {"cdc", "after_images", "abr", "additive", "additive_counted", "none"};
+static const char *const process_names[] = {"cdc",  "after_images", "abr", "additive", "additive_counted",
+                                            "none", "ordinary"};
 
 static const struct {
     const char *words;
@@ -64,6 +65,9 @@ static void read_field(database *db, sqlite3_stmt *row, field *out)
     out->filter_restriction = database_column(db, row, 10);
     out->complex = database_column(db, row, 11);
     if (sqlite3_column_type(row, 12) != SQLITE_NULL) out->display_format = database_column(db, row, 12);
+    out->is_alpha = sqlite3_column_int(row, 13);
+    out->required_in_filter = sqlite3_column_int(row, 14);
+    out->from_option = database_column(db, row, 15);
     out->is_record_mode = out->role ? text_is(out->role, "record_mode") : text_is(out->name, "ROCANCEL");
     if (out->is_record_mode) out->role = NULL;
     if (out->complex) {
@@ -110,18 +114,26 @@ void source_load_fields(database *db, const switches *settings, source *from)
 {
     int capacity = sqlite3_limit(db->handle, SQLITE_LIMIT_COLUMN, -1) + ADDED_FIELDS;
     from->fields = pool_alloc(db->memory, (size_t)capacity * sizeof(field));
+    from->parameters = pool_alloc(db->memory, MOST_PARAMETERS * sizeof(field));
     sqlite3_stmt *row = database_query(
         db,
         "SELECT c.name, coalesce(f.type, c.type), c.pk > 0, coalesce(f.is_key, c.pk > 0),"
         "  coalesce(f.nullable, NOT c.\"notnull\"), coalesce(f.filterable, 1), f.label, f.unit, f.role, f.semantics,"
-        "  f.filter_restriction, f.complex, f.display_format "
+        "  f.filter_restriction, f.complex, f.display_format, f.alpha, f.required_in_filter, f.from_option "
         "FROM pragma_table_xinfo(%Q, 'main') c LEFT JOIN sim_fields f ON f.table_name = %Q AND f.column_name = c.name "
         "ORDER BY c.cid",
         from->table, from->table);
-    while (database_next(db, row)) read_field(db, row, &from->fields[from->field_count++]);
+    while (database_next(db, row)) {
+        field found = {0};
+        read_field(db, row, &found);
+        if (text_is(found.role, "parameter") && from->parameter_count < MOST_PARAMETERS)
+            from->parameters[from->parameter_count++] = found;
+        else
+            from->fields[from->field_count++] = found;
+    }
     sqlite3_finalize(row);
 
-    if (from->process != PROCESS_NONE || switch_is(settings, "odq_fields", "always")) {
+    if (source_has_delta(from) || (from->process == PROCESS_NONE && switch_is(settings, "odq_fields", "always"))) {
         add_field(from, "ODQ_CHANGEMODE", FROM_CHANGE_MODE, EDM_STRING, 1)->semantics = "change-mode";
         add_field(from, "ODQ_ENTITYCNTR", FROM_COUNTER, EDM_DECIMAL, 37)->semantics = "entity-counter";
     }
@@ -151,8 +163,8 @@ source *source_list(database *db, const switches *settings, const char *service)
     sqlite3_stmt *row = database_query(
         db,
         "SELECT t.name, coalesce(s.service, 'Z' || upper(replace(t.name, ' ', '_')) || '_SRV') AS service_name,"
-        "  coalesce(s.set_name, 'EntityOf' || replace(t.name, ' ', '_')), coalesce(s.description, t.name), s.key_form,"
-        "  s.process, NOT t.wr "
+        "  coalesce(s.set_name, iif(s.process = 'ordinary', '', 'EntityOf') || replace(t.name, ' ', '_')),"
+        "  coalesce(s.description, t.name), s.key_form, s.process, NOT t.wr, s.requires_filter "
         "FROM pragma_table_list t LEFT JOIN sim_sources s ON s.table_name = t.name "
         "WHERE t.schema = 'main' AND t.type = 'table' AND t.name NOT GLOB 'sim_*' AND t.name NOT GLOB 'sqlite_*'"
         "  AND coalesce(service_name = %Q COLLATE NOCASE, 1) "
@@ -169,12 +181,18 @@ source *source_list(database *db, const switches *settings, const char *service)
             if (text_is((const char *)sqlite3_column_text(row, 5), process_names[i])) found->process = (delta_process)i;
         }
         found->has_rowid = sqlite3_column_int(row, 6);
+        found->requires_filter = sqlite3_column_int(row, 7);
         name_companions(db->memory, settings, found);
         *end = found;
         end = &found->next;
     }
     sqlite3_finalize(row);
     return first;
+}
+
+bool source_has_delta(const source *from)
+{
+    return from->process < PROCESS_NONE;
 }
 
 const field *source_field(const source *from, const char *path)

@@ -1,4 +1,4 @@
-/* source.h - describes the tables of the served file as ODP sources. Everything lives in the connection's pool. */
+/* source.h - describes the tables of the served file as sources. Everything lives in the connection's pool. */
 #ifndef SIM_SOURCE_H
 #define SIM_SOURCE_H
 
@@ -44,6 +44,9 @@ typedef struct {
     bool filterable;
     bool summable;
     bool is_record_mode;
+    bool is_alpha; /* digits are stored at full length, and shown without their leading zeros */
+    bool required_in_filter;
+    const char *from_option; /* the query option that names the earliest date wanted, or NULL */
     const char *label, *unit, *role, *semantics, *display_format, *filter_restriction; /* each may be NULL */
 } field;
 
@@ -54,6 +57,7 @@ typedef enum {
     PROCESS_ADDITIVE,
     PROCESS_ADDITIVE_COUNTED,
     PROCESS_NONE,
+    PROCESS_ORDINARY, /* no ODP source */
 } delta_process;
 
 typedef struct source {
@@ -62,13 +66,17 @@ typedef struct source {
     const char *links_set, *subscribed_function, *terminate_function;
     delta_process process;
     bool has_rowid;
+    bool requires_filter;
     field *fields; /* NULL until source_load_fields */
     int field_count;
+    field *parameters; /* columns that choose rows and are in none */
+    int parameter_count;
 } source;
 
 /* The sources of one service, or of all when `service` is NULL, ordered by service and set. */
 source *source_list(database *db, const switches *settings, const char *service);
 void source_load_fields(database *db, const switches *settings, source *from);
+bool source_has_delta(const source *from);
 const field *source_field(const source *from, const char *path); /* NULL when there is none */
 /* Whether a $select without blanks names the field; NULL selects all. */
 bool field_is_selected(const field *candidate, const char *selection);

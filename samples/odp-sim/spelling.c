@@ -17,6 +17,7 @@ spelling spelling_from(const switches *settings)
         .escape_slashes = switch_is(settings, "slashes", "escaped"),
         .escape_unicode = switch_is(settings, "unicode", "escaped"),
         .hex_guids = switch_is(settings, "guids", "hex"),
+        .unpadded_digits = switch_is(settings, "digits", "unpadded"),
         .offset_minutes = switch_number(settings, "offset_minutes"),
     };
     for (size_t i = 0; i < COUNT_OF(decimal_styles); i++) {
@@ -181,6 +182,14 @@ static void spell_float(buffer *out, const spelling *style, const field *of, dou
     }
 }
 
+static size_t hidden_zeros(const spelling *style, const field *of, const char *text)
+{
+    bool hides = of->is_alpha || (style->unpadded_digits && text_is(of->display_format, "NonNegative"));
+    if (!hides || !text_is_digits(text)) return 0;
+    size_t zeros = strspn(text, "0");
+    return text[zeros] ? zeros : zeros - 1;
+}
+
 void spell_value(buffer *out, const spelling *style, const field *of, sqlite3_value *value)
 {
     int storage = sqlite3_value_type(value);
@@ -193,7 +202,8 @@ void spell_value(buffer *out, const spelling *style, const field *of, sqlite3_va
         spell_float(out, style, of, sqlite3_value_double(value));
     } else if (of->type == EDM_STRING) {
         const char *text = (const char *)sqlite3_value_text(value);
-        spell_string(out, style, text, (size_t)sqlite3_value_bytes(value));
+        size_t zeros = hidden_zeros(style, of, text);
+        spell_string(out, style, text + zeros, (size_t)sqlite3_value_bytes(value) - zeros);
     } else {
         const char *text = (const char *)sqlite3_value_text(value);
         spell_text(out, style, of, text ? text : "");

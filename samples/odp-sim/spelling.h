@@ -14,7 +14,7 @@ typedef enum {
 
 /* The switches that affect values, looked up once per page. */
 typedef struct {
-    bool all_numbers_quoted, all_numbers_bare, escape_slashes, escape_unicode, hex_guids;
+    bool all_numbers_quoted, all_numbers_bare, escape_slashes, escape_unicode, hex_guids, unpadded_digits;
     decimal_style decimals;
     long long offset_minutes;
 } spelling;

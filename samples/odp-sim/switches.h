@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_SWITCHES = 80, MAX_SWITCH_BYTES = 24 };
+enum { MAX_SWITCHES = 100, MAX_SWITCH_BYTES = 24 };
 
 /* All zero means every default. A request works on a copy, so a change never splits a reply. */
 typedef struct {

@@ -46,8 +46,9 @@ table_writer writer_open(database *db, const table_layout *layout)
     }
     database_run(db, "CREATE TABLE %s (%sPRIMARY KEY (%s))", layout->table, pool_take(db->memory, &definitions),
                  layout->key);
-    database_run(db, "INSERT INTO sim_sources VALUES (%Q, %Q, %Q, %Q, %Q, NULL)", layout->table, layout->service,
-                 layout->set, layout->description, layout->process);
+    database_run(
+        db, "INSERT INTO sim_sources (table_name, service, set_name, description, process) VALUES (%Q, %Q, %Q, %Q, %Q)",
+        layout->table, layout->service, layout->set, layout->description, layout->process);
     sqlite3_stmt *insert = database_query(db, "INSERT INTO %s (%s) VALUES (%s)", layout->table,
                                           pool_take(db->memory, &names), pool_take(db->memory, &values));
     return (table_writer){db, layout->table, insert};

@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include <ctype.h>
 #include <stddef.h>
 
 __extension__ typedef __int128 wide_integer;
@@ -169,8 +170,42 @@ static void sql_epoch_ms(sqlite3_context *context, int count, sqlite3_value **op
     sqlite3_result_int64(context, text && timestamp_read(text, &epoch_ms) ? epoch_ms : -(1LL << 62));
 }
 
+static int rank_as_byte(int byte)
+{
+    return byte;
+}
+
+static int rank_caseless(int byte)
+{
+    return 2 * tolower(byte) + (isupper(byte) != 0);
+}
+
+static int rank_digits_last(int byte)
+{
+    return isdigit(byte) ? 256 + byte : byte;
+}
+
+typedef struct {
+    const char *name;
+    int (*rank)(int byte);
+} collation;
+
+static int collate(void *context, int left_bytes, const void *left, int right_bytes, const void *right)
+{
+    const collation *order = context;
+    for (int i = 0; i < left_bytes && i < right_bytes; i++) {
+        int difference = order->rank(((const unsigned char *)left)[i]) - order->rank(((const unsigned char *)right)[i]);
+        if (difference) return difference;
+    }
+    return left_bytes - right_bytes;
+}
+
 void values_add_sql_functions(sqlite3 *handle)
 {
+    static const collation collations[] = {
+        {"sim_bytes", rank_as_byte}, {"sim_caseless", rank_caseless}, {"sim_digits_last", rank_digits_last}};
+    for (size_t i = 0; i < sizeof collations / sizeof *collations; i++)
+        sqlite3_create_collation(handle, collations[i].name, SQLITE_UTF8, (void *)&collations[i], collate);
     const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
     sqlite3_create_function(handle, "sim_subtract", 2, flags, NULL, sql_subtract, NULL, NULL);
     sqlite3_create_function(handle, "sim_compare", 2, flags, NULL, sql_compare, NULL, NULL);

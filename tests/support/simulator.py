@@ -45,6 +45,9 @@ FIELD_FLAGS = {
     "record_mode": ("role", "record_mode"),
     "unfilterable": ("filterable", 0),
     "required": ("nullable", 0),
+    "alpha": ("alpha", 1),
+    "parameter": ("role", "parameter"),
+    "required_in_filter": ("required_in_filter", 1),
 }
 
 
@@ -199,10 +202,17 @@ class Simulator:
         return self.describe(table, **description)
 
     def describe(self, table, **description):
-        """Sets service, set_name, description, process or key_form, and returns the source's name."""
+        """Sets columns of sim_sources, and returns the source's name."""
         self._upsert("sim_sources", table_name=table, **description)
-        (service, set_name), = self.rows("SELECT service, set_name FROM sim_sources WHERE table_name = ?", (table,))
-        return f"{service or f'Z{table.upper()}_SRV'}/{set_name or f'EntityOf{table}'}"
+        (service, set_name, process), = self.rows(
+            "SELECT service, set_name, process FROM sim_sources WHERE table_name = ?", (table,))
+        usual_set = table if process == "ordinary" else f"EntityOf{table}"
+        return f"{service or f'Z{table.upper()}_SRV'}/{set_name or usual_set}"
+
+    def between_pages(self, *scripts):
+        """Runs one script after each reply of an ordinary set, in place of any that wait. "" changes nothing."""
+        self.db.execute("DELETE FROM sim_changes")
+        self.insert("sim_changes", enumerate(scripts))
 
     def describe_field(self, table, column, **attributes):
         """Sets columns of sim_fields; type="String(20)" changes what $metadata declares."""
