@@ -1,8 +1,10 @@
-/* A page gives the same rows and links wherever its bytes are cut, and what we accept is JSON to jansson too. */
+/* A page gives the same rows and links wherever its bytes are cut, and what we accept is JSON to jansson too, but
+ * for halves of surrogate pairs. */
 #include <jansson.h>
 
 #include "harness.h"
 #include "odata/read/decoder.h"
+#include "odata/read/json_scan.h"
 
 typedef struct outcome {
     odp_status status;
@@ -53,7 +55,12 @@ static outcome decode(const uint8_t *data, size_t size, size_t piece_bytes)
 static bool is_json(const uint8_t *data, size_t size)
 {
     json_error_t error;
-    json_t *document = json_loadb((const char *)data, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
+    odp_buf text = {0};
+    odp_json_add_as_sent((const char *)data, (const char *)data + size, &text);
+    odp_buf_text(&text);
+    odp_json_replace_half_pairs(text.data, text.size);
+    json_t *document = json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
+    odp_buf_free(&text);
     bool is_valid = document || json_error_code(&error) == json_error_numeric_overflow ||
                     json_error_code(&error) == json_error_null_byte_in_key; /* limits of jansson, not of JSON */
     json_decref(document);

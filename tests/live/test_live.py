@@ -114,7 +114,7 @@ AS_GZIP = {"Content-Encoding": "gzip"}
     (Reply(page([B]).body, cut_at=40), "cut off", 3),
     (Reply(page([B]).body[:-1]), "cut off", 3),
     (Reply(page([B]).body + b"<error/>"), "follows the document", 2),
-    (Reply(status=202), "HTTP 202", 1),
+    (Reply(status=202), "HTTP 202", 3),
     (Reply(status=302, headers={"Location": f"{ITEMS}?$skiptoken=2"}), "redirects are not followed", 1),
     (Reply(status=503), "HTTP 503", 3),
     (page([B], next="EntityOfITEMS?$skiptoken=2"), "already read", 1),

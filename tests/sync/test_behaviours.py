@@ -141,7 +141,7 @@ def test_retry_after_is_heeded_up_to_an_hour(sim, mirror):
 
 
 @pytest.mark.parametrize("on", ["delta", "page"])
-@pytest.mark.parametrize("status, exit", [(202, 1), (204, 1), (401, 3)])
+@pytest.mark.parametrize("status, exit", [(204, 1), (401, 3)])
 def test_a_reply_without_rows_is_never_read_as_no_rows(sim, mirror, on, status, exit):
     load_items(sim, mirror)
     sim.sql(CHANGES)

@@ -204,7 +204,7 @@ static void each_reply_has_its_status_and_cause(void **state)
         {"200 X" FAULT("DUMP/1"), ODP_ERROR, ODP_CAUSE_DUMP, 1},
         {"503 X" FAULT("DOWN/1"), ODP_LATER, ODP_CAUSE_TRANSIENT, 2},
         {"429 X\r\nRetry-After: 86400\n\n", ODP_LATER, ODP_CAUSE_TRANSIENT, 0},
-        {"202 X\n\n", ODP_ERROR, ODP_CAUSE_NONE, 0},
+        {"202 X\n\n", ODP_LATER, ODP_CAUSE_TRANSIENT, 2},
         {"302 X\r\nLocation: /other\n\n", ODP_ERROR, ODP_CAUSE_NONE, 0},
     };
     for (int i = 0; i < ODP_COUNT(cases); i++) {

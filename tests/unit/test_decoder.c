@@ -167,6 +167,17 @@ static void write_page(size_t row_count, odp_buf *page)
     odp_buf_printf(page, "]%s}%s", is_bare ? "" : ONE_OF("}", ",\"__next\":\"S\\/?a\"}", "},\"x\":1"), some_space());
 }
 
+static bool has_half_pair(const odp_buf *page)
+{
+    odp_buf mended = {0};
+    odp_buf_add(&mended, page->data, page->size);
+    odp_buf_text(&mended);
+    odp_json_replace_half_pairs(mended.data, mended.size);
+    bool differs = odp_bytes_compare(mended.data, mended.size, page->data, page->size) != 0;
+    odp_buf_free(&mended);
+    return differs;
+}
+
 /* Returns whether the page is a valid one. */
 static bool compare_with_jansson(odp_buf *page)
 {
@@ -175,7 +186,8 @@ static bool compare_with_jansson(odp_buf *page)
         json_loadb(page->data, page->size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
     enum json_error_code code = document ? json_error_unknown : json_error_code(&problem);
     /* Valid JSON that jansson has no answer for. */
-    if (code == json_error_duplicate_key || code == json_error_numeric_overflow || code == json_error_null_byte_in_key)
+    if (code == json_error_duplicate_key || code == json_error_numeric_overflow ||
+        code == json_error_null_byte_in_key || (!document && has_half_pair(page)))
         return false;
     odp_buf expected = {0};
     odp_buf cells = {0};
@@ -257,7 +269,7 @@ static void json_that_is_no_page_of_rows_is_refused(void **state)
         {"{\"d\":[],\"d\":[]}", "not one object"},
         {"{\"d\":[{\"A\":1}]}{}", "follows the document"},
         {"{\"d\":[{\"A\":1,\"A\":2}]}", "twice"},
-        {"{\"d\":[{\"A\":\"\\ud83d\"}]}", "surrogate"},
+        {"{\"d\":{\"results\":[],\"__next\":\"S?$skiptoken=\\ud83d\"}}", "a link is malformed"},
         {"{\"d\":[{\"A\":1,\"__deleted\":true}]}", "__deleted"},
         {"{\"d\":{\"results\":[],\"__deleted\":[]}}", "__deleted"},
         {"{\"d\":{\"results\":[],\"__next\":5}}", "link is malformed"},

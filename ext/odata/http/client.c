@@ -135,10 +135,15 @@ static bool starts_with(const char *text, const char *start)
     return text && sqlite3_strnicmp(text, start, (int)strlen(start)) == 0;
 }
 
-static bool is_html(const odp_transfer *transfer, odp_buf *body)
+static const char *first_sign(odp_buf *body)
 {
     const char *text = odp_buf_text(body);
-    text += strspn(text, " \t\r\n\xEF\xBB\xBF");
+    return text + strspn(text, " \t\r\n\xEF\xBB\xBF");
+}
+
+static bool is_html(const odp_transfer *transfer, odp_buf *body)
+{
+    const char *text = first_sign(body);
     const char *type = odp_transfer_header(transfer, "Content-Type", 0);
     return starts_with(type, "text/html") || starts_with(type, "application/xhtml") || starts_with(text, "<html") ||
            starts_with(text, "<!doctype html");
@@ -210,6 +215,10 @@ static odp_status explain_reply(odp_client *client, const odp_transfer *transfer
         client->last.stage = ODP_STAGE_TLS;
         return odp_network_fail_certificate(&profile->settings, &profile->gateway, "HTTP 400", err);
     }
+    if (status == 200 && !odp_fault_is_odata(odp_buf_text(body), body->size))
+        return odp_fail_hint(err, ODP_ERROR,
+                             "have JSON enabled for the service, and check that no proxy drops $format=json",
+                             "the service answers in XML (Atom), although JSON was asked for");
     odp_status rc = odp_fault_explain(status, odp_buf_text(body), body->size, err);
     err->retry_after_ms = odp_transfer_retry_after_ms(transfer);
     return rc;
@@ -224,7 +233,8 @@ static odp_status attempt(odp_client *client, const odp_request *request, const 
     odp_status rc = odp_transfer_read_to(*transfer, SNIFFED_BYTES, err);
     note_reply(client, *transfer);
     ODP_TRY(check_refusal(client, *transfer, body, err));
-    if (client->last.http_status == 0 || client->last.http_status == 200) return rc;
+    bool is_unwanted_xml = odp_request_wants_json(request) && *first_sign(body) == '<';
+    if (client->last.http_status == 0 || (client->last.http_status == 200 && !is_unwanted_xml)) return rc;
     if (rc == ODP_OK) rc = odp_transfer_read_to(*transfer, ERROR_BODY_BYTES, err);
     /* Without its code, half an error could be taken for another. */
     return rc == ODP_OK ? explain_reply(client, *transfer, body, err) : rc;

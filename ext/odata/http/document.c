@@ -3,6 +3,7 @@
 #include "core/parse_json.h"
 #include "odata/http/fault.h"
 #include "odata/http/url.h"
+#include "odata/read/json_scan.h"
 #include "odata/read/link.h"
 #include "odata/read/page.h"
 
@@ -47,7 +48,9 @@ static odp_status read_json(void *context, const odp_transfer *transfer, odp_buf
     json_t **data = context;
     json_error_t problem;
     json_t *document;
-    ODP_TRY(odp_parse_json(odp_buf_text(body), body->size, JSON_DECODE_INT_AS_REAL, &document, &problem, err));
+    const char *text = odp_buf_text(body);
+    odp_json_replace_half_pairs(body->data, body->size);
+    ODP_TRY(odp_parse_json(text, body->size, JSON_DECODE_INT_AS_REAL, &document, &problem, err));
     if (!document) return fail_syntax(&problem, body->size, err);
     odp_status rc = ODP_OK;
     if (json_object_get(document, "error"))

@@ -194,7 +194,10 @@ static CURLcode configure(odp_transfer *transfer, const odp_request *request, co
 {
     const odp_settings *settings = transfer->http->settings;
     const odp_route *route = transfer->http->route;
-    if (!add_header(transfer, "Accept", request->accept) || !add_header(transfer, "Prefer", request->prefer) ||
+    /* A V3 service then sends the JSON of V2. It would refuse its $metadata under that limit. */
+    bool is_for_v2 = route == &transfer->http->profile->gateway && odp_request_wants_json(request);
+    if (!add_header(transfer, "MaxDataServiceVersion", is_for_v2 ? "2.0" : NULL) ||
+        !add_header(transfer, "Accept", request->accept) || !add_header(transfer, "Prefer", request->prefer) ||
         !add_header(transfer, "X-CSRF-Token", request->csrf_token) ||
         !add_header(transfer, credentials->header, credentials->value))
         return CURLE_OUT_OF_MEMORY;

@@ -20,6 +20,11 @@ typedef struct odp_request {
     bool fresh; /* it changes something in SAP, so it does not risk a connection that has gone stale */
 } odp_request;
 
+static inline bool odp_request_wants_json(const odp_request *request)
+{
+    return request->accept && strcmp(request->accept, "application/json") == 0;
+}
+
 /* Zeroed, it is no logon. A request copies what it needs. */
 typedef struct odp_credentials {
     const char *user, *password;

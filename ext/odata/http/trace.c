@@ -24,6 +24,7 @@ static const char *const shown[] = {"GET ",
                                     "Via:",
                                     "Retry-After:",
                                     "DataServiceVersion:",
+                                    "MaxDataServiceVersion:",
                                     "sap-err-id:",
                                     "sap-perf-fesrec:",
                                     "sap-processing-info:"};

@@ -23,6 +23,7 @@ struct odp_decoder {
     bool is_within_row;
     bool has_data;
     bool has_rows;
+    bool is_later_version;
     const char *error; /* the start of an OData error in the input */
     const char *next_link;
     const char *delta_link;
@@ -97,7 +98,8 @@ static const char *read_link(odp_decoder *decoder, const char *at, const char **
     if (*link) return odp_scan_fail(scanner, at, "a link is given twice");
     if (*at == '{') at = find_uri(scanner, at);
     odp_slice text;
-    if (*at != '"' || !odp_scan_string(scanner, at, &text) || text.size > LONGEST_LINK ||
+    scanner->met_half_pair = false;
+    if (*at != '"' || !odp_scan_string(scanner, at, &text) || scanner->met_half_pair || text.size > LONGEST_LINK ||
         memchr(text.bytes, '\0', text.size))
         return odp_scan_fail(scanner, at, "a link is malformed");
     *link = odp_arena_copy(&decoder->arena, text.bytes, text.size);
@@ -128,6 +130,10 @@ static const char *read_member(odp_decoder *decoder, const char *start)
     if (!at) return NULL;
     if (decoder->place == IN_DOCUMENT && odp_slice_is(name, "d")) return enter_data(decoder, at);
     if (decoder->place == IN_DATA && odp_slice_is(name, "results")) return enter_rows(decoder, at);
+    if (decoder->place == IN_DOCUMENT && !decoder->has_data && odp_slice_is(name, "value")) {
+        decoder->is_later_version = true;
+        return odp_scan_fail(scanner, start, "not OData V2");
+    }
     if (odp_slice_is(name, "__deleted"))
         return odp_scan_fail(scanner, start, "deletions are listed under __deleted, which is not supported");
     if (odp_slice_is(name, "error")) {
@@ -184,6 +190,10 @@ static odp_status fail_malformed(odp_decoder *decoder, odp_error *err)
     odp_scanner *scanner = &decoder->scanner;
     if (decoder->rows.out_of_memory || scanner->unescaped.failed || decoder->arena.failed) return odp_fail_memory(err);
     if (scanner->is_over_limit) return fail_over_limit(decoder, err);
+    if (decoder->is_later_version)
+        return odp_fail_hint(err, ODP_ERROR,
+                             "use the service's OData V2 form; on API gateways it often has its own path",
+                             "the service answers in the JSON of OData V3 or V4, although that of V2 was asked for");
     const char *end = decoder->error ? odp_scan_value(scanner, decoder->error) : NULL;
     if (end) return odp_fault_explain(200, decoder->error, (size_t)(end - decoder->error), err);
     char quoted[QUOTED_BYTES + 1] = "";

@@ -1,5 +1,7 @@
 #include "odata/read/json_scan.h"
 
+enum { HIGH_HALF = 0xD800, LOW_HALF = 0xDC00, PAST_HALVES = 0xE000, REPLACEMENT = 0xFFFD };
+
 static const char bad_utf8[] = "invalid UTF-8";
 
 /* The first quote, backslash, control character or byte past ASCII, looking at eight bytes at a time. */
@@ -20,9 +22,9 @@ static const char *scan_utf8(odp_scanner *scanner, const char *at)
 {
     unsigned char lead = (unsigned char)*at;
     if (lead < 0xC2 || lead > 0xF4) return odp_scan_fail(scanner, at, bad_utf8);
-    /* The second byte's range shuts out overlong forms, surrogates and what lies past U+10FFFF. */
+    /* The second byte's range shuts out overlong forms and what lies past U+10FFFF. */
     unsigned char low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    unsigned char high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    unsigned char high = lead == 0xF4 ? 0x8F : 0xBF;
     for (int left = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3; left > 0; left--, low = 0x80, high = 0xBF) {
         unsigned char byte = (unsigned char)*++at;
         if (byte < low || byte > high) return odp_scan_fail(scanner, at, bad_utf8);
@@ -51,7 +53,6 @@ static const char *scan_hex(odp_scanner *scanner, const char *at, uint32_t *unit
 
 static const char *scan_escape(odp_scanner *scanner, const char *at, uint32_t *code_point)
 {
-    static const char lone[] = "half a surrogate pair";
     switch (at[1]) {
     case '"':
     case '\\':
@@ -64,14 +65,37 @@ static const char *scan_escape(odp_scanner *scanner, const char *at, uint32_t *c
     case 'u': break;
     default: return odp_scan_fail(scanner, at + 1, "an invalid escape");
     }
-    const char *after = scan_hex(scanner, at + 2, code_point);
-    if (!after || *code_point < 0xD800 || *code_point > 0xDFFF) return after;
-    if (*code_point >= 0xDC00) return odp_scan_fail(scanner, at, lone);
+    return scan_hex(scanner, at + 2, code_point);
+}
+
+/* SAP counts lengths in UTF-16, so it can cut a pair in two. It may then write the half as an escape, or as the three
+ * bytes that UTF-8 would have for it. Returns what follows a half in either form, or NULL if there is none. */
+static const char *read_half(const char *at, uint32_t *half)
+{
+    const unsigned char *bytes = (const unsigned char *)at;
+    if (bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && (bytes[2] & 0xC0) == 0x80) {
+        *half = 0xD000 | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU);
+        return at + 3;
+    }
+    const char *after = at[0] == '\\' && at[1] == 'u' ? scan_hex(&(odp_scanner){0}, at + 2, half) : NULL;
+    return after && *half >= HIGH_HALF && *half < PAST_HALVES ? after : NULL;
+}
+
+/* The same for a pair or a half alone, which leaves *code_point among the halves. If the window ends within the second
+ * half, the string fails there as incomplete, and is read again. */
+static const char *read_halves(const char *at, uint32_t *code_point)
+{
     uint32_t low;
-    if (!(after = scan_word(scanner, after, "\\u", lone)) || !(after = scan_hex(scanner, after, &low))) return NULL;
-    if (low < 0xDC00 || low > 0xDFFF) return odp_scan_fail(scanner, at, lone);
-    *code_point = 0x10000 + ((*code_point - 0xD800) << 10) + (low - 0xDC00);
+    if (!(at = read_half(at, code_point)) || *code_point >= LOW_HALF) return at;
+    const char *after = read_half(at, &low);
+    if (!after || low < LOW_HALF) return at;
+    *code_point = 0x10000 + ((*code_point - HIGH_HALF) << 10) + (low - LOW_HALF);
     return after;
+}
+
+static bool is_half(uint32_t code_point)
+{
+    return code_point >= HIGH_HALF && code_point < PAST_HALVES;
 }
 
 static void add_utf8(uint32_t code_point, odp_buf *out)
@@ -92,7 +116,13 @@ const char *odp_scan_string(odp_scanner *scanner, const char *at, odp_slice *con
         const char *special = at;
         uint32_t code_point = 0;
         if (!(at = *at == '\\' ? scan_escape(scanner, at, &code_point) : scan_utf8(scanner, at))) return NULL;
-        if (*special != '\\' || !content) continue;
+        bool has_half = is_half(code_point) || ((unsigned char)special[0] == 0xED && (unsigned char)special[1] >= 0xA0);
+        if (has_half) at = read_halves(special, &code_point);
+        if ((*special != '\\' && !has_half) || !content) continue;
+        if (is_half(code_point)) {
+            scanner->met_half_pair = true;
+            code_point = REPLACEMENT;
+        }
         if (uncopied == start) copy->size = 0;
         odp_buf_add(copy, uncopied, (size_t)(special - uncopied));
         add_utf8(code_point, copy);
@@ -104,6 +134,30 @@ const char *odp_scan_string(odp_scanner *scanner, const char *at, odp_slice *con
     odp_buf_add(copy, uncopied, (size_t)(at - uncopied));
     *content = (odp_slice){copy->data, copy->size};
     return copy->failed ? odp_scan_fail(scanner, start, "out of memory") : at + 1;
+}
+
+void odp_json_replace_half_pairs(char *text, size_t size)
+{
+    for (size_t i = 0; i < size;) {
+        uint32_t code_point;
+        const char *after = read_halves(text + i, &code_point);
+        size_t taken = after ? (size_t)(after - (text + i)) : text[i] == '\\' ? 2 : 1;
+        if (after && is_half(code_point)) memcpy(text + i, text[i] == '\\' ? "\\ufffd" : "\xEF\xBF\xBD", taken);
+        i += taken;
+    }
+}
+
+void odp_json_add_as_sent(const char *at, const char *end, odp_buf *out)
+{
+    while (at < end) {
+        uint32_t half;
+        const char *after = *at == '\\' ? NULL : read_half(at, &half);
+        if (after)
+            odp_buf_printf(out, "\\u%04x", (unsigned)half);
+        else
+            odp_buf_byte(out, *at);
+        at = after ? after : at + 1;
+    }
 }
 
 const char *odp_scan_name(odp_scanner *scanner, const char *at, odp_slice *name)

@@ -15,6 +15,7 @@ typedef struct odp_scanner {
     const char *problem;
     bool is_over_limit; /* the text may be right, but is more than we take */
     odp_buf unescaped;
+    bool met_half_pair; /* set when a string has half a surrogate pair, which reads as U+FFFD; the caller resets it */
 } odp_scanner;
 
 /* Lies in the window, or in the scanner until it reads the next string. */
@@ -55,3 +56,9 @@ const char *odp_scan_name(odp_scanner *scanner, const char *at, odp_slice *name)
 const char *odp_scan_value(odp_scanner *scanner, const char *at);
 /* Moves to the next member or element, or past `closer`, which sets *closed. A comma precedes all but the first. */
 const char *odp_scan_next(odp_scanner *scanner, const char *at, char closer, bool is_first, bool *closed);
+
+/* Overwrites each half of a surrogate pair that stands alone with U+FFFD, for parsers that refuse one.
+ * A NUL must follow the text. */
+void odp_json_replace_half_pairs(char *text, size_t size);
+/* Appends JSON that has been scanned, with an escape for each half of a pair that came as bytes, which are no UTF-8. */
+void odp_json_add_as_sent(const char *at, const char *end, odp_buf *out);

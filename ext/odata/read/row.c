@@ -38,24 +38,50 @@ static const char *fail_too_large(attempt *now, const char *at, int column)
     return odp_scan_exceed(now->scanner, at, "a value is larger than 16 MiB");
 }
 
+/* A NUL ends what SQL sees of such a value, so it is replaced too. */
+static odp_value text_with_raw(odp_slice shown, const char *at, const char *end, odp_buf *scratch)
+{
+    scratch->size = 0;
+    for (size_t i = 0; i < shown.size; i++) {
+        if (shown.bytes[i])
+            odp_buf_byte(scratch, shown.bytes[i]);
+        else
+            odp_buf_puts(scratch, "\xEF\xBF\xBD");
+    }
+    odp_buf_byte(scratch, '\0');
+    odp_json_add_as_sent(at + 1, end - 1, scratch);
+    return odp_bytes(ODP_TEXT_WITH_RAW, scratch->data, scratch->size);
+}
+
+static odp_value nested_value(const char *at, const char *end, odp_buf *scratch)
+{
+    scratch->size = 0;
+    odp_json_add_as_sent(at, end, scratch);
+    return odp_bytes(ODP_BAD, scratch->data, scratch->size);
+}
+
 static inline const char *read_cell(attempt *now, const char *at, int column)
 {
     if (column < 0) return odp_scan_value(now->scanner, at);
     odp_slice text = {at, 0};
+    now->scanner->met_half_pair = false;
     const char *end = *at == '"' ? odp_scan_string(now->scanner, at, &text) : odp_scan_value(now->scanner, at);
     if (!end) return NULL;
     if (*at != '"') text.size = (size_t)(end - at);
     if (text.size > ODP_MAX_VALUE_BYTES) return fail_too_large(now, at, column);
     const odp_field *field = &now->reader->schema->fields[column];
     odp_value value = {0};
+    odp_buf *scratch = &now->reader->scratch;
     if (*at == '{' || *at == '[') {
-        value = odp_bytes(ODP_BAD, text.bytes, text.size);
+        value = nested_value(at, end, scratch);
     } else if (*at != 'n' && field->type == ODP_TYPE_TEXT) {
-        value = odp_bytes(ODP_TEXT, text.bytes, text.size);
+        value = now->scanner->met_half_pair ? text_with_raw(text, at, end, scratch)
+                                            : odp_bytes(ODP_TEXT, text.bytes, text.size);
     } else if (*at != 'n') {
-        value = odp_convert(field, text.bytes, text.size, &now->reader->scratch);
-        if (now->reader->scratch.failed) return fail_memory(now);
+        value = odp_convert(field, text.bytes, text.size, scratch);
     }
+    if (scratch->failed) return fail_memory(now);
+    if (value.size > ODP_MAX_VALUE_BYTES) return fail_too_large(now, at, column);
     odp_batch_set(now->batch, column, &value);
     return end;
 }
@@ -90,7 +116,9 @@ static const char *read_in_place_of_object(attempt *now, const char *at, int pro
     const char *end = odp_scan_value(now->scanner, at);
     if (!end) return NULL;
     if (end - at > ODP_MAX_VALUE_BYTES) return fail_too_large(now, at, -1);
-    odp_value value = *at == 'n' ? (odp_value){0} : odp_bytes(ODP_BAD, at, (size_t)(end - at));
+    odp_value value = *at == 'n' ? (odp_value){0} : nested_value(at, end, &now->reader->scratch);
+    if (now->reader->scratch.failed) return fail_memory(now);
+    if (value.size > ODP_MAX_VALUE_BYTES) return fail_too_large(now, at, -1);
     set_all_within(now, property, &value);
     return end;
 }
