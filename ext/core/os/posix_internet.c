@@ -12,6 +12,11 @@ bool odp_internet_verifies_servers(void)
     return true;
 }
 
+bool odp_internet_takes_key_files_in_tls13(void)
+{
+    return true;
+}
+
 void odp_internet_add_authorities(odp_buf *pem)
 {
     (void)pem;

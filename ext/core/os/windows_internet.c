@@ -94,6 +94,13 @@ bool odp_internet_verifies_servers(void)
     return !GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version");
 }
 
+/* libcurl keeps such a key off the disk, and Schannel's TLS 1.3 handshake then ends in an access violation:
+ * https://github.com/curl/curl/issues/17626 and https://github.com/curl/curl/pull/18900 */
+bool odp_internet_takes_key_files_in_tls13(void)
+{
+    return false;
+}
+
 /* Windows trusts some roots only for other ends, such as signing code, and PEM could not say so. */
 static bool vouches_for_servers(const CERT_CONTEXT *authority)
 {

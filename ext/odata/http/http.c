@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/os/clock.h"
+#include "core/os/internet.h"
 #include "core/sqlite.h"
 #include "core/units.h"
 #include "odata/config/secret.h"
@@ -162,6 +163,8 @@ static CURLcode apply_tls(odp_transfer *transfer, const odp_settings *settings)
     }
     const char *file = settings->certificate_file;
     if (!*file) return CURLE_OK;
+    if (!odp_internet_takes_key_files_in_tls13())
+        SET(CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2 | (long)CURL_SSLVERSION_MAX_TLSv1_2);
     SET(CURLOPT_SSLCERT, file);
     if (sqlite3_strlike("%.p12", file, 0) == 0 || sqlite3_strlike("%.pfx", file, 0) == 0)
         SET(CURLOPT_SSLCERTTYPE, "P12");

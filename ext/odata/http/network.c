@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/os/internet.h"
+
 static odp_status transient(odp_error *err)
 {
     err->cause = ODP_CAUSE_TRANSIENT;
@@ -75,7 +77,12 @@ static odp_status explain_unreachable(const odp_mishap *mishap, odp_stage stage,
     odp_label url = odp_setting_label(settings, route->address == &settings->address ? "url" : "oauth_url");
     odp_error_set(err, ODP_LATER, "cannot reach %s%s%s: %s", route->address->origin,
                   *route->proxy ? " through the proxy " : "", route->proxy_shown, mishap->detail);
-    if (stage == ODP_STAGE_TLS)
+    if (stage == ODP_STAGE_TLS && *settings->certificate_file && !odp_internet_takes_key_files_in_tls13())
+        odp_hint(err,
+                 "check that the port in %s is the one for HTTPS, and that it allows TLS 1.2, which a client "
+                 "certificate needs on Windows",
+                 url.text);
+    else if (stage == ODP_STAGE_TLS)
         odp_hint(err, "check that the port in %s is the one for HTTPS; transaction SMICM lists the ports", url.text);
     else if (*route->proxy)
         odp_hint(err, "check the network or VPN, and the proxy's address; %sPROXY=none does without it",
