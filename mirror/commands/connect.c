@@ -110,7 +110,8 @@ static void tell_what_follows(const odp_settings *settings, bool remembers)
     }
     odp_arena_free(&arena);
     const char *secret = odp_secret_of_logon(settings->logon_kind);
-    bool lacks_command = secret && !*settings->texts[odp_setting_find(secret) + 1 - odp_setting_table];
+    bool lacks_command = secret && !odp_secret_is_needless(settings) &&
+                         !*settings->texts[odp_setting_find(secret) + 1 - odp_setting_table];
     if (remembers || settings->has_secret_from_vault)
         cli_print("The secret is kept in the Credential Manager.");
     else if (lacks_command && odp_vault_exists())

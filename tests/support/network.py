@@ -11,7 +11,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote_plus
 
 from tool import Tool
 
@@ -132,12 +132,19 @@ class IssuerHandler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def is_client(self):
+        issuer = self.server
+        if issuer.secret is None:
+            return "Authorization" not in self.headers and issuer.forms[-1].get("client_id") == [issuer.client]
+        parts = base64.b64decode(self.headers["Authorization"].removeprefix("Basic ")).decode().split(":", 1)
+        return [unquote_plus(part) if issuer.decodes else part for part in parts] == [issuer.client, issuer.secret]
+
     def do_POST(self):
         issuer = self.server
         issuer.forms.append(parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         if issuer.outages:
             return self.reply(issuer.outages.pop(), {})
-        if self.path != "/token" or self.headers["Authorization"] != basic(issuer.client, issuer.secret):
+        if self.path != "/token" or not self.is_client():
             return self.reply(400, {"error": "invalid_client", "error_description": self.headers["Authorization"]})
         token = f"s3cret-token-{len(issuer.forms)}"
         issuer.uses_left[token] = issuer.uses
@@ -159,6 +166,7 @@ class Issuer(ThreadingHTTPServer):
     """Issues OAuth tokens that are good for `uses` requests, and checks them for nginx."""
 
     client, secret = "sb-mirror!t1", "s3cret$oauth="
+    decodes = False
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), IssuerHandler)

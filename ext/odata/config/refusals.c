@@ -42,8 +42,8 @@ odp_status odp_account_of(const odp_settings *settings, odp_account *account, od
     if (sodium_init() < 0) return odp_fail(err, ODP_ERROR, "libsodium cannot start");
     odp_buf name = {0};
     if (settings->logon_kind == ODP_LOGON_OAUTH) {
-        odp_buf_printf(&name, "%s\n%s\n%s", settings->oauth_address.origin, settings->oauth_address.target,
-                       settings->oauth_client_id);
+        odp_buf_printf(&name, "%s\n%s\n%s\n%d", settings->oauth_address.origin, settings->oauth_address.target,
+                       settings->oauth_client_id, settings->oauth_unencoded);
     } else {
         /* SAP ignores the letter case of a user. */
         odp_buf_printf(&name, "%s\n%s\n", settings->address.origin, settings->client);

@@ -32,19 +32,19 @@ static const char *first_line(odp_buf *output, odp_arena *arena)
     return odp_arena_copy(arena, text, strcspn(text, "\r\n"));
 }
 
-static odp_status take_from_command(odp_settings *settings, const odp_setting *secret, odp_cancel cancel,
-                                    odp_error *err)
+static odp_status take_from_command(const odp_settings *settings, const odp_setting *secret, odp_cancel cancel,
+                                    odp_arena *arena, const char **value, odp_error *err)
 {
     const odp_setting *command = secret + 1;
     odp_buf output = {0};
-    odp_status rc = run_command(*place_of(settings, command), cancel, &output, err);
-    const char *line = first_line(&output, &settings->arena);
+    odp_status rc = run_command(settings->texts[command - odp_setting_table], cancel, &output, err);
+    const char *line = first_line(&output, arena);
     if (rc == ODP_OK && memchr(odp_buf_text(&output), 0, output.size))
         rc = odp_fail(err, ODP_ERROR, "what the command printed is not UTF-8 text");
     odp_buf_free(&output);
     if (!line) return odp_fail_memory(err);
     if (rc == ODP_OK && !*line) rc = odp_fail(err, ODP_ERROR, "the command printed nothing on its first line");
-    if (rc == ODP_OK) *place_of(settings, secret) = line;
+    if (rc == ODP_OK) *value = line;
     if (rc != ODP_ERROR) return rc;
     odp_hint(err, "run it by hand: it must print the secret and exit with 0; no logon was tried");
     return odp_context(err, "%s", odp_setting_label(settings, command->name).text);
@@ -67,7 +67,8 @@ odp_status odp_secret_seek(odp_settings *settings, const char *name, const char 
 {
     const odp_setting *secret = odp_setting_find(name);
     if (**place_of(settings, secret)) return ODP_OK;
-    if (**place_of(settings, secret + 1)) return take_from_command(settings, secret, cancel, err);
+    if (**place_of(settings, secret + 1))
+        return take_from_command(settings, secret, cancel, &settings->arena, place_of(settings, secret), err);
     return question && hooks->prompt ? take_from_person(settings, secret, question, hooks, err) : ODP_OK;
 }
 
@@ -94,6 +95,12 @@ const char *odp_secret_of_logon(odp_logon_kind kind)
     if (kind == ODP_LOGON_BEARER || kind == ODP_LOGON_HEADER) return "token";
     if (kind == ODP_LOGON_OAUTH) return "oauth_secret";
     return kind == ODP_LOGON_BASIC ? "password" : NULL;
+}
+
+bool odp_secret_is_needless(const odp_settings *settings)
+{
+    return settings->logon_kind == ODP_LOGON_OAUTH && settings->oauth_address.is_tls && *settings->certificate_file &&
+           !*settings->oauth_secret && !*settings->oauth_secret_command;
 }
 
 const char *odp_secret_holder(const odp_settings *settings)
@@ -133,7 +140,8 @@ static odp_status take_from_vault(odp_settings *settings, const odp_setting *sec
 odp_status odp_secret_remember(const odp_settings *settings, odp_error *err)
 {
     const char *name = odp_secret_of_logon(settings->logon_kind);
-    if (!name) return odp_fail(err, ODP_USAGE, "this kind of logon has no secret to remember");
+    if (!name || odp_secret_is_needless(settings))
+        return odp_fail(err, ODP_USAGE, "this kind of logon has no secret to remember");
     const char *secret = *(const char *const *)((const char *)settings + odp_setting_find(name)->offset);
     char *owner = vault_owner(settings);
     odp_status rc =
@@ -150,15 +158,34 @@ odp_status odp_secrets_forget(const char *system, odp_error *err)
     return ODP_OK;
 }
 
+static const char *without_scheme(const odp_settings *settings, const char *token)
+{
+    return settings->logon_kind == ODP_LOGON_BEARER && sqlite3_strnicmp(token, "Bearer ", 7) == 0 ? token + 7 : token;
+}
+
+bool odp_secret_token_is_renewable(const odp_settings *settings)
+{
+    return (settings->logon_kind == ODP_LOGON_BEARER || settings->logon_kind == ODP_LOGON_HEADER) &&
+           *settings->token_command && !*settings->texts[odp_setting_find("token") - odp_setting_table];
+}
+
+odp_status odp_secret_renew_token(const odp_settings *settings, odp_cancel cancel, odp_arena *arena, const char **token,
+                                  odp_error *err)
+{
+    ODP_TRY(take_from_command(settings, odp_setting_find("token"), cancel, arena, token, err));
+    *token = without_scheme(settings, *token);
+    return ODP_OK;
+}
+
 odp_status odp_secrets_fetch(odp_settings *settings, bool uses_proxy, const odp_hooks *hooks, odp_cancel cancel,
                              odp_error *err)
 {
     odp_logon_kind kind = settings->logon_kind;
     const char *name = odp_secret_of_logon(kind);
     if (name && !hooks->skips_vault) ODP_TRY(take_from_vault(settings, odp_setting_find(name), err));
-    if (name)
+    if (name && (hooks->skips_vault || !odp_secret_is_needless(settings)))
         ODP_TRY(require(settings, name, odp_secret_holder(settings), odp_secret_origin(settings), hooks, cancel, err));
-    if (kind == ODP_LOGON_BEARER && sqlite3_strnicmp(settings->token, "Bearer ", 7) == 0) settings->token += 7;
+    settings->token = without_scheme(settings, settings->token);
     if (*settings->certificate_file) ODP_TRY(odp_secret_seek(settings, "key_password", NULL, hooks, cancel, err));
     if (!uses_proxy || !*settings->proxy_user) return ODP_OK;
     return require(settings, "proxy_password", settings->proxy_user, "the proxy", hooks, cancel, err);

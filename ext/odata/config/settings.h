@@ -21,7 +21,7 @@ extern const char *const odp_logon_names[];
 /* Where a value came from. A later one overrides an earlier one. */
 typedef enum odp_layer { ODP_LAYER_PRESET, ODP_LAYER_SAVED, ODP_LAYER_ENVIRONMENT, ODP_LAYER_GIVEN } odp_layer;
 
-enum { ODP_SETTING_TOTAL = 30 };
+enum { ODP_SETTING_TOTAL = 31 };
 
 typedef struct odp_label {
     char text[160];
@@ -46,7 +46,7 @@ typedef struct odp_settings {
     const char *ca_file;
     const char *proxy, *proxy_user, *proxy_password, *proxy_password_command;
     int64_t retries, retry_delay_ms, connect_timeout_ms, timeout_ms, stall_timeout_ms;
-    bool allow_http;
+    bool oauth_unencoded, allow_http;
 
     odp_address address, oauth_address;
     odp_logon_kind logon_kind;

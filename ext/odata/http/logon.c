@@ -19,7 +19,9 @@ struct odp_logon {
     bool is_on_trial;
     bool is_renewing;
     odp_error refusal; /* its status is ODP_OK until there is one that the user's folder does not enforce */
-    odp_buf token;
+    bool may_be_stale; /* the token has worked, or was fetched before this round of a schedule */
+    odp_buf token;     /* of OAuth */
+    odp_arena renewed; /* what token_command printed when it was run again; touched only while `is_renewing` */
     int token_number;
     int64_t renew_at_ms;
 };
@@ -61,6 +63,7 @@ void odp_logon_release(odp_logon *logon)
     odp_monitor_free(logon->monitor);
     odp_profile_free(&logon->profile);
     odp_buf_free(&logon->token);
+    odp_arena_free(&logon->renewed);
     odp_free(logon);
 }
 
@@ -73,6 +76,7 @@ void odp_logon_doubt(odp_logon *logon)
 {
     odp_monitor_enter(logon->monitor);
     logon->is_proven = false;
+    logon->may_be_stale = true;
     odp_monitor_leave(logon->monitor);
 }
 
@@ -82,7 +86,7 @@ static const char *secret_of(const odp_logon *logon)
     const odp_settings *settings = &logon->profile.settings;
     switch (settings->logon_kind) {
     case ODP_LOGON_BASIC: return settings->password;
-    case ODP_LOGON_OAUTH: return settings->oauth_secret;
+    case ODP_LOGON_OAUTH: return *settings->oauth_secret ? settings->oauth_secret : NULL;
     case ODP_LOGON_BEARER:
     case ODP_LOGON_HEADER: return settings->token;
     default: return NULL;
@@ -182,6 +186,36 @@ static odp_status take_token(odp_logon *logon, odp_cancel cancel, odp_pass *pass
     return set_bearer(pass, odp_buf_text(&logon->token), err);
 }
 
+/* Needs the lock. For a token that the user supplies. */
+static odp_status set_token(const odp_settings *settings, odp_pass *pass, odp_error *err)
+{
+    pass->token = settings->token;
+    if (settings->logon_kind == ODP_LOGON_BEARER) return set_bearer(pass, pass->token, err);
+    pass->credentials = (odp_credentials){.header = settings->header, .value = pass->token};
+    return ODP_OK;
+}
+
+/* Needs the lock, which it gives up meanwhile. Of the threads whose token has expired, the first runs the command. */
+static odp_status rerun_token_command(odp_logon *logon, odp_cancel cancel, odp_pass *pass, bool *is_renewed,
+                                      odp_error *err)
+{
+    odp_settings *settings = &logon->profile.settings;
+    ODP_TRY(wait_while(logon, &logon->is_renewing, cancel, err));
+    if (pass->token == settings->token) {
+        const char *token;
+        logon->is_renewing = true;
+        odp_monitor_leave(logon->monitor);
+        odp_status rc = odp_secret_renew_token(settings, cancel, &logon->renewed, &token, err);
+        odp_monitor_enter(logon->monitor);
+        logon->is_renewing = false;
+        odp_monitor_wake_all(logon->monitor);
+        ODP_TRY(rc);
+        settings->token = token;
+    }
+    *is_renewed = strcmp(pass->token, settings->token) != 0;
+    return set_token(settings, pass, err);
+}
+
 /* Needs the lock, which it gives up meanwhile. */
 static odp_status wait_for_turn(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err)
 {
@@ -202,10 +236,8 @@ static odp_status admit(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp
     ODP_TRY(check_refusals(logon, err));
     switch (settings->logon_kind) {
     case ODP_LOGON_OAUTH: return take_token(logon, cancel, pass, err);
-    case ODP_LOGON_BEARER: return set_bearer(pass, settings->token, err);
-    case ODP_LOGON_HEADER:
-        pass->credentials = (odp_credentials){.header = settings->header, .value = settings->token};
-        break;
+    case ODP_LOGON_BEARER:
+    case ODP_LOGON_HEADER: return set_token(settings, pass, err);
     case ODP_LOGON_BASIC:
         pass->credentials = (odp_credentials){.user = settings->user, .password = settings->password};
         break;
@@ -227,6 +259,8 @@ odp_status odp_logon_renew(odp_logon *logon, odp_cancel cancel, odp_pass *pass, 
     odp_monitor_enter(logon->monitor);
     *is_renewed = pass->token_number && !pass->has_new_token && logon->was_ever_proven;
     odp_status rc = *is_renewed ? take_token(logon, cancel, pass, err) : ODP_OK;
+    if (logon->may_be_stale && odp_secret_token_is_renewable(&logon->profile.settings))
+        rc = rerun_token_command(logon, cancel, pass, is_renewed, err);
     odp_monitor_leave(logon->monitor);
     return rc;
 }
@@ -262,7 +296,7 @@ odp_status odp_logon_leave(odp_logon *logon, odp_pass *pass, odp_status rc, odp_
     /* With single sign-on, SAP may answer a wrong password with a redirect, and still count it against the user. */
     bool is_refused = pass->gateway == ODP_VERDICT_REFUSED ||
                       (pass->gateway == ODP_VERDICT_REDIRECTED && pass->credentials.user && !logon->is_proven);
-    if (rc == ODP_OK) logon->is_proven = logon->was_ever_proven = true;
+    if (rc == ODP_OK) logon->is_proven = logon->was_ever_proven = logon->may_be_stale = true;
     if (is_refused || pass->gateway == ODP_VERDICT_BARRED) stop_sending(logon, is_refused && !is_oauth, err);
     if (is_refused && rc != ODP_AUTH)
         logon->refusal = *err; /* a caller that asks another way still reports the redirect */

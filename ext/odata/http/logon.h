@@ -20,8 +20,9 @@ void odp_logon_doubt(odp_logon *logon);
 /* Leave to send one request. Starts zeroed. */
 typedef struct odp_pass {
     odp_credentials credentials;
-    odp_buf bearer; /* the value of its Authorization header */
-    int token_number;
+    odp_buf bearer;    /* the value of its Authorization header */
+    const char *token; /* one that the user supplies */
+    int token_number;  /* of one from OAuth */
     bool has_new_token;
     bool is_trial;
     odp_lock *turn;      /* of a trial, among processes */
@@ -31,7 +32,7 @@ typedef struct odp_pass {
 
 /* Waits for its turn, and renews an OAuth token that is due. odp_logon_leave is due even if this fails. */
 odp_status odp_logon_enter(odp_logon *logon, odp_cancel cancel, odp_pass *pass, odp_error *err);
-/* After a refusal: whether that may just mean that the OAuth token has expired. If so, the pass has a new one. */
+/* After a refusal: whether that may just mean that the token has expired. If so, the pass has a new one. */
 odp_status odp_logon_renew(odp_logon *logon, odp_cancel cancel, odp_pass *pass, bool *is_renewed, odp_error *err);
 /* After our own key did not open: whether the person has now given its password. */
 odp_status odp_logon_unlock_key(odp_logon *logon, odp_cancel cancel, const odp_pass *pass, bool *is_given,

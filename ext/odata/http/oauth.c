@@ -32,7 +32,14 @@ static odp_status explain(const odp_profile *profile, const odp_transfer *transf
     if (status == 400 || status == 401 || status == 403) {
         odp_error_set(err, ODP_AUTH, "%s refused the logon of the OAuth client %s (HTTP %d%s%s)", origin,
                       settings->oauth_client_id, status, *code ? ", " : "", code);
-        return odp_hint(err, "check the client's id, secret and scopes, and that it may use client credentials");
+        if (!*settings->oauth_secret)
+            return odp_hint(err,
+                            "check the client's id, certificate and scopes; if it has a secret too, set %sOAUTH_SECRET",
+                            settings->prefix);
+        return odp_hint(err,
+                        "check the client's id, secret and scopes, and that it may use client credentials; for a "
+                        "secret with + or %%, some issuers need %sOAUTH_UNENCODED=%s",
+                        settings->prefix, settings->oauth_unencoded ? "false" : "true");
     }
     bool may_pass = status == 408 || status == 429 || status >= 500;
     odp_error_set(err, may_pass ? ODP_LATER : ODP_ERROR, "%s sent no OAuth token (HTTP %d)", origin, status);
@@ -75,6 +82,22 @@ static odp_status read_token(const odp_profile *profile, odp_transfer *transfer,
     return rc;
 }
 
+static void add_form_value(const char *name, const char *value, odp_buf *form)
+{
+    if (!*value) return;
+    odp_buf_printf(form, "&%s=", name);
+    odp_url_encode(value, strlen(value), "", form);
+}
+
+/* RFC 6749 2.3.1 has both parts of the Basic logon form-encoded, but not every issuer decodes them. Text that decoding
+ * would not change goes as it is, which both kinds read alike. */
+static const char *basic_part(const odp_settings *settings, const char *text, const char *special, odp_buf *encoded)
+{
+    if (settings->oauth_unencoded || !strpbrk(text, special)) return text;
+    odp_url_encode(text, strlen(text), "", encoded);
+    return odp_buf_text(encoded);
+}
+
 odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *token, int64_t *renew_at_ms,
                            odp_verdict *verdict, odp_error *err)
 {
@@ -83,24 +106,34 @@ odp_status odp_oauth_fetch(odp_profile *profile, odp_cancel cancel, odp_buf *tok
     odp_buf target = {0};
     odp_buf form = {0};
     odp_buf body = {0};
+    odp_buf id = {0};
+    odp_buf secret = {0};
     odp_http *http = NULL;
     odp_transfer *transfer = NULL;
     if (*pasted != '/') odp_buf_byte(&target, '/');
     odp_url_encode(pasted, strlen(pasted), "/?&=%;:+,$!", &target);
-    odp_buf_printf(&form, "grant_type=client_credentials%s", *settings->oauth_scope ? "&scope=" : "");
-    odp_url_encode(settings->oauth_scope, strlen(settings->oauth_scope), "", &form);
+    odp_buf_puts(&form, "grant_type=client_credentials");
+    add_form_value("scope", settings->oauth_scope, &form);
+    odp_credentials credentials = {0};
+    if (*settings->oauth_secret) {
+        credentials.user = basic_part(settings, settings->oauth_client_id, "+%:", &id);
+        credentials.password = basic_part(settings, settings->oauth_secret, "+%", &secret);
+    } else {
+        add_form_value("client_id", settings->oauth_client_id, &form); /* RFC 8705: the certificate proves it */
+    }
     odp_request request = {.target = odp_buf_text(&target),
                            .accept = "application/json",
                            .form = odp_buf_text(&form),
                            .post = true,
                            .once = true};
-    odp_credentials credentials = {.user = settings->oauth_client_id, .password = settings->oauth_secret};
-    odp_status rc = target.failed || form.failed ? odp_fail_memory(err) : ODP_OK;
+    odp_status rc = target.failed || form.failed || id.failed || secret.failed ? odp_fail_memory(err) : ODP_OK;
     if (rc == ODP_OK) rc = odp_http_open(profile, &profile->issuer, cancel, &http, err);
     if (rc == ODP_OK) rc = odp_transfer_open(http, &request, &credentials, &body, &transfer, err);
     if (rc == ODP_OK) rc = read_token(profile, transfer, &body, token, renew_at_ms, verdict, err);
     odp_transfer_close(transfer);
     odp_http_close(http);
+    odp_buf_free(&secret);
+    odp_buf_free(&id);
     odp_buf_free(&body);
     odp_buf_free(&form);
     odp_buf_free(&target);
