@@ -64,6 +64,18 @@ static json_t *json_cell(odp_row row, int column)
                                                                  : json_integer(cell->integer);
 }
 
+static json_t *json_omissions(const odp_source *source)
+{
+    json_t *list = json_array();
+    for (const odp_omission *at = source->omitted; at; at = at->next) {
+        if (json_array_append_new(list, json_pack("{ss ss}", "property", at->path, "reason", at->reason)) == 0)
+            continue;
+        json_decref(list);
+        return NULL;
+    }
+    return list;
+}
+
 static odp_status print_json(const odp_source *source, odp_stream *rows, const char *command, odp_error *err)
 {
     json_t *fields = json_array();
@@ -77,8 +89,9 @@ static odp_status print_json(const odp_source *source, odp_stream *rows, const c
         failed |= json_array_append_new(fields, field) != 0;
     }
     if (rc == ODP_OK && !failed)
-        return cli_print_json(json_pack("{ss sb sb so ss}", "source", source->name, "delta", source->links_set != NULL,
-                                        "has_key", source->key_form == ODP_KEY_TRUE, "fields", fields, "add", command),
+        return cli_print_json(json_pack("{ss sb sb so so ss}", "source", source->name, "delta",
+                                        source->links_set != NULL, "has_key", source->key_form == ODP_KEY_TRUE,
+                                        "fields", fields, "left_out", json_omissions(source), "add", command),
                               err);
     json_decref(fields);
     return rc == ODP_OK ? odp_fail_memory(err) : rc;
@@ -101,6 +114,8 @@ static odp_status print_text(const odp_source *source, odp_stream *rows, const c
     cli_listing listing = {.headings = headings, .column_count = ODP_COUNT(headings)};
     ODP_TRY(cli_explore_list(rows, add_row, &listing, err));
     ODP_TRY(cli_write("\n", 1, err));
+    for (const odp_omission *at = source->omitted; at; at = at->next)
+        cli_print("%s is left out, because %s.", at->path, at->reason);
     cli_print("%s has %s.", source->name,
               source->links_set ? "delta: after the load, a sync fetches only changes"
                                 : "no delta: each sync reads it whole");
@@ -140,8 +155,8 @@ const cli_command cli_describe = {
     .synopsis = "SOURCE",
     .summary = "Show a source's fields, and the command that mirrors it",
     .description = "Shows each field's label, column type, currency or unit, whether it is part of the key, and which "
-                   "filters SAP accepts on it. The last line is an add command to paste. Reads no rows, and needs no "
-                   "catalog.",
+                   "filters SAP accepts on it. The last line is an add command to paste. Needs no catalog, and reads a "
+                   "row only to see whether SAP sends a field that it marks as invisible.",
     .example = "odp-mirror describe ZSD_SRV/EntityOf2LIS_11_VAITM",
     .min_arguments = 1,
     .max_arguments = 1,

@@ -29,13 +29,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     odp_status rc = odp_metadata_parse((const char *)data, size, &metadata, &err);
     fuzz_check_outcome(rc, &err);
     for (int i = 0; rc == ODP_OK && i < metadata.set_count; i++) {
-        odp_schema schema = {0};
-        odp_key_form key_form;
-        odp_status described = odp_fields_describe(&metadata, &metadata.sets[i], &schema, &key_form, &err);
+        odp_source source = {0};
+        odp_status described = odp_fields_describe(&metadata, &metadata.sets[i], &source, &err);
         fuzz_check_outcome(described, &err);
-        if (described == ODP_OK) use_schema(&schema);
+        if (described == ODP_OK) use_schema(&source.schema);
         odp_function_find(&metadata, &metadata.sets[i], "TerminateDeltasResult");
-        odp_schema_free(&schema);
+        odp_schema_free(&source.schema);
     }
     odp_metadata_free(&metadata);
     return 0;

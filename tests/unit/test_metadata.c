@@ -32,9 +32,13 @@ static odp_status parse(const char *definitions)
 
 static odp_status describe(const char *definitions)
 {
+    odp_source source = {0};
     odp_schema_free(&schema);
     ODP_TRY(parse(definitions));
-    return odp_fields_describe(&metadata, &metadata.sets[0], &schema, &key_form, &err);
+    odp_status rc = odp_fields_describe(&metadata, &metadata.sets[0], &source, &err);
+    schema = source.schema;
+    key_form = source.key_form;
+    return rc;
 }
 
 static void assert_refused(odp_status rc, const char *words)
@@ -93,7 +97,8 @@ static void flawed_types_are_refused(void **state)
     assert_refused(
         describe(TYPE(PROPERTY("C", "A.C")) "<ComplexType Name='C'>" PROPERTY("C", "A.C") "</ComplexType>" ONE_SET),
         "nest deeper");
-    assert_refused(describe(TYPE(PROPERTY("P", "Edm.Stream")) ONE_SET), "P has the unknown type");
+    assert_refused(describe(TYPE(PROPERTY("P", "Edm.Stream")) ONE_SET), "no fields");
+    assert_refused(describe(TYPE(KEY("P") PROPERTY("P", "Edm.Stream") PROPERTY("Q", "Edm.Byte")) ONE_SET), "no column");
     assert_refused(describe(TYPE(PROPERTY("P", "Edm.Byte") PROPERTY("P", "Edm.Byte")) ONE_SET), "twice");
     assert_refused(describe(TYPE(KEY("Q") PROPERTY("P", "Edm.Byte")) ONE_SET), "its key");
     assert_refused(describe(ONE_SET), "missing");

@@ -11,7 +11,9 @@ enum {
 typedef struct flattener {
     const odp_metadata *metadata;
     odp_schema *schema;
-    odp_buf path; /* of the property in hand */
+    odp_omission **omitted; /* the end of that list */
+    bool is_hidden;         /* the property in hand, or a complex one around it */
+    odp_buf path;           /* of the property in hand */
     odp_buf name;
     odp_buf unit;
     int visited;
@@ -69,7 +71,8 @@ static const char *unit_path(flattener *walk, const odp_element *property)
     return odp_buf_text(&walk->unit);
 }
 
-static odp_status add_field(flattener *walk, const odp_element *property, odp_edm edm, odp_error *err)
+static odp_status add_field(flattener *walk, const odp_element *property, odp_edm edm, odp_restriction restriction,
+                            odp_error *err)
 {
     const char *path = odp_buf_text(&walk->path);
     if (walk->schema->count == ODP_MAX_FIELDS)
@@ -83,7 +86,7 @@ static odp_status add_field(flattener *walk, const odp_element *property, odp_ed
         .semantics = odp_element_get(property, "sap:semantics"),
         .edm = edm,
         .role = role_of(path),
-        .restriction = restriction_of(property),
+        .restriction = restriction,
         .length = facet(property, "MaxLength", 0),
         .precision = facet(property, "Precision", 0),
         .scale = odp_element_has(property, "sap:variable-scale", "true") ? -1 : facet(property, "Scale", -1),
@@ -91,10 +94,30 @@ static odp_status add_field(flattener *walk, const odp_element *property, odp_ed
         .date_only = odp_element_has(property, "sap:display-format", "Date"),
         .digits_only = odp_element_has(property, "sap:display-format", "NonNegative"),
         .upper_case = odp_element_has(property, "sap:display-format", "UpperCase"),
+        .hidden = walk->is_hidden,
         .measure = odp_element_has(property, "sap:aggregation-role", "measure"),
     };
     if (walk->name.failed || walk->unit.failed) return odp_fail_memory(err);
     return odp_schema_add(walk->schema, &field, err);
+}
+
+static odp_status add_omission(odp_omission **end, const char *path, const char *reason, odp_arena *arena,
+                               odp_error *err)
+{
+    odp_omission omission = {odp_arena_text(arena, path), reason, NULL};
+    if (!omission.path || !(*end = odp_arena_alloc(arena, sizeof omission))) return odp_fail_memory(err);
+    **end = omission;
+    return ODP_OK;
+}
+
+static odp_status omit_property(flattener *walk, const char *type, odp_error *err)
+{
+    const char *reason = strncmp(type, "Collection(", strlen("Collection(")) == 0 ? "it is a collection"
+                         : strcmp(type, "Edm.Stream") == 0                        ? "it is a stream"
+                                                                                  : "its type is not one of OData V2";
+    ODP_TRY(add_omission(walk->omitted, odp_buf_text(&walk->path), reason, &walk->schema->arena, err));
+    walk->omitted = &(*walk->omitted)->next;
+    return ODP_OK;
 }
 
 static odp_status add_type(flattener *walk, const odp_element *type, int depth, odp_error *err);
@@ -109,10 +132,13 @@ static odp_status add_property(flattener *walk, const odp_element *property, int
     odp_buf_printf(&walk->path, "%s%s", depth ? "/" : "", name);
     ODP_TRY(odp_buf_check(&walk->path, err));
     int edm = odp_edm_from_name(type);
-    if (edm >= 0) return add_field(walk, property, (odp_edm)edm, err);
+    if (edm >= 0) return add_field(walk, property, (odp_edm)edm, restriction_of(property), err);
+    /* An enum arrives as its member's name, but a filter on it needs a literal that V2 lacks. */
+    if (odp_metadata_resolve(walk->metadata, "EnumType", type))
+        return add_field(walk, property, ODP_EDM_STRING, ODP_FILTER_NEVER, err);
     const odp_element *complex_type = odp_metadata_resolve(walk->metadata, "ComplexType", type);
     if (complex_type) return add_type(walk, complex_type, depth + 1, err);
-    return odp_fail(err, ODP_ERROR, "%s has the unknown type '%s'", odp_buf_text(&walk->path), type);
+    return omit_property(walk, type, err);
 }
 
 static odp_status add_type(flattener *walk, const odp_element *type, int depth, odp_error *err)
@@ -126,8 +152,10 @@ static odp_status add_type(flattener *walk, const odp_element *type, int depth, 
     if (depth == ODP_MAX_TYPE_DEPTH)
         return odp_fail(err, ODP_ERROR, "its complex types nest deeper than %d levels", ODP_MAX_TYPE_DEPTH);
     size_t size = walk->path.size;
+    bool is_within_hidden = walk->is_hidden;
     for (int i = 0; i < count; i++) {
         for (const odp_element *at = odp_element_child(lineage[i], "Property"); at; at = odp_element_next(at)) {
+            walk->is_hidden = is_within_hidden || odp_element_has(at, "sap:visible", "false");
             ODP_TRY(add_property(walk, at, depth, err));
             walk->path.size = size;
         }
@@ -154,7 +182,8 @@ static odp_status mark_key(const odp_element *key, odp_schema *schema, odp_error
             bool is_within = strncmp(field->path, name, size) == 0 && (!field->path[size] || field->path[size] == '/');
             if (is_within && !field->key) field->key = ++place;
         }
-        if (place == place_before) return odp_fail(err, ODP_ERROR, "its key has an unknown or repeated part %s", name);
+        if (place == place_before)
+            return odp_fail(err, ODP_ERROR, "its key has a part that is repeated or has no column: %s", name);
     }
     return ODP_OK;
 }
@@ -201,10 +230,11 @@ static odp_status settle_key(const odp_metadata *metadata, const odp_entity_set 
     return odp_schema_index_keys(schema, err);
 }
 
-odp_status odp_fields_describe(const odp_metadata *metadata, const odp_entity_set *set, odp_schema *schema,
-                               odp_key_form *key_form, odp_error *err)
+odp_status odp_fields_describe(const odp_metadata *metadata, const odp_entity_set *set, odp_source *source,
+                               odp_error *err)
 {
-    flattener walk = {.metadata = metadata, .schema = schema};
+    odp_schema *schema = &source->schema;
+    flattener walk = {.metadata = metadata, .schema = schema, .omitted = &source->omitted};
     odp_status rc = add_type(&walk, set->type, 0, err);
     odp_buf_free(&walk.path);
     odp_buf_free(&walk.name);
@@ -212,5 +242,22 @@ odp_status odp_fields_describe(const odp_metadata *metadata, const odp_entity_se
     if (rc != ODP_OK) return rc;
     if (schema->count == 0) return odp_fail(err, ODP_ERROR, "it has no fields");
     name_units(schema);
-    return settle_key(metadata, set, schema, key_form, err);
+    return settle_key(metadata, set, schema, &source->key_form, err);
+}
+
+odp_status odp_fields_omit(odp_source *source, int index, const char *reason, odp_error *err)
+{
+    odp_schema *schema = &source->schema;
+    odp_field gone = schema->fields[index];
+    odp_omission **end = &source->omitted;
+    while (*end) end = &(*end)->next;
+    ODP_TRY(add_omission(end, gone.path, reason, &schema->arena, err));
+    schema->count--;
+    for (int i = 0; i < schema->count; i++) {
+        odp_field *field = &schema->fields[i];
+        if (i >= index) *field = field[1];
+        field->slot = i;
+        if (strcmp(field->unit, gone.name) == 0) field->unit = "";
+    }
+    return odp_schema_index_keys(schema, err);
 }

@@ -4,6 +4,8 @@
 #include "odata/metadata/metadata.h"
 #include "odata/metadata/source.h"
 
-/* Fills `schema`, which starts zeroed and must be freed also after a failure. */
-odp_status odp_fields_describe(const odp_metadata *metadata, const odp_entity_set *set, odp_schema *schema,
-                               odp_key_form *key_form, odp_error *err);
+/* Fills the source's `schema`, `omitted` and `key_form`, which start zeroed. Free the schema also after a failure. */
+odp_status odp_fields_describe(const odp_metadata *metadata, const odp_entity_set *set, odp_source *source,
+                               odp_error *err);
+/* Moves a field that is not in the key from the schema to the omitted ones. `reason` is static. */
+odp_status odp_fields_omit(odp_source *source, int index, const char *reason, odp_error *err);

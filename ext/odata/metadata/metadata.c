@@ -14,6 +14,7 @@ typedef struct odp_definition {
 
 static const odp_xml_namespace namespaces[] = {
     {"http://www.sap.com/Protocols/SAPData", "sap:"},
+    {"http://www.successfactors.com/edm/sap", "sap:"},
     {"http://schemas.microsoft.com/ado/2007/08/dataservices/metadata", "m:"},
     {0},
 };
@@ -24,6 +25,7 @@ static const char *const elements[] = {"Property",
                                        "NavigationProperty",
                                        "EntityType",
                                        "ComplexType",
+                                       "EnumType",
                                        "Association",
                                        "AssociationSet",
                                        "EntityContainer",

@@ -29,7 +29,8 @@ typedef struct odp_metadata {
 odp_status odp_metadata_parse(const char *xml, size_t size, odp_metadata *metadata, odp_error *err);
 void odp_metadata_free(odp_metadata *metadata);
 
-/* The EntityType, ComplexType or Association that a name qualified by a namespace or an alias stands for, or NULL. */
+/* The EntityType, ComplexType, EnumType or Association that a name qualified by a namespace or an alias stands for, or
+ * NULL. */
 const odp_element *odp_metadata_resolve(const odp_metadata *metadata, const char *kind, const char *name);
 /* Lists a type after its base types, and returns how many there are; 0 if one is missing or they go too deep. */
 int odp_metadata_lineage(const odp_metadata *metadata, const odp_element *type,

@@ -7,6 +7,7 @@
 #include "odata/metadata/catalog.h"
 #include "odata/metadata/fields.h"
 #include "odata/metadata/functions.h"
+#include "odata/metadata/hidden.h"
 
 enum { LONGEST_NAME = 1024, LISTED_SETS = 8, ROOT_SEGMENTS = 5 };
 
@@ -174,7 +175,7 @@ static odp_status describe(const search *wanted, odp_source *source, odp_error *
         source->terminate = copy_function(odp_function_find(metadata, set, "SubscriptionTerminationDetails"), arena);
     }
     if (arena->failed) return odp_fail_memory(err);
-    if (odp_fields_describe(metadata, set, &source->schema, &source->key_form, err) == ODP_OK) return ODP_OK;
+    if (odp_fields_describe(metadata, set, source, err) == ODP_OK) return ODP_OK;
     return odp_context(err, "the $metadata of %s", source->name);
 }
 
@@ -209,6 +210,7 @@ odp_status odp_source_open(odp_client *client, const char *name, odp_source **so
     odp_status rc = locate(&wanted, name, err);
     if (rc == ODP_OK) rc = describe(&wanted, *source, err);
     odp_metadata_free(&wanted.metadata);
+    if (rc == ODP_OK) rc = odp_hidden_omit_unsent(client, *source, err);
     if (rc == ODP_OK) return ODP_OK;
     odp_source_free(*source);
     *source = NULL;

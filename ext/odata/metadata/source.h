@@ -15,6 +15,13 @@ typedef struct odp_function {
     const char *method; /* GET or POST */
 } odp_function;
 
+/* A property that has no column. */
+typedef struct odp_omission {
+    const char *path;
+    const char *reason; /* such as "it is a collection" */
+    struct odp_omission *next;
+} odp_omission;
+
 typedef struct odp_source {
     const char *name; /* a spelling that odp_source_open takes, and that names the set: ZSD_SRV/EntityOf2LIS_11_VAITM */
     const char *root; /* the service's path, with no slash at the end */
@@ -22,6 +29,7 @@ typedef struct odp_source {
     /* All properties in SAP's order, complex ones flattened, the ODQ_ pair included and marked by role.
      * Key flags are set only for ODP_KEY_TRUE, and never on the ODQ_ pair. Types are odp_field_default_type. */
     odp_schema schema;
+    odp_omission *omitted; /* the first of a list, which lies in the schema's arena; or NULL */
     odp_key_form key_form;
     bool is_odp;
     const char *links_set; /* NULL for a source without delta */
@@ -30,7 +38,8 @@ typedef struct odp_source {
     odp_arena arena;
 } odp_source;
 
-/* `name` is SERVICE/SET, SERVICE alone if it has one data set, or a path. Reads $metadata, with retries. */
+/* `name` is SERVICE/SET, SERVICE alone if it has one data set, or a path. Reads $metadata, with retries, and
+ * one row if only that can tell which fields are sent. */
 odp_status odp_source_open(odp_client *client, const char *name, odp_source **source, odp_error *err);
 void odp_source_free(odp_source *source); /* accepts NULL */
 /* Whether the field is part of a true key. */
