@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import wine
-from network import make_certificates, nginx, reserved_port
+from network import KEY_PASSWORD, make_certificates, nginx, reserved_port
 
 CONNECTIONS = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings\Connections"
 
@@ -90,7 +90,7 @@ def test_a_systems_file_that_anyone_can_change_is_refused(analyst, sim, source):
 
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
-    """The server's is for the name localhost."""
+    """The server's is for the name localhost. Wine imports only RSA keys."""
     folder = make_certificates(tmp_path_factory.mktemp("certificates"))
 
     def issue(name, subject, *options):
@@ -100,6 +100,9 @@ def certificates(tmp_path_factory):
     issue("ca", "Company root")
     issue("server", "localhost", "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=DNS:localhost",
           "-addext", "basicConstraints=CA:FALSE")
+    issue("anna", "anna", "-CA", "ca.pem", "-CAkey", "ca.key")
+    subprocess.run(["openssl", "pkcs12", "-export", "-in", "anna.pem", "-inkey", "anna.key", "-out", "anna.PFX",
+                    "-passout", f"pass:{KEY_PASSWORD}"], cwd=folder, check=True)
     return folder
 
 
@@ -122,6 +125,15 @@ def test_tls_trusts_windows_store_and_ca_file_and_nothing_else(tool, sim, source
             tool.run("sources", env=other)
             tool.load(source)
     assert tool.rows() == sim.rows("ITEMS")
+
+
+def test_a_client_certificate_logs_on_with_tls_12(tool, sim, source, certificates, tmp_path):
+    """Wine never offers TLS 1.3, so this cannot show that the limit avoids the crash in Windows 11."""
+    with nginx(tmp_path, sim, certificates, server="ssl_verify_client on;", logs_on=True) as url:
+        tool.env.update(ODP_URL=url.replace("127.0.0.1", "localhost"), ODP_LOGON="certificate",
+                        ODP_CA_FILE=wine.windows_path(certificates / "ca.pem"), ODP_KEY_PASSWORD=KEY_PASSWORD,
+                        ODP_CERTIFICATE_FILE=wine.windows_path(certificates / "anna.PFX"))
+        assert "ITEMS" in tool.run("sources").stdout
 
 
 def test_a_feed_to_s3_refuses_a_certificate_that_is_not_trusted(tool, sim, source, certificates, tmp_path):
