@@ -290,6 +290,17 @@ odp_status odp_batch_seal(odp_batch *batch, odp_error *err)
     return ODP_OK;
 }
 
+odp_value *odp_batch_own_column(odp_batch *batch, int column)
+{
+    odp_value *values = odp_arena_alloc(&batch->arena, (size_t)batch->row_count * sizeof *values);
+    uint16_t *codes = odp_arena_alloc(&batch->arena, (size_t)batch->row_count * sizeof *codes);
+    if (!values || !codes) return NULL;
+    for (int row = 0; row < batch->row_count; row++) codes[row] = (uint16_t)row;
+    batch->columns[column] = (odp_column){.values = values, .codes = codes, .value_count = batch->row_count};
+    batch->encoded = (odp_value){0};
+    return values;
+}
+
 odp_status odp_batch_copy(const odp_batch *batch, int column_count, odp_batch **copy, odp_error *err)
 {
     odp_row rows[ODP_BATCH_ROWS];

@@ -56,6 +56,9 @@ void odp_batch_add(odp_batch *batch, const odp_value *cells, uint8_t op);
 /* Rows may still be added afterwards. */
 odp_status odp_batch_seal(odp_batch *batch, odp_error *err);
 
+/* Gives a column of a sealed batch a value of its own for each row, for the caller to set. NULL if out of memory. */
+odp_value *odp_batch_own_column(odp_batch *batch, int column);
+
 /* A sealed copy of the first `column_count` columns. On failure *copy is NULL. */
 odp_status odp_batch_copy(const odp_batch *batch, int column_count, odp_batch **copy, odp_error *err);
 

@@ -1,80 +1,187 @@
 #include "sync/job.h"
 
 #include "core/os/clock.h"
+#include "store/tables/naming.h"
 #include "store/tables/reshape.h"
 
-odp_status sync_job_open_source(sync_job *job, odp_error *err)
+void odp_outcome_free(odp_outcome *outcome)
 {
-    return odp_source_open(job->client, job->table->source, &job->source, err);
+    odp_plan_free(&outcome->plan);
+    odp_source_free(outcome->source);
+    odp_arena_free(&outcome->arena);
 }
 
-odp_identity sync_identity_of(const odp_table *table)
+odp_status odp_job_open(odp_job *job, const odp_engine *engine, const char *table, const odp_sync_options *options,
+                        odp_outcome *outcome, odp_error *err)
 {
-    return (odp_identity){table->origin ? table->origin : "", table->client ? table->client : "",
-                          table->user ? table->user : ""};
+    static const odp_sync_options none = {0};
+    sqlite3 *db = engine->mirror->db;
+    *job = (odp_job){.engine = engine,
+                     .options = options ? options : &none,
+                     .outcome = outcome,
+                     .mirror = engine->mirror,
+                     .watcher = &engine->watcher,
+                     .reloads = options && options->reload,
+                     .plan = &outcome->plan};
+    outcome->sync = job->options->sync;
+    if (options && !options->sync) {
+        ODP_TRY(odp_mirror_last_sync(db, "main", &outcome->sync, err));
+        outcome->sync++;
+    }
+    ODP_TRY(odp_table_load(db, "main", table, &job->table, err));
+    if (!(outcome->table = odp_arena_text(&outcome->arena, job->table->name))) return odp_fail_memory(err);
+    outcome->was_loaded = job->table->first_sync;
+    ODP_TRY(odp_checkpoint_read(job->table, &job->checkpoint, err));
+    return odp_settings_read(job->checkpoint.table_id ? job->checkpoint.settings : job->table->settings,
+                             &job->table->arena, &job->settings, err);
 }
 
-odp_status sync_job_check_identity(const sync_job *job, const odp_identity *recorded, odp_error *err)
+void odp_job_close(odp_job *job)
+{
+    odp_comparison_free(&job->comparison);
+    odp_table_free(job->table);
+}
+
+static odp_status check_identity(const odp_job *job, const char *origin, const char *client, const char *user,
+                                 odp_error *err)
 {
     const odp_identity *now = odp_client_identity(job->client);
-    const char *way_out =
-        "put the settings back, or run odp-mirror sync --reload to replace the rows with what you see now";
-    if (strcmp(recorded->client, now->client) != 0)
-        return odp_fail_hint(err, ODP_DECISION, way_out,
-                             "the rows came from client '%s', but the settings now say '%s'", recorded->client,
-                             now->client);
-    if (sqlite3_stricmp(recorded->user, now->user) != 0)
-        return odp_fail_hint(err, ODP_DECISION, way_out,
-                             "the rows were read as user '%s', but the settings now say '%s'", recorded->user,
-                             now->user);
-    if (strcmp(recorded->origin, now->origin) == 0 || job->options.new_host) return ODP_OK;
-    return odp_fail_hint(err, ODP_DECISION,
-                         "if it is the same system under a new name, odp-mirror sync --new-host keeps the position; if "
-                         "not, --reload replaces the rows",
-                         "the rows came from %s, but the settings now say %s", recorded->origin, now->origin);
+    if (strcmp(client, now->client) != 0)
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_SAME_LOGON,
+                               "the rows came from client '%s', but the settings now say '%s'", client, now->client);
+    if (sqlite3_stricmp(user, now->user) != 0)
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_SAME_LOGON,
+                               "the rows were read as user '%s', but the settings now say '%s'", user, now->user);
+    if (strcmp(origin, now->origin) == 0 || job->options->new_host) return ODP_OK;
+    return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_NEW_HOST, "the rows came from %s, but the settings now say %s",
+                           origin, now->origin);
 }
 
-void sync_table_set_identity(odp_table *table, const odp_identity *identity)
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err)
+{
+    const odp_table *table = job->table;
+    const odp_checkpoint *load = follows_load && job->checkpoint.table_id ? &job->checkpoint : NULL;
+    const char *system = follows_load && job->settings.system ? job->settings.system : table->system;
+    ODP_TRY(job->engine->client_for(job->engine->context, system, &job->client, err));
+    bool has_begun = table->first_sync || (load && (load->next || load->complete || load->asked_at));
+    if (has_begun && !job->reloads)
+        ODP_TRY(
+            load ? check_identity(job, load->origin, load->client, load->user, err)
+                 : check_identity(job, or_empty(table->origin), or_empty(table->client), or_empty(table->user), err));
+    ODP_TRY(odp_source_open(job->client, table->source, &job->outcome->source, err));
+    job->source = job->outcome->source;
+    return ODP_OK;
+}
+
+static odp_status plan(odp_job *job, const odp_contract *staged, bool is_load, odp_error *err)
+{
+    const odp_table *table = job->table;
+    odp_contract contract = {0};
+    odp_stored_contract stored = {table->contract, table->settings, &table->schema, table->init_select,
+                                  table->init_filter};
+    odp_row_facts facts = {table->patched, table->filled, !odp_reads_setup_tables(job->source)};
+    const odp_contract *base = staged ? staged : table->first_sync ? &contract : NULL;
+    odp_plan_free(job->plan);
+    odp_comparison_free(&job->comparison);
+    odp_status rc = table->first_sync ? odp_contract_read(&contract, &stored, job->source, err) : ODP_OK;
+    if (rc == ODP_OK) rc = odp_plan_make(job->plan, job->source, &job->settings, base, is_load, err);
+    if (rc == ODP_OK && table->first_sync)
+        rc = odp_contracts_compare(&contract, &job->plan->contract, facts, &job->comparison, err);
+    odp_contract_free(&contract);
+    job->outcome->has_plan = rc == ODP_OK;
+    return rc;
+}
+
+odp_status odp_job_plan(odp_job *job, bool is_load, odp_error *err)
+{
+    return plan(job, NULL, is_load, err);
+}
+
+odp_status odp_job_plan_from(odp_job *job, const odp_contract *staged, odp_error *err)
+{
+    return plan(job, staged, false, err);
+}
+
+odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extraction *extraction, odp_error *err)
+{
+    *extraction = (odp_extraction){.client = job->client, .mirror = job->mirror, .watcher = job->watcher};
+    return odp_extraction_open(extraction, job->plan, kind, job->table->id, err);
+}
+
+odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *records, odp_error *err)
+{
+    odp_table *table = job->table;
+    application.table = table;
+    application.plan = job->plan;
+    application.is_new = job->comparison.is_new;
+    application.sync = job->outcome->sync;
+    application.cancel = &job->mirror->host.cancel;
+    application.watcher = job->watcher;
+    application.counts = &job->counts;
+    table->contract = odp_contract_write(&job->plan->contract, &table->arena);
+    if (table->first_sync) {
+        int64_t rows = table->rows;
+        ODP_TRY(odp_reshape_fields(table, &job->plan->contract.schema, application.sync, err));
+        job->counts.deleted += rows - table->rows;
+    }
+    return records ? odp_apply_records(&application, records, err) : ODP_OK;
+}
+
+odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *settings, odp_error *err)
+{
+    odp_table_set_settings(job->table, settings);
+    if (job->settings.system) job->table->system = job->settings.system;
+    if (job->settings.storage) ODP_TRY(odp_reshape_storage(job->table, job->settings.storage, err));
+    if (job->settings.name) ODP_TRY(odp_table_rename(job->table, job->settings.name, err));
+    job->settings.name = job->settings.system = job->settings.storage = NULL;
+    return ODP_OK;
+}
+
+odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err)
+{
+    odp_outcome *outcome = job->outcome;
+    odp_counts counts = job->counts;
+    job->counts = (odp_counts){0};
+    if (rc == ODP_OK) rc = odp_table_save(job->table, err);
+    const char *name = rc == ODP_OK ? odp_arena_text(&outcome->arena, job->table->name) : NULL;
+    if (rc == ODP_OK && !name) rc = odp_fail_memory(err);
+    ODP_TRY(odp_mirror_end(job->mirror, rc, err));
+    outcome->table = name;
+    outcome->has_recorded = job->table->last_sync == outcome->sync;
+    outcome->counts.loaded += counts.loaded;
+    outcome->counts.inserted += counts.inserted;
+    outcome->counts.updated += counts.updated;
+    outcome->counts.deleted += counts.deleted;
+    return ODP_OK;
+}
+
+void odp_table_set_identity(odp_table *table, const odp_identity *identity)
 {
     table->origin = odp_arena_text(&table->arena, identity->origin);
     table->client = odp_arena_text(&table->arena, identity->client);
     table->user = odp_arena_text(&table->arena, identity->user);
 }
 
-void sync_table_set_settings(odp_table *table, const json_t *settings)
+void odp_table_set_settings(odp_table *table, const odp_table_settings *settings)
 {
     odp_buf filter = {0};
-    const char *expression;
-    for (size_t i = 0; (expression = sync_setting_item(settings, "filter", i)); i++)
-        odp_buf_printf(&filter, "%s%s", i ? " AND " : "", expression);
+    for (int i = 0; i < settings->filter.count; i++)
+        odp_buf_printf(&filter, "%s%s", i ? " AND " : "", settings->filter.items[i]);
     table->filter = filter.size ? odp_arena_text(&table->arena, odp_buf_text(&filter)) : NULL;
     table->arena.failed |= filter.failed;
     odp_buf_free(&filter);
-    table->apply = sync_apply_names[sync_apply_of(settings)];
-    table->settings = sync_settings_text(settings, &table->arena);
+    table->apply = odp_apply_names[odp_settings_apply_mode(settings)];
+    table->settings = odp_settings_write(settings, ODP_EFFECT_READING | ODP_EFFECT_ROWS, &table->arena);
 }
 
-void sync_table_set_synced(odp_table *table)
+const char *odp_table_time_now(odp_table *table)
 {
     char text[ODP_TIME_TEXT_BYTES];
     odp_civil now = odp_civil_from_ms(odp_clock_now_ms() / 1000 * 1000);
-    table->synced_at = odp_arena_copy(&table->arena, text, odp_civil_format(&now, text));
-    table->state = "ready";
-    table->error = NULL;
-}
-
-odp_status sync_job_apply(sync_job *job, const sync_plan *plan, sync_folding how, odp_sorter *records, odp_error *err)
-{
-    odp_table *table = job->table;
-    sync_application application = {table,         plan,        how, 0, job->sync, &job->mirror->host.cancel,
-                                    &job->watcher, &job->counts};
-    for (int i = 0; i < table->schema.count; i++)
-        if (table->schema.fields[i].slot >= application.first_new_slot)
-            application.first_new_slot = table->schema.fields[i].slot + 1;
-    if (table->first_sync) {
-        int64_t rows = table->rows;
-        ODP_TRY(odp_reshape_fields(table, &plan->schema, job->sync, err));
-        job->counts.deleted += rows - table->rows;
-    }
-    return records ? sync_apply_records(&application, records, err) : ODP_OK;
+    return odp_arena_copy(&table->arena, text, odp_civil_format(&now, text));
 }

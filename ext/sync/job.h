@@ -1,41 +1,63 @@
-/* job.h - what all work on one table needs: the mirror, the table, its source and the way to SAP. */
+/* job.h - what all of the engine's work on one table shares: the table, its settings and contract, and the way to SAP.
+ * After a transaction has failed, the table in memory is spent. */
 #pragma once
 
-#include "odata/metadata/source.h"
-#include "store/mirror.h"
-#include "sync/apply/apply.h"
+#include "sync/contract/compatibility.h"
+#include "sync/engine.h"
+#include "sync/extract/extraction.h"
+#include "sync/extract/load_checkpoint.h"
 
-/* What the person allowed for this run. None of it is ever stored. */
-typedef struct sync_options {
-    int64_t max_rows; /* or 0 */
-    bool reload, take_over, discard, allow_empty, new_host;
-} sync_options;
-
-/* Start with the first members set and the rest zeroed. */
-typedef struct sync_job {
+typedef struct odp_job {
+    const odp_engine *engine;
+    const odp_sync_options *options;
+    odp_outcome *outcome;
     odp_mirror *mirror;
-    odp_client *client;
+    const odp_watcher *watcher;
+
     odp_table *table;
-    sync_options options;
-    sync_watcher watcher;
-    int64_t sync; /* the number that this run has if it changes anything */
+    odp_checkpoint checkpoint;
+    /* What the table is to have: the settings of its pending load, if there is one. Name, system and storage are set
+     * only where they are to change. */
+    odp_table_settings settings;
+    bool reloads; /* by an option, or by what follows from one */
 
-    odp_source *source;
-    sync_counts counts;
-    bool has_loaded;
-    int64_t paused_at; /* rows staged, if --max-rows paused a load; else -1 */
-} sync_job;
+    odp_client *client;
+    const odp_source *source;
+    odp_plan *plan;            /* the outcome's */
+    odp_comparison comparison; /* of the table's contract with the plan's, if the table is loaded */
+    odp_counts counts;         /* of the transaction that is open */
+    const char *seen_token;    /* where a delta that was not stored has left SAP */
+} odp_job;
 
-/* Reads $metadata. The caller frees `source`. */
-odp_status sync_job_open_source(sync_job *job, odp_error *err);
-/* Fails unless the client is the one that the rows came from, or the person said that the host has a new name. */
-odp_status sync_job_check_identity(const sync_job *job, const odp_identity *recorded, odp_error *err);
-odp_identity sync_identity_of(const odp_table *table);
+/* `options` is NULL for work that adds nothing to the history. odp_job_close is due even if this fails. */
+odp_status odp_job_open(odp_job *job, const odp_engine *engine, const char *table, const odp_sync_options *options,
+                        odp_outcome *outcome, odp_error *err);
+void odp_job_close(odp_job *job);
+
+/* Gets the client and reads $metadata. Unless the job reloads, it fails if the rows came from another system or user:
+ * with `follows_load` those of a pending load, and else the table's. */
+odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err);
+
+/* Makes the plan for the job's settings, from the table's contract, and compares the two. */
+odp_status odp_job_plan(odp_job *job, bool is_load, odp_error *err);
+/* The same from the contract that a pending load's rows were read under. */
+odp_status odp_job_plan_from(odp_job *job, const odp_contract *staged, odp_error *err);
+
+/* An extraction under the plan that stages in the mirror. */
+odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extraction *extraction, odp_error *err);
+
+/* The rest is for a write transaction. */
+
+/* Gives the table the plan's contract, and applies the records, which may be NULL. Of `application` the caller sets
+ * only what is particular to its records. */
+odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *records, odp_error *err);
+/* Gives the table the job's settings, and its name, system and storage. */
+odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *settings, odp_error *err);
+/* Saves the table and commits if `rc` is ODP_OK, and else rolls back. */
+odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err);
 
 /* These change the table in memory only. */
-void sync_table_set_identity(odp_table *table, const odp_identity *identity);
-void sync_table_set_settings(odp_table *table, const json_t *settings);
-void sync_table_set_synced(odp_table *table);
-
-/* Within the caller's transaction: gives the table the plan's fields if it has rows, and applies the records. */
-odp_status sync_job_apply(sync_job *job, const sync_plan *plan, sync_folding how, odp_sorter *records, odp_error *err);
+void odp_table_set_identity(odp_table *table, const odp_identity *identity);
+void odp_table_set_settings(odp_table *table, const odp_table_settings *settings);
+/* The time now, as a table's age is stored. Running out of memory shows in the table's arena. */
+const char *odp_table_time_now(odp_table *table);

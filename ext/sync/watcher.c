@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void sync_progress(const sync_watcher *watcher, const char *activity, int64_t rows)
+void odp_progress(const odp_watcher *watcher, const char *activity, int64_t rows)
 {
     if (watcher->progress) watcher->progress(watcher->context, activity, rows);
 }
 
-void sync_notice(const sync_watcher *watcher, const char *format, ...)
+void odp_notice(const odp_watcher *watcher, const char *format, ...)
 {
     char text[4096];
     va_list arguments;

@@ -41,7 +41,7 @@ static const cli_option options[] = {
     {.name = "storage",
      .kind = CLI_CHOICE,
      .placeholder = "KIND",
-     .choices = cli_storage_names,
+     .choices = odp_storage_names,
      .help = "What the tables become"},
     {0},
 };

@@ -32,9 +32,9 @@ static odp_status choose_apply(const odp_source *source, const char **apply, odp
 {
     *apply = source->key_form == ODP_KEY_TRUE ? NULL : "append";
     if (source->key_form != ODP_KEY_EVERY_FIELD || sqlite3_strglob("FactsOf*", source->set) != 0) return ODP_OK;
-    sync_plan plan = {0};
-    odp_status rc = sync_plan_make(&plan, source, "{\"apply\":\"sum\"}", NULL, SYNC_FOR_LOAD, err);
-    sync_plan_free(&plan);
+    odp_plan plan = {0};
+    odp_status rc = odp_plan_make(&plan, source, &(odp_table_settings){.apply = "sum"}, NULL, true, err);
+    odp_plan_free(&plan);
     if (rc == ODP_OK) *apply = "sum";
     return rc == ODP_NOMEM ? rc : ODP_OK;
 }

@@ -1,9 +1,7 @@
 #include "commands/shared/checkup.h"
 #include "commands/shared/mirror.h"
 #include "store/check.h"
-#include "sync/extract/delta_links.h"
-#include "sync/extract/load_checkpoint.h"
-#include "sync/job.h"
+#include "sync/engine.h"
 #include "ui/human.h"
 #include "ui/json.h"
 #include "ui/print.h"
@@ -34,53 +32,32 @@ static void hear(void *context, const char *step, cli_result result, const char 
     if (*mend) cli_print("%-8s %-13s %s", "", "mend:", mend);
 }
 
-/* Sets *state, or fails with what the next sync would stop at. It only reads SAP's list of tokens. */
-static odp_status judge_subscription(sync_job *job, odp_delta_links *links, const char **state, odp_error *err)
+static odp_status lend_client(void *client, const char *system, odp_client **lent, odp_error *err)
 {
-    const odp_table *table = job->table;
-    sync_pending pending;
-    *state = "none is needed: the source has no delta";
-    if (!job->source->links_set) return ODP_OK;
-    ODP_TRY(sync_pending_read(job->table, &pending, err));
-    ODP_TRY(odp_subscription_links(job->client, job->source, links, err));
-    *state = "it is this mirror's";
-    bool is_ours = sync_owns_subscription(table, &pending, links);
-    if (!is_ours && links->count) {
-        if (table->init_token || pending.init_token) return sync_fail_taken_over(err);
-        return odp_fail_hint(
-            err, ODP_DECISION,
-            "give this mirror an SAP user of its own, or end the other with odp-mirror sync --take-over",
-            "this SAP user has a subscription that this mirror did not begin");
+    (void)system, (void)err;
+    *lent = client;
+    return ODP_OK;
+}
+
+static const char *words_for(const odp_outcome *found)
+{
+    switch (found->subscription) {
+    case ODP_SUBSCRIPTION_OURS: return "it is this mirror's";
+    case ODP_SUBSCRIPTION_MISSING: return found->was_loaded ? "none" : "none yet: the first sync begins it";
+    default: return "none is needed: the source has no delta";
     }
-    if (!is_ours) *state = table->first_sync ? "none" : "none yet: the first sync begins it";
-    if (!table->token || pending.table_id || odp_delta_links_find(links, table->token) >= 0) return ODP_OK;
-    return odp_fail_hint(err, ODP_DECISION, "run odp-mirror sync; if SAP refuses the token, odp-mirror sync --reload",
-                         "SAP no longer lists the mirror's position, so changes may have been lost");
 }
 
 static odp_status check_table(doctor *self, odp_client *client, const char *name, odp_error *err)
 {
-    sync_job job = {.mirror = self->mirror, .client = client};
-    odp_delta_links links = {0};
-    const char *step = "service";
-    const char *state = NULL;
-    odp_status rc = odp_table_load(self->mirror->db, "main", name, &job.table, err);
-    if (rc == ODP_OK) rc = sync_job_open_source(&job, err);
-    if (rc == ODP_OK && job.table->first_sync) {
-        odp_identity recorded = sync_identity_of(job.table);
-        rc = sync_job_check_identity(&job, &recorded, err);
-    }
-    if (rc == ODP_OK) {
-        cli_checkup_pass(&self->checkup, step, "%s: %s answers", name, job.source->name);
-        step = "subscription";
-        rc = judge_subscription(&job, &links, &state, err);
-    }
-    if (rc == ODP_OK) cli_checkup_pass(&self->checkup, step, "%s: %s", name, state);
+    odp_engine engine = {.mirror = self->mirror, .client_for = lend_client, .context = client};
+    odp_outcome found = {0};
+    odp_status rc = odp_engine_inspect(&engine, name, &found, err);
+    if (found.source) cli_checkup_pass(&self->checkup, "service", "%s: %s answers", name, found.source->name);
+    if (rc == ODP_OK) cli_checkup_pass(&self->checkup, "subscription", "%s: %s", name, words_for(&found));
     if (rc != ODP_OK) odp_context(err, "%s", name);
-    if (rc != ODP_OK) cli_checkup_fail(&self->checkup, step, err);
-    odp_delta_links_free(&links);
-    odp_source_free(job.source);
-    odp_table_free(job.table);
+    if (rc != ODP_OK) cli_checkup_fail(&self->checkup, found.source ? "subscription" : "service", err);
+    odp_outcome_free(&found);
     return rc;
 }
 

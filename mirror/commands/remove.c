@@ -1,54 +1,30 @@
 #include "commands/shared/mirror.h"
-#include "commands/shared/systems.h"
 #include "commands/shared/work.h"
-#include "sync/extract/load_checkpoint.h"
-#include "sync/sync.h"
 #include "ui/print.h"
 
-static odp_status end_subscription(const cli_call *call, sync_job *job, const char **outcome, odp_error *err)
+static const char *words_for(odp_subscription_state subscription)
 {
-    sync_pending pending;
-    sync_ending ending;
-    ODP_TRY(sync_pending_read(job->table, &pending, err));
-    if (!job->table->init_token && !pending.asked_at) return ODP_OK;
-    *outcome = "; its subscription stays in SAP";
-    if (cli_given(call, "keep-subscription")) return ODP_OK;
-    odp_status rc = cli_client_open(call, job->table->system, &job->client, err);
-    if (rc == ODP_OK) rc = sync_end_subscription(job, &ending, err);
-    odp_client_close(job->client);
-    if (rc != ODP_OK) {
-        if (rc != ODP_AUTH) odp_hint(err, "nothing was removed; with --keep-subscription, remove works without SAP");
-        return rc;
+    switch (subscription) {
+    case ODP_SUBSCRIPTION_NOT_ASKED: return "; its subscription stays in SAP";
+    case ODP_SUBSCRIPTION_ENDED: return ", and its subscription ended";
+    case ODP_SUBSCRIPTION_FOREIGN: return "; the subscription is someone else's by now, and stays";
+    case ODP_SUBSCRIPTION_MISSING: return "; SAP had no subscription for it any more";
+    default: return "";
     }
-    *outcome = ending == SYNC_ENDED        ? ", and its subscription ended"
-               : ending == SYNC_LEFT_ALONE ? "; the subscription is someone else's by now, and stays"
-                                           : "; SAP had no subscription for it any more";
-    return ODP_OK;
-}
-
-static odp_status remove_table(const sync_job *job, odp_error *err)
-{
-    ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_status rc = job->table->first_sync
-                        ? odp_db_exec(job->mirror->db, err, "DROP TABLE IF EXISTS \"%w\"", job->table->name)
-                        : ODP_OK;
-    if (rc == ODP_OK) rc = odp_table_forget(job->table, err);
-    ODP_TRY(odp_mirror_end(job->mirror, rc, err));
-    odp_mirror_shrink(job->mirror);
-    return ODP_OK;
 }
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
     odp_mirror *mirror;
+    cli_systems systems = {.call = call};
     cli_work work;
-    const char *outcome = "";
     ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &mirror, err));
-    odp_status rc = cli_work_open(&work, mirror, call->arguments[1], err);
-    if (rc == ODP_OK) rc = end_subscription(call, &work.job, &outcome, err);
-    if (rc == ODP_OK) rc = remove_table(&work.job, err);
-    if (rc == ODP_OK) cli_print("%s: removed%s", work.job.table->name, outcome);
+    cli_work_open(&work, mirror, &systems);
+    odp_status rc =
+        odp_engine_remove(&work.engine, call->arguments[1], cli_given(call, "keep-subscription"), &work.outcome, err);
+    if (rc == ODP_OK) cli_print("%s: removed%s", work.outcome.table, words_for(work.outcome.subscription));
     rc = cli_work_close(&work, rc, err);
+    cli_systems_close(&systems);
     odp_mirror_close(mirror);
     return rc;
 }

@@ -8,10 +8,14 @@ static odp_status add_label(const cli_call *call, odp_mirror *mirror, const cli_
 {
     const char *label = cli_text(call, "label");
     int64_t sync = 0;
-    for (int i = 0; i < tasks->count; i++)
-        if (tasks->items[i].has_paused)
+    for (const cli_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        if (task->has_old_rows)
+            return odp_fail_hint(err, ODP_ERROR, "give it to a sync without --max-rows",
+                                 "the rows of %s are older than this sync, so the label was not set", task->name);
+        if (task->has_paused)
             return odp_fail_hint(err, ODP_ERROR, "give it to the sync that completes the load",
                                  "a load is paused, so the label was not set");
+    }
     ODP_TRY(odp_mirror_begin(mirror, true, err));
     ODP_TRY(odp_mirror_end(mirror, odp_label_add(mirror->db, label, &sync, err), err));
     (cli_given(call, "json") ? cli_note : cli_print)("%s names sync %lld", label, (long long)sync);
@@ -33,7 +37,7 @@ static odp_status run_once(const cli_call *call, odp_mirror *mirror, cli_jobs *p
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
-    sync_schedule schedule;
+    cli_schedule schedule;
     odp_mirror *mirror;
     cli_tasks tasks = {0};
     cli_jobs *pool = NULL;
@@ -57,7 +61,8 @@ static const cli_option options[] = {
     {.name = "label",
      .kind = CLI_TEXT,
      .placeholder = "NAME",
-     .help = "Name the state after this sync, for --as-of, if all tables succeed"},
+     .help = "Name the state after this sync, for --as-of, if all tables succeed. A label covers every loaded table, "
+             "so all of those are synced"},
     {.name = "max-rows",
      .kind = CLI_COUNT,
      .placeholder = "N",

@@ -45,7 +45,7 @@ static odp_status check_offline(run_state *state, const char *name, odp_error *e
     return rc;
 }
 
-static odp_status report_diagnosis(run_state *state, const char *name, const sync_diagnosis *diagnosis, odp_error *err)
+static odp_status report_diagnosis(run_state *state, const char *name, const odp_diagnosis *diagnosis, odp_error *err)
 {
     if (diagnosis->differs) state->outcome = ODP_DIFFERENT;
     if (!state->tables) return cli_diagnosis_print(name, diagnosis, err);
@@ -55,11 +55,10 @@ static odp_status report_diagnosis(run_state *state, const char *name, const syn
 static odp_status compare_with_sap(run_state *state, const char *name, odp_error *err)
 {
     cli_work work;
-    sync_diagnosis diagnosis = {0};
+    odp_diagnosis diagnosis = {0};
     odp_buf damage = {0};
-    odp_status rc = cli_work_open(&work, state->mirror, name, err);
-    if (rc == ODP_OK) rc = cli_systems_client(&state->systems, work.job.table->system, &work.job.client, err);
-    if (rc == ODP_OK) rc = sync_verify(&work.job, &diagnosis, err);
+    cli_work_open(&work, state->mirror, &state->systems);
+    odp_status rc = odp_engine_verify(&work.engine, name, &work.outcome, &diagnosis, err);
     if (rc == ODP_OK) {
         rc = report_diagnosis(state, name, &diagnosis, err);
     } else if (rc == ODP_CORRUPT) {
@@ -67,7 +66,7 @@ static odp_status compare_with_sap(run_state *state, const char *name, odp_error
         rc = report_damage(state, name, &damage, err);
     }
     odp_buf_free(&damage);
-    sync_diagnosis_free(&diagnosis);
+    odp_diagnosis_free(&diagnosis);
     return cli_work_close(&work, rc, err);
 }
 

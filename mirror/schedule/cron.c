@@ -94,7 +94,7 @@ static odp_status read_field(const field *kind, const char *word, uint64_t *set,
     return ODP_USAGE;
 }
 
-static bool has_a_real_date(const sync_cron *cron)
+static bool has_a_real_date(const cli_cron *cron)
 {
     for (int month = 1; month <= 12; month++)
         for (int day = 1; day <= 31; day++)
@@ -114,7 +114,7 @@ static const char *spelled_out(const char *text)
     return text;
 }
 
-odp_status sync_cron_parse(const char *text, sync_cron *cron, odp_error *err)
+odp_status cli_cron_parse(const char *text, cli_cron *cron, odp_error *err)
 {
     const char *words[FIELD_COUNT];
     int count = 0;
@@ -123,7 +123,7 @@ odp_status sync_cron_parse(const char *text, sync_cron *cron, odp_error *err)
         text += strcspn(text, BLANKS);
     }
     if (count != FIELD_COUNT) return odp_fail_hint(err, ODP_USAGE, FORM, "--cron takes 5 fields, not %d", count);
-    *cron = (sync_cron){.takes_either_day = *words[2] != '*' && *words[4] != '*'};
+    *cron = (cli_cron){.takes_either_day = *words[2] != '*' && *words[4] != '*'};
     uint64_t *sets[FIELD_COUNT] = {&cron->minutes, &cron->hours, &cron->days, &cron->months, &cron->weekdays};
     for (int i = 0; i < FIELD_COUNT; i++) ODP_TRY(read_field(&fields[i], words[i], sets[i], err));
     cron->weekdays = (cron->weekdays | cron->weekdays >> 7) & 0x7F;
@@ -138,7 +138,7 @@ static int64_t wall_ms(int64_t ms)
     return odp_civil_to_ms(&local);
 }
 
-static bool matches_day(const sync_cron *cron, int64_t wall)
+static bool matches_day(const cli_cron *cron, int64_t wall)
 {
     odp_civil civil = odp_civil_from_ms(wall);
     bool has_day = has(cron->days, civil.day);
@@ -146,7 +146,7 @@ static bool matches_day(const sync_cron *cron, int64_t wall)
     return has(cron->months, civil.month) && (cron->takes_either_day ? has_day || has_weekday : has_day && has_weekday);
 }
 
-static bool matches(const sync_cron *cron, int64_t wall)
+static bool matches(const cli_cron *cron, int64_t wall)
 {
     odp_civil civil = odp_civil_from_ms(wall);
     return has(cron->minutes, civil.minute) && has(cron->hours, civil.hour) && matches_day(cron, wall);
@@ -158,7 +158,7 @@ static bool was_shown_before(int64_t ms, int64_t wall)
     return set_back > 0 && wall_ms(ms - set_back) == wall;
 }
 
-static bool fires(const sync_cron *cron, int64_t ms, int64_t wall)
+static bool fires(const cli_cron *cron, int64_t ms, int64_t wall)
 {
     if (cron->hours == EVERY_HOUR) return matches(cron, wall);
     for (int64_t skipped = wall_ms(ms - MINUTE_MS) + MINUTE_MS; skipped < wall; skipped += MINUTE_MS)
@@ -167,7 +167,7 @@ static bool fires(const sync_cron *cron, int64_t ms, int64_t wall)
 }
 
 /* Walks through real time, since a wall time may not exist, or exist twice. */
-int64_t sync_cron_next(const sync_cron *cron, int64_t after_ms)
+int64_t cli_cron_next(const cli_cron *cron, int64_t after_ms)
 {
     for (int64_t ms = after_ms / MINUTE_MS * MINUTE_MS + MINUTE_MS;;) {
         int64_t wall = wall_ms(ms);

@@ -106,7 +106,7 @@ static cli_task *take_task(cli_jobs *pool)
             if (!task->is_waiting || is_blocked) continue;
             task->is_waiting = false;
             /* Its window may have closed while it waited. */
-            task->is_running = !task->turn.schedule || sync_turn_is_due(&task->turn, odp_clock_now_ms());
+            task->is_running = !task->turn.schedule || cli_turn_is_due(&task->turn, odp_clock_now_ms());
             if (task->is_running) return task;
         }
         if (!has_more) break;

@@ -34,10 +34,10 @@ static odp_status refuse_on_schedule(const cli_call *call, const char *option, o
                          "--%s is for a single sync, and does not go with --every or --cron", option);
 }
 
-odp_status cli_schedule_read(const cli_call *call, sync_schedule *schedule, odp_error *err)
+odp_status cli_schedule_read(const cli_call *call, cli_schedule *schedule, odp_error *err)
 {
     const char *cron = cli_text(call, "cron");
-    *schedule = (sync_schedule){.every_ms = cli_number(call, "every", 0), .window_ms = cli_number(call, "window", 0)};
+    *schedule = (cli_schedule){.every_ms = cli_number(call, "every", 0), .window_ms = cli_number(call, "window", 0)};
     if (cron && schedule->every_ms)
         return odp_fail_hint(err, ODP_USAGE, "odp-mirror set FILE TABLE --every gives one table its own interval",
                              "give --every or --cron, not both");
@@ -48,7 +48,7 @@ odp_status cli_schedule_read(const cli_call *call, sync_schedule *schedule, odp_
     for (const cli_option *option = cli_reload_options; option->name; option++)
         ODP_TRY(refuse_on_schedule(call, option->name, err));
     ODP_TRY(refuse_on_schedule(call, "label", err));
-    return cron ? sync_cron_parse(cron, &schedule->cron, err) : ODP_OK;
+    return cron ? cli_cron_parse(cron, &schedule->cron, err) : ODP_OK;
 }
 
 /* Makes the tasks that are due wait for a job. Returns how long it is until the first one, or -1 if none is left. */
@@ -58,7 +58,7 @@ static int64_t call_due_tasks(cli_tasks *tasks)
     int64_t shortest_ms = -1;
     for (cli_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         if (task->is_set_aside) continue;
-        task->is_waiting = sync_turn_is_due(&task->turn, now_ms);
+        task->is_waiting = cli_turn_is_due(&task->turn, now_ms);
         int64_t wait_ms = task->is_waiting ? 0 : task->turn.due_ms - now_ms;
         if (shortest_ms < 0 || wait_ms < shortest_ms) shortest_ms = wait_ms;
     }
@@ -80,14 +80,14 @@ static odp_status run_until_stopped(const cli_call *call, cli_jobs *pool, cli_ta
     }
 }
 
-odp_status cli_scheduler_run(const cli_call *call, const sync_schedule *schedule, cli_jobs *pool, cli_tasks *tasks,
+odp_status cli_scheduler_run(const cli_call *call, const cli_schedule *schedule, cli_jobs *pool, cli_tasks *tasks,
                              odp_error *err)
 {
     if (tasks->count == 0)
         return odp_fail_hint(err, ODP_USAGE, "odp-mirror add gives it one", "the mirror has no table to keep fresh");
     int64_t now_ms = odp_clock_now_ms();
     for (cli_task *task = tasks->items; task < tasks->items + tasks->count; task++)
-        task->turn = sync_turn_first(schedule, task->own_every_ms, task->synced_ms, now_ms);
+        task->turn = cli_turn_first(schedule, task->own_every_ms, task->synced_ms, now_ms);
     cli_time_lines(!cli_given(call, "json"));
     return run_until_stopped(call, pool, tasks, err);
 }

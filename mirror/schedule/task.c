@@ -3,7 +3,6 @@
 #include "commands/shared/feeding.h"
 #include "core/os/clock.h"
 #include "export/unicode.h"
-#include "sync/sync.h"
 #include "ui/json.h"
 #include "ui/print.h"
 #include "ui/remedies.h"
@@ -33,18 +32,14 @@ static odp_status describe(cli_task *task, const odp_table *table, odp_arena *ar
 {
     odp_civil synced;
     bool has_time;
-    json_t *settings;
+    odp_table_settings settings;
     odp_error ignored;
     *task = (cli_task){.name = odp_arena_text(arena, table->name), .service = service_of(table->path, arena)};
     if (table->synced_at && odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
         task->synced_ms = odp_civil_to_ms(&synced);
     /* Damaged settings fail that table's sync, and no other. */
-    odp_status rc = sync_settings_parse(table->settings, &settings, &ignored);
-    if (rc == ODP_OK) {
-        int64_t every_ms = sync_setting_number(settings, "every", 0);
-        if (every_ms > 0 && every_ms <= LONGEST_INTERVAL_MS) task->own_every_ms = every_ms;
-        json_decref(settings);
-    }
+    odp_status rc = odp_settings_read(table->settings, arena, &settings, &ignored);
+    if (rc == ODP_OK && settings.every_ms <= LONGEST_INTERVAL_MS) task->own_every_ms = settings.every_ms;
     return rc == ODP_NOMEM || arena->failed ? odp_fail_memory(err) : ODP_OK;
 }
 
@@ -63,14 +58,30 @@ static odp_status read_task(const odp_mirror *mirror, const char *name, cli_task
     return rc;
 }
 
+static bool has_task(const cli_tasks *tasks, const char *name)
+{
+    for (int i = 0; i < tasks->count; i++)
+        if (strcmp(tasks->items[i].name, name) == 0) return true;
+    return false;
+}
+
 odp_status cli_tasks_read(const cli_call *call, const odp_mirror *mirror, cli_tasks *tasks, odp_error *err)
 {
     odp_names names = {0};
+    odp_names labelled = {0};
     odp_status rc = cli_chosen_tables(call, mirror, &names, err);
-    tasks->items = odp_arena_alloc(&tasks->arena, ((size_t)names.count + 1) * sizeof *tasks->items);
+    if (rc == ODP_OK && cli_given(call, "label"))
+        rc = odp_names_select(mirror->db, &labelled, err, "SELECT name FROM odp_tables WHERE first_sync ORDER BY id");
+    tasks->items = odp_arena_alloc(&tasks->arena, ((size_t)names.count + labelled.count + 1) * sizeof *tasks->items);
     if (rc == ODP_OK && !tasks->items) rc = odp_fail_memory(err);
     for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = read_task(mirror, names.items[i], tasks, err);
+    for (int i = 0; rc == ODP_OK && i < labelled.count; i++) {
+        if (has_task(tasks, labelled.items[i])) continue;
+        rc = read_task(mirror, labelled.items[i], tasks, err);
+        tasks->items[tasks->count - 1].is_for_label = true;
+    }
     odp_names_free(&names);
+    odp_names_free(&labelled);
     return rc;
 }
 
@@ -86,13 +97,16 @@ odp_status cli_tasks_worst(const cli_tasks *tasks)
 
 static odp_status sync_one(attempt *self, const cli_worker_context *worker, int64_t sync, odp_error *err)
 {
-    sync_job *job = &self->work.job;
-    ODP_TRY(cli_work_open(&self->work, worker->mirror, self->task->name, err));
-    job->sync = sync;
-    cli_work_take_reload_options(&self->work, self->call);
-    job->options.max_rows = cli_number(self->call, "max-rows", 0);
-    ODP_TRY(worker->client_for(worker->context, job->table->system, &job->client, err));
-    return sync_table(job, NULL, err);
+    odp_sync_options options = {0};
+    if (!self->task->is_for_label) {
+        options = cli_reload_options_read(self->call);
+        options.max_rows = cli_number(self->call, "max-rows", 0);
+    }
+    options.sync = sync;
+    cli_work_open(&self->work, worker->mirror, NULL);
+    self->work.engine.client_for = worker->client_for;
+    self->work.engine.context = worker->context;
+    return odp_engine_sync(&self->work.engine, self->task->name, &options, &self->work.outcome, err);
 }
 
 static bool ends_the_run(odp_status status)
@@ -105,9 +119,9 @@ static void plan_next_turn(cli_task *task, const odp_error *failure, int64_t sta
     odp_status rc = failure->status;
     task->is_set_aside = rc == ODP_DECISION || rc == ODP_USAGE || rc == ODP_CORRUPT;
     if (rc == ODP_OK)
-        sync_turn_succeeded(&task->turn, started_ms, odp_clock_now_ms());
+        cli_turn_succeeded(&task->turn, started_ms, odp_clock_now_ms());
     else
-        sync_turn_failed(&task->turn, failure, odp_clock_now_ms());
+        cli_turn_failed(&task->turn, failure, odp_clock_now_ms());
 }
 
 /* A message may quote bytes of SAP's that are no UTF-8. */
@@ -137,19 +151,18 @@ static const char *result_of(const attempt *self, bool has_changed)
 
 static odp_status print_json(const attempt *self, bool has_changed, odp_error *err)
 {
-    const sync_job *job = &self->work.job;
-    bool is_first_load = job->has_loaded && job->table->first_sync == job->sync;
-    json_t *feed = !cli_given(self->call, "feed") || self->failure.status != ODP_OK
+    const odp_outcome *outcome = &self->work.outcome;
+    json_t *feed = !cli_given(self->call, "feed") || self->task->is_for_label || self->failure.status != ODP_OK
                        ? json_null()
                        : json_pack("{sI sI so}", "records", (json_int_t)self->fed.records, "batches",
                                    (json_int_t)self->fed.batches, "error", describe_failure(&self->feed_failure));
     return cli_print_json(json_pack("{ss so ss so sI sI sI sI sI so so}", "time", cli_time_now().text, "table",
                                     text_or_null(self->task->name), "result", result_of(self, has_changed), "sync",
-                                    has_changed ? json_integer(job->sync) : json_null(), "loaded",
-                                    (json_int_t)(is_first_load ? job->counts.loaded : 0), "inserted",
-                                    (json_int_t)job->counts.inserted, "updated", (json_int_t)job->counts.updated,
-                                    "deleted", (json_int_t)job->counts.deleted, "elapsed_ms",
-                                    (json_int_t)(odp_clock_steady_ms() - self->work.started_ms), "error",
+                                    has_changed ? json_integer(outcome->sync) : json_null(), "loaded",
+                                    (json_int_t)outcome->counts.loaded, "inserted",
+                                    (json_int_t)outcome->counts.inserted, "updated",
+                                    (json_int_t)outcome->counts.updated, "deleted", (json_int_t)outcome->counts.deleted,
+                                    "elapsed_ms", (json_int_t)(odp_clock_steady_ms() - self->work.started_ms), "error",
                                     describe_failure(&self->failure), "feed", feed),
                           err);
 }
@@ -176,19 +189,20 @@ static void report_failure(const cli_task *task, odp_error failure, const char *
 odp_status cli_task_run(cli_task *task, const cli_worker_context *worker, int64_t sync, odp_error *err)
 {
     const cli_call *call = worker->call;
-    const char *target = cli_text(call, "feed");
+    const char *target = task->is_for_label ? NULL : cli_text(call, "feed");
     bool is_json = cli_given(call, "json");
     bool is_quiet = task->has_succeeded && task->turn.every_ms && task->turn.every_ms < SHORTEST_LOGGED_POLL_MS;
     int64_t started_ms = odp_clock_now_ms();
     attempt self = {.task = task, .call = call};
-    const sync_job *job = &self.work.job;
+    const odp_outcome *outcome = &self.work.outcome;
     odp_status rc = sync_one(&self, worker, sync, &self.failure);
     self.failure.status = rc;
     task->has_succeeded = rc == ODP_OK;
-    task->has_paused = job->paused_at >= 0;
+    task->has_paused = outcome->is_paused;
+    task->has_old_rows = outcome->has_old_rows;
     if (task->turn.schedule) plan_next_turn(task, &self.failure, started_ms);
 
-    bool has_changed = cli_work_has_changed(&self.work) || (rc == ODP_OK && job->table->last_sync == sync);
+    bool has_changed = cli_work_has_changed(&self.work) || (rc == ODP_OK && outcome->has_recorded);
     if (!is_json && (has_changed || (rc == ODP_OK && (!is_quiet || task->has_paused)))) cli_work_report(&self.work);
     if (rc == ODP_OK && target)
         self.feed_failure.status =

@@ -9,11 +9,13 @@ typedef struct cli_task {
     const char *service;
     int64_t own_every_ms; /* or 0 */
     int64_t synced_ms;    /* as stored when the command began, or 0 */
-    sync_turn turn;       /* has no schedule in a single run */
+    cli_turn turn;        /* has no schedule in a single run */
     bool is_waiting;      /* for a job of this round */
     bool is_running;
     bool is_set_aside;
+    bool is_for_label; /* not named, but a label covers it too */
     bool has_paused;
+    bool has_old_rows;
     bool has_succeeded; /* at its latest attempt */
     odp_status status;  /* of that attempt, or else of its feed */
 } cli_task;
@@ -24,7 +26,7 @@ typedef struct cli_tasks {
     odp_arena arena; /* holds all of it */
 } cli_tasks;
 
-/* Fills a zeroed list with the tables that the command line chooses. */
+/* Fills a zeroed list with the tables that the command line chooses, and for a label all that are loaded. */
 odp_status cli_tasks_read(const cli_call *call, const odp_mirror *mirror, cli_tasks *tasks, odp_error *err);
 /* The status that most needs a person. */
 odp_status cli_tasks_worst(const cli_tasks *tasks);

@@ -3,11 +3,11 @@
 
 #include <jansson.h>
 
-#include "sync/verify/verify.h"
+#include "sync/verify/diagnosis.h"
 
-odp_status cli_diagnosis_print(const char *table, const sync_diagnosis *diagnosis, odp_error *err);
+odp_status cli_diagnosis_print(const char *table, const odp_diagnosis *diagnosis, odp_error *err);
 /* These give NULL if out of memory. */
-json_t *cli_diagnosis_json(const sync_diagnosis *diagnosis);
+json_t *cli_diagnosis_json(const odp_diagnosis *diagnosis);
 json_t *cli_foreign_json(const char *text);
 /* An array of the texts, each of which ends with a NUL. */
 json_t *cli_texts_json(const odp_buf *texts);

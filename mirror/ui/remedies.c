@@ -4,6 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+/* How to give a decision, such as --reload. */
+static const char *again = "run odp-mirror sync";
+
+void cli_hints_lead_to_set(void)
+{
+    again = "run this set command again with";
+}
+
 odp_label cli_setting_flag(const char *name)
 {
     odp_label flag;
@@ -76,7 +84,81 @@ static const char *words_for(const odp_error *err, cli_hint *room)
         return fill(room, "set it, or name a command that prints it: odp-mirror connect %s %s COMMAND", subject,
                     cli_setting_flag(err->setting).text);
 
-    case ODP_REMEDY_RELOAD: return "run odp-mirror sync --reload";
+    case ODP_REMEDY_LIST_TABLE_SETTINGS: return "odp-mirror set --help lists them";
+    case ODP_REMEDY_WRITE_FILTER:
+        return "write FIELD=a,b or FIELD=low..high or FIELD=ab*, the same with !=, or use <, <=, > or >=; give each "
+               "condition its own --filter, and quote a value that holds any of , * = < >";
+    case ODP_REMEDY_REAL_DATES: return "leave out the filter, or --dates-as-text";
+    case ODP_REMEDY_SUM: return "add --apply sum";
+    case ODP_REMEDY_NAME_MEASURES: return "name the fields to add up with --sum A,B";
+    case ODP_REMEDY_SUM_OR_LEAVE_OUT: return "add it to --sum, or leave it out of --fields and --key";
+    case ODP_REMEDY_MORE_DIMENSIONS: return "name one with --key, or choose more --fields";
+    case ODP_REMEDY_KEY_OR_MODE:
+        return "name the fields that identify a row with --key A,B; or use --apply sum to add up amounts, or --apply "
+               "append to keep every record";
+    case ODP_REMEDY_KEY_WITHOUT_IT: return "name a --key without it, or use --apply sum or --apply append";
+    case ODP_REMEDY_FEWER_FIELDS: return "choose fewer with odp-mirror set --fields";
+    case ODP_REMEDY_APPEND: return "--apply append keeps every record as it comes";
+
+    case ODP_REMEDY_OTHER_SETTINGS: return "choose other settings with odp-mirror set --reload";
+    case ODP_REMEDY_UNIQUE_KEY:
+        return "run odp-mirror set with a --key that tells these rows apart, or with --apply sum or --apply append; if "
+               "they have been corrected in SAP, run odp-mirror sync --reload";
+    case ODP_REMEDY_SAP_KEY: return "go back to SAP's key: run odp-mirror set with --unset key --reload";
+    case ODP_REMEDY_RELOAD_OR_SAP_KEY:
+        return "run odp-mirror sync --reload; if such changes are usual, go back to SAP's key: odp-mirror set with "
+               "--unset key --reload";
+    case ODP_REMEDY_SUM_OR_UPSERT:
+        return "run odp-mirror set with --apply sum if this source sends differences, or --apply upsert if it sends "
+               "totals";
+    case ODP_REMEDY_SUM_OR_NO_RECORD_MODE:
+        return "run odp-mirror set with --apply sum; or, if the field that marks it is no record mode, with "
+               "--record-mode none";
+    case ODP_REMEDY_NO_RECORD_MODE:
+        return "if that field is no record mode, run odp-mirror set with --record-mode none";
+    case ODP_REMEDY_SETTLE_RECORD_MODE:
+        return "run odp-mirror set with --record-mode and the field's name if it is one, or with --record-mode none if "
+               "it is not";
+    case ODP_REMEDY_WHOLE_ROWS:
+        return "odp-mirror sync --reload loads the totals again. If the source sends whole rows, run odp-mirror set "
+               "with --apply upsert --reload; if you know that it sends only differences and reversals, with "
+               "--differences";
+    case ODP_REMEDY_DO_NOT_SUM:
+        return "run odp-mirror set with a --sum that leaves it out, or with --apply append --reload";
+    case ODP_REMEDY_NO_FILTER:
+        return "run odp-mirror set with --unset filter --reload, and filter in your queries; if you know that the "
+               "source sends only differences and reversals, set --differences";
+    case ODP_REMEDY_IGNORE_UNEXPECTED:
+        return "have it corrected in SAP, or run odp-mirror set with --ignore-unexpected to store NULL and keep the "
+               "text";
+
+    case ODP_REMEDY_RELOAD: return fill(room, "%s --reload", again);
+    case ODP_REMEDY_RELOAD_AND_SYNC_DAILY:
+        return fill(room, "%s --reload, and sync at least daily from then on", again);
+    case ODP_REMEDY_RELOAD_OR_FEWER_FIELDS:
+        return fill(room, "a reload is needed: %s --reload, or take the field out with set --fields", again);
+    case ODP_REMEDY_SYNC_OR_RELOAD: return "run odp-mirror sync; if SAP refuses the token, odp-mirror sync --reload";
+    case ODP_REMEDY_SYNC_AND_VERIFY: return "run odp-mirror sync, then verify again";
+    case ODP_REMEDY_TAKE_OVER:
+        return fill(room, "if no other program reads this source as this SAP user, %s --take-over", again);
+    case ODP_REMEDY_TAKE_OVER_OR_OTHER_USER:
+        return fill(room, "a load would end it: %s --take-over if nothing needs it any more, or use another SAP user",
+                    again);
+    case ODP_REMEDY_TAKE_BACK:
+        return fill(room,
+                    "to end theirs and load the table again, %s --take-over; to run both, give each its own SAP user",
+                    again);
+    case ODP_REMEDY_DISCARD: return "add --discard to accept that; export the table first to keep what it holds";
+    case ODP_REMEDY_ALLOW_EMPTY:
+        return fill(room, "check this user's authorisations; if the source really is empty, %s --allow-empty", again);
+    case ODP_REMEDY_SAME_LOGON:
+        return fill(room, "put the settings back, or %s --reload to replace the rows with what you see now", again);
+    case ODP_REMEDY_NEW_HOST:
+        return fill(room,
+                    "if it is the same system under a new name, %s --new-host to keep the position; if not, --reload "
+                    "replaces the rows",
+                    again);
+    case ODP_REMEDY_KEEP_SUBSCRIPTION: return "nothing was removed; with --keep-subscription, remove works without SAP";
 
     case ODP_REMEDY_ALL_FIELDS:
         return "if SAP does not take this choice of fields, run odp-mirror set with --unset fields; its administrators "

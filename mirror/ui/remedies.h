@@ -8,6 +8,8 @@ typedef struct cli_hint {
 } cli_hint;
 
 cli_hint cli_hint_for(const odp_error *err);
+/* For `set`: a decision that was given to `sync` instead would load the table under its old settings. */
+void cli_hints_lead_to_set(void);
 
 /* The flag of `connect` for a system's setting, such as --ca-file. */
 odp_label cli_setting_flag(const char *name);

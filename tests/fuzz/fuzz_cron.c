@@ -11,9 +11,9 @@ static const char *const zones[] = {"UTC0", "CET-1CEST,M3.5.0,M10.5.0/3", "<+103
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     odp_error err;
-    sync_cron cron;
+    cli_cron cron;
     char *text = fuzz_text(data, size);
-    odp_status rc = sync_cron_parse(text, &cron, &err);
+    odp_status rc = cli_cron_parse(text, &cron, &err);
     free(text);
     REQUIRE(rc == ODP_OK || rc == ODP_USAGE);
     fuzz_check_outcome(rc, &err);
@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     setenv("TZ", zones[mixed % ODP_COUNT(zones)], 1);
     tzset();
     int64_t start = (int64_t)mixed * 997;
-    int64_t next = sync_cron_next(&cron, start);
+    int64_t next = cli_cron_next(&cron, start);
     REQUIRE(next > start && next % 60000 == 0);
-    REQUIRE(sync_cron_next(&cron, start + (next - start) / 2) == next && sync_cron_next(&cron, next - 1) == next);
+    REQUIRE(cli_cron_next(&cron, start + (next - start) / 2) == next && cli_cron_next(&cron, next - 1) == next);
     return 0;
 }

@@ -2,15 +2,15 @@
 #include "harness.h"
 #include "sync/contract/row_filter.h"
 
-static void use_selection(sync_selection *selection, const odp_field *field)
+static void use_selection(odp_row_filter *selection, const odp_field *field)
 {
     odp_buf filter = {0};
-    for (const sync_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
-        bool matches = sync_selection_matches(selection, &range->low);
+    for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
+        bool matches = odp_row_filter_matches(selection, &range->low);
         if (range->has_low && !range->excludes_low && range->low.kind != ODP_NULL)
             REQUIRE(matches != selection->excludes);
     }
-    sync_selections_send(selection, 1, selection->column, field, &filter);
+    odp_row_filters_send(selection, 1, selection->column, field, &filter);
     size_t quotes = 0;
     for (size_t i = 0; i < filter.size; i++) quotes += filter.data[i] == '\'';
     REQUIRE(quotes % 2 == 0 && selection->is_sent == (filter.size > 0));
@@ -21,9 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     odp_error err;
     odp_arena arena = {0};
-    sync_selection selection;
+    odp_row_filter selection;
     char *text = fuzz_text(data, size);
-    odp_status rc = sync_selection_parse(text, fuzz_schema(), &arena, &selection, &err);
+    odp_status rc = odp_row_filter_parse(text, fuzz_schema(), &arena, &selection, &err);
     REQUIRE(rc == ODP_OK || rc == ODP_USAGE);
     fuzz_check_outcome(rc, &err);
     if (rc == ODP_OK) use_selection(&selection, &fuzz_schema()->fields[selection.column]);

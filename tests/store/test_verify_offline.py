@@ -25,7 +25,8 @@ def sound_file(tmp_path_factory):
             sim.sql(f"UPDATE {name} SET NAME = 'new' WHERE ID < '01500'; DELETE FROM {name} WHERE ID = '03000'")
             tool("sync", name)
         reversals = [(*row[:2], "R") for row in ROWS]  # so that the staged blocks have ops
-        tool("add", sim.create("PAUSED", FIELDS, reversals), "--as", "paused", "--page-size", 1000)
+        tool("add", sim.create("PAUSED", FIELDS, reversals), "--as", "paused", "--page-size", 1000,
+             "--record-mode", "ROCANCEL")
         tool("sync", "paused", "--max-rows", 2000)
     return tool.path
 

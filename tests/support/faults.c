@@ -2,7 +2,7 @@
  *
  * FAULT_CALL        which calls are counted: alloc, write (to a file) or sync
  * FAULT_AT          the one that is struck, from 1
- * FAULT_EFFECT      once: it fails; best_compression: so do all later ones; interrupt: it succeeds, after a SIGINT
+ * FAULT_EFFECT      once: it fails; lasting: so do all later ones; interrupt: it succeeds, after a SIGINT
  * FAULT_COUNT_FILE  receives the number of counted calls at exit
  * FAULT_FREE_BYTES  the free space that every volume reports */
 #include <curl/curl.h>
@@ -54,7 +54,7 @@ __attribute__((constructor)) static void start(void)
     if (start_curl) start_curl(CURL_GLOBAL_DEFAULT);
     const char *at = getenv("FAULT_AT");
     faults_restart(at ? strtol(at, NULL, 10) : 0);
-    lasts = is_set("FAULT_EFFECT", "best_compression");
+    lasts = is_set("FAULT_EFFECT", "lasting");
     interrupts = is_set("FAULT_EFFECT", "interrupt");
     if (is_set("FAULT_CALL", "alloc")) counted = ALLOC;
     if (is_set("FAULT_CALL", "write")) counted = WRITE;

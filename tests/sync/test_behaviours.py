@@ -9,7 +9,8 @@ from syncing import CHANGES, ITEMS, add_items, kinds, load_items
 from syncing import mirror_fixture  # noqa: F401
 
 NUMBERS = {"max_page_size": 1, "first_page_delay_ms": 20, "page_delay_ms": 5, "first_delta_repeats": 3,
-           "terminate_lag_ms": 600000, "offset_minutes": 60, "clock_offset_s": -90000}
+           "page_size_without_top": 1, "terminate_lag_ms": 600000, "offset_minutes": 60,
+           "clock_offset_s": -90000}
 
 # The exit code of a delta and that of a load, where these are not 0.
 STOPS = {

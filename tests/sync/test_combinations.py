@@ -76,8 +76,9 @@ def test_saps_key_of_digits_may_not_be_padded_anew_beside_an_own_key(sim, tool):
     same(sim, tool, "SELECT * FROM {}")
 
 
-def test_rows_that_a_false_record_mode_removed_come_back(sim, tool):
-    tool.load(sim.create("T", "ID Int32 key, UPDMOD String(1) dimension", [(1, "D"), (2, "N")]))
+def test_rows_that_a_wrongly_named_record_mode_removed_come_back(sim, tool):
+    source = sim.create("T", "ID Int32 key, UPDMOD String(1) dimension", [(1, "D"), (2, "N")])
+    tool.load(source, "--record-mode", "UPDMOD")
     sim.sql("INSERT INTO T VALUES (3, 'Q')")
     assert "--record-mode none" in tool("sync", exit=5).stderr
     assert "record mode" in tool("set", "t", "--record-mode", "none", exit=5).stderr
@@ -95,17 +96,14 @@ def test_a_record_mode_is_named_later_only_if_it_marks_no_stored_row(sim, tool, 
 
 
 @pytest.mark.parametrize("change", [["--apply", "sum"], ["--key", "CODE"]], ids=" ".join)
-@pytest.mark.parametrize("syncs_first", [False, True])
-def test_a_field_that_is_ahead_of_the_deltas_is_no_key_or_total(sim, tool, change, syncs_first):
+@pytest.mark.parametrize("syncs_first, cause", [(False, "snapshot"), (True, "overwritten")])
+def test_a_field_that_is_ahead_of_the_deltas_is_no_key_or_total(sim, tool, change, syncs_first, cause):
     tool.load(sim.create("T", ITEM, ITEMS, process="abr"), "--fields", "QTY")
     sim.sql("UPDATE T SET NET = '7.00' WHERE ID = 1; DELETE FROM T WHERE ID = 2")
     tool("set", "t", "--fields", "ID,QTY,NET,CODE")
-    if syncs_first:
-        tool("sync")
-    else:
-        tool("prune", "--before", "last")
-        assert "snapshot" in tool("set", "t", *change, exit=5).stderr
-    tool("set", "t", *change, *([] if syncs_first else ["--reload"]))
+    tool(*(["sync"] if syncs_first else ["prune", "--before", "last"]))
+    assert cause in tool("set", "t", *change, exit=5).stderr
+    tool("set", "t", *change, "--reload")
     tool("sync")
     same(sim, tool, "SELECT ID, NET + 0.0 FROM {}")
 
@@ -138,18 +136,17 @@ def test_set_does_not_keep_a_paused_load_of_an_older_structure(sim, tool):
     assert tool.sql("SELECT DISTINCT typeof(N) FROM t") == [("integer",)]
 
 
-def test_digits_that_sap_has_padded_anew_are_no_key_without_a_reload(sim, tool):
+def test_digits_that_sap_pads_anew_without_a_delta_are_read_again(sim, tool):
     tool.load(sim.create("T", "ID Int32 key, NO Numc(3)", [(1, "001"), (2, "002")]))
     sim.describe_field("T", "NO", type="Numc(5)")
-    sim.sql("UPDATE T SET NO = '00001' WHERE ID = 1")
-    tool("sync")
-    sim.sql("UPDATE T SET NO = '00002' WHERE ID = 2")
-    assert "leading zeros" in tool("set", "t", "--key", "NO", exit=5).stderr
-    tool("set", "t", "--key", "NO", "--reload")
+    sim.sql("UPDATE T SET NO = '00' || NO; DELETE FROM sim_queue_T")
+    assert "NO has other leading zeros" in tool("sync").stderr
     same(sim, tool, "SELECT * FROM {}")
+    tool("sync")
+    assert [len(sim.requests(kind)) for kind in ("init", "snapshot")] == [1, 1]
 
 
-def test_a_measure_that_is_not_summed_is_kept_only_by_name(sim, tool):
+def test_a_measure_that_is_not_summed_has_no_column_unless_it_is_named_and_then_it_is(sim, tool):
     tool.load(sim.create("T", ITEM, ITEMS, process="additive"), "--apply", "sum", "--sum", "NET")
     columns = "SELECT name FROM pragma_table_info('t') WHERE name IN ('QTY', 'NET') ORDER BY 1"
     assert tool.sql(columns) == [("NET",)]
@@ -157,4 +154,6 @@ def test_a_measure_that_is_not_summed_is_kept_only_by_name(sim, tool):
     tool("sync")
     same(sim, tool, "SELECT ID, NET + 0.0 FROM {}")
     tool("set", "t", "--fields", "NET,QTY", "--reload")
-    assert tool.sql(columns) == [("NET",), ("QTY",)]
+    sim.sql("UPDATE T SET QTY = QTY + 10")
+    tool("sync")
+    same(sim, tool, "SELECT ID, NET + 0.0, QTY FROM {}")

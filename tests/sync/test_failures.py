@@ -133,7 +133,8 @@ QUERIES = [
 
 
 def check_starved(sim, preload, path, setup, query, trials):
-    command = [sys.executable, Path(faults.__file__).with_name("starved_host.py"), path, setup + query.format(t="t"), trials]
+    host = Path(faults.__file__).with_name("starved_host.py")
+    command = [sys.executable, host, path, setup + query.format(t="t"), trials]
     env = {**Tool(path, sim.env()).env, **preload, "FAULT_CALL": "alloc", "LSAN_OPTIONS": "detect_leaks=0"}
     done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]

@@ -228,7 +228,7 @@ def test_a_file_that_we_cannot_read_is_left_as_it_is(sim, tmp_path, command, con
     source = sim.create("T", ITEM, ITEMS)
     if content == "newer":
         tool("add", source, "--as", "t")
-        tool.sql("PRAGMA user_version = 2")
+        tool.sql("PRAGMA user_version = 3")
     elif content == "database":
         tool.sql("CREATE TABLE mine (x)")
     else:

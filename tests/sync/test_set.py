@@ -132,7 +132,7 @@ def test_an_additive_record_stops_an_upsert_table_until_it_is_made_a_sum(sim, to
 
 @one_storage
 def test_totals_that_differences_may_have_overwritten_cannot_become_sums(sim, tool):
-    tool.load(sim.create("T", ITEM, ITEMS, process="additive_counted"))
+    tool.load(sim.create("T", ITEM, ITEMS, process="additive_counted"), "--apply", "upsert")
     sim.sql("UPDATE T SET NET = '2.00' WHERE ID = 1")
     tool("sync")
     assert "overwritten" in tool("set", "t", "--apply", "sum", exit=5).stderr
@@ -235,28 +235,19 @@ def test_a_refused_name_leaves_the_other_settings_alone(sim, tool):
     assert columns(tool) == sim.columns("T")
 
 
-@pytest.mark.parametrize("storage", ["plain"])
-def test_a_refused_storage_says_that_the_other_settings_were_saved(sim, tool):
-    tool.load(sim.create("T", ITEM, ITEMS))
-    tool.sql("CREATE INDEX names ON t (NAME)")
-    assert "other settings" not in tool("set", "t", "--storage", "compressed", exit=5).stderr
-    assert "other settings were saved" in tool("set", "t", "--fields", "NAME", "--storage", "compressed", exit=5).stderr
-    assert tool.rows() == sim.rows("SELECT ID, NAME FROM T")
-
-
 @one_storage
-def test_a_hint_leads_back_to_set_unless_the_settings_were_saved(sim, tool):
+def test_a_hint_leads_back_to_set(sim, tool):
     source = sim.create("T", ITEM, ITEMS)
     tool.load(source)
     other = tool.another("other.db")
     other("add", source, "--as", "t")
     assert "belongs to odp-mirror sync" in other("set", "t", "--take-over", exit=2).stderr
     other("sync", "--take-over")
-    assert "to this set command" in tool("set", "t", "--filter", "CITY=Rom", "--reload", exit=5).stderr
+    assert "set command again with --take-over" in tool("set", "t", "--filter", "CITY=Rom", "--reload", exit=5).stderr
     tool("set", "t", "--filter", "CITY=Rom", "--reload", "--take-over")
     assert tool.sql("SELECT ID FROM t") == sim.rows("SELECT ID FROM T WHERE CITY = 'Rom'")
-    assert "to this set command" not in tool("set", "t", "--filter", "CITY=Bonn", "--reload", exit=5).stderr
-    tool("sync", "--allow-empty")
+    assert "again with --allow-empty" in tool("set", "t", "--filter", "CITY=Bonn", "--reload", exit=5).stderr
+    tool("set", "t", "--filter", "CITY=Bonn", "--reload", "--allow-empty")
     assert tool.rows() == sim.rows("SELECT * FROM T WHERE CITY = 'Bonn'")
 
 
@@ -281,7 +272,6 @@ def test_a_field_that_old_rows_lack_is_no_key_or_total_without_a_reload(sim, too
                         [(1, "Ulm", "1.00", ""), (2, "Ulm", "2.00", "")], process="abr")
     tool.load(source)
     sim.sql("ALTER TABLE T ADD COLUMN ZONE VARCHAR(1) DEFAULT 'A'; ALTER TABLE T ADD COLUMN QTY INT DEFAULT 5")
-    sim.sql("UPDATE T SET NET = '9.00' WHERE ID = 1")
     tool("sync")
     assert "older than" in tool("set", "t", *change, exit=5).stderr
     tool("set", "t", *change, "--reload")
@@ -293,5 +283,5 @@ def test_a_value_that_did_not_parse_does_not_become_a_key(sim, tool):
     assert "holds 'abc'" in tool("set", "t", "--key", "NO", exit=1).stderr
     sim.sql("UPDATE T SET NO = '8' WHERE ID = 1")
     tool("sync")
-    tool("set", "t", "--key", "NO")
+    tool("set", "t", "--key", "NO", "--reload")
     assert tool.rows() == sim.rows("SELECT ID, NO + 0 FROM T ORDER BY 1")

@@ -34,11 +34,11 @@ static int64_t utc(const char *text)
     return odp_civil_to_ms(&civil);
 }
 
-static sync_schedule on_cron(const char *text, int64_t window_ms)
+static cli_schedule on_cron(const char *text, int64_t window_ms)
 {
     odp_error err;
-    sync_schedule schedule = {.window_ms = window_ms};
-    assert_int_equal(sync_cron_parse(text, &schedule.cron, &err), ODP_OK);
+    cli_schedule schedule = {.window_ms = window_ms};
+    assert_int_equal(cli_cron_parse(text, &schedule.cron, &err), ODP_OK);
     return schedule;
 }
 
@@ -67,9 +67,9 @@ static void cron_times_follow_each_other(void **state)
     };
     for (int i = 0; i < ODP_COUNT(cases); i++) {
         move_to(cases[i].zone);
-        sync_cron cron = on_cron(cases[i].cron, 0).cron;
+        cli_cron cron = on_cron(cases[i].cron, 0).cron;
         for (int n = 1; n < 4 && cases[i].times[n]; n++)
-            if (sync_cron_next(&cron, utc(cases[i].times[n - 1])) != utc(cases[i].times[n]))
+            if (cli_cron_next(&cron, utc(cases[i].times[n - 1])) != utc(cases[i].times[n]))
                 fail_msg("%s does not come at %s", cases[i].cron, cases[i].times[n]);
     }
 }
@@ -81,11 +81,11 @@ static void a_daily_time_comes_once_on_each_day_of_a_year(void **state)
     static const char *const crons[] = {"0 0 * * *", "45 1 * * *", "15 2 * * *", "30 23 * * *"};
     for (int i = 0; i < ODP_COUNT(zones) * ODP_COUNT(crons); i++) {
         move_to(zones[i / ODP_COUNT(crons)]);
-        sync_cron cron = on_cron(crons[i % ODP_COUNT(crons)], 0).cron;
-        int64_t first = sync_cron_next(&cron, utc("2026-01-01"));
+        cli_cron cron = on_cron(crons[i % ODP_COUNT(crons)], 0).cron;
+        int64_t first = cli_cron_next(&cron, utc("2026-01-01"));
         int64_t time = first;
         for (int day = 0; day < 365; day++) {
-            int64_t next = sync_cron_next(&cron, time);
+            int64_t next = cli_cron_next(&cron, time);
             assert_in_range(next - time, 23 * HOUR, 25 * HOUR);
             time = next;
         }
@@ -112,19 +112,19 @@ static void a_wrong_cron_is_explained(void **state)
     };
     for (int i = 0; i < ODP_COUNT(cases); i++) {
         odp_error err;
-        sync_cron cron;
-        assert_int_equal(sync_cron_parse(cases[i][0], &cron, &err), ODP_USAGE);
+        cli_cron cron;
+        assert_int_equal(cli_cron_parse(cases[i][0], &cron, &err), ODP_USAGE);
         assert_non_null(strstr(err.message, cases[i][1]));
     }
 }
 
 /* Looks each second, as the tool does, and counts the syncs, which take 3 seconds. */
-static int count_syncs(sync_turn *turn, int64_t from, int64_t until)
+static int count_syncs(cli_turn *turn, int64_t from, int64_t until)
 {
     int count = 0;
     for (int64_t now = from; now < until; now += SECOND) {
-        if (!sync_turn_is_due(turn, now)) continue;
-        sync_turn_succeeded(turn, now + 200, now + 3 * SECOND);
+        if (!cli_turn_is_due(turn, now)) continue;
+        cli_turn_succeeded(turn, now + 200, now + 3 * SECOND);
         now += 3 * SECOND;
         count++;
     }
@@ -135,9 +135,9 @@ static void an_interval_neither_drifts_nor_follows_daylight_saving(void **state)
 {
     (void)state;
     move_to(BERLIN);
-    sync_schedule schedule = {.every_ms = 15 * MINUTE};
+    cli_schedule schedule = {.every_ms = 15 * MINUTE};
     int64_t start = utc("2026-10-24 12:00");
-    sync_turn turn = sync_turn_first(&schedule, 0, start - SECOND, start);
+    cli_turn turn = cli_turn_first(&schedule, 0, start - SECOND, start);
     assert_int_equal(count_syncs(&turn, start, start + 24 * HOUR), 96);
     assert_int_equal(turn.due_ms, start + 24 * HOUR);
 }
@@ -146,11 +146,11 @@ static void one_sync_catches_up_after_sleep(void **state)
 {
     (void)state;
     move_to(UTC);
-    const sync_schedule schedules[] = {{.every_ms = HOUR}, on_cron("@hourly", 0)};
+    const cli_schedule schedules[] = {{.every_ms = HOUR}, on_cron("@hourly", 0)};
     for (int i = 0; i < ODP_COUNT(schedules); i++) {
-        sync_turn turn = sync_turn_first(&schedules[i], 0, 0, utc("2026-01-01 18:00"));
+        cli_turn turn = cli_turn_first(&schedules[i], 0, 0, utc("2026-01-01 18:00"));
         assert_int_equal(count_syncs(&turn, utc("2026-01-01 18:00"), utc("2026-01-01 18:30")), 1);
-        assert_true(sync_turn_is_due(&turn, utc("2026-01-04 08:20")));
+        assert_true(cli_turn_is_due(&turn, utc("2026-01-04 08:20")));
         assert_int_equal(count_syncs(&turn, utc("2026-01-04 08:20"), utc("2026-01-04 08:59")), 1);
         assert_int_equal(count_syncs(&turn, utc("2026-01-04 08:59"), utc("2026-01-04 09:30")), 1);
     }
@@ -160,33 +160,33 @@ static void a_start_makes_up_only_for_what_was_missed(void **state)
 {
     (void)state;
     move_to(UTC);
-    sync_schedule nightly = on_cron("0 2 * * *", 0);
-    sync_schedule often = {.every_ms = MINUTE};
+    cli_schedule nightly = on_cron("0 2 * * *", 0);
+    cli_schedule often = {.every_ms = MINUTE};
     int64_t now = utc("2026-01-05 09:00");
-    assert_int_equal(sync_turn_first(&nightly, 0, utc("2026-01-05 02:01"), now).due_ms, utc("2026-01-06 02:00"));
-    assert_int_equal(sync_turn_first(&nightly, 0, utc("2026-01-04 02:01"), now).due_ms, now);
-    assert_int_equal(sync_turn_first(&nightly, 0, 0, now).due_ms, now);
-    assert_int_equal(sync_turn_first(&often, 6 * HOUR, now - HOUR, now).due_ms, now + 5 * HOUR);
-    assert_int_equal(sync_turn_first(&nightly, HOUR, now - 2 * HOUR, now).due_ms, now);
+    assert_int_equal(cli_turn_first(&nightly, 0, utc("2026-01-05 02:01"), now).due_ms, utc("2026-01-06 02:00"));
+    assert_int_equal(cli_turn_first(&nightly, 0, utc("2026-01-04 02:01"), now).due_ms, now);
+    assert_int_equal(cli_turn_first(&nightly, 0, 0, now).due_ms, now);
+    assert_int_equal(cli_turn_first(&often, 6 * HOUR, now - HOUR, now).due_ms, now + 5 * HOUR);
+    assert_int_equal(cli_turn_first(&nightly, HOUR, now - 2 * HOUR, now).due_ms, now);
 }
 
 static void nothing_starts_outside_the_window(void **state)
 {
     (void)state;
     move_to(UTC);
-    sync_schedule schedule = on_cron("0 2 * * *", 2 * HOUR);
+    cli_schedule schedule = on_cron("0 2 * * *", 2 * HOUR);
     odp_error unreachable = {.status = ODP_LATER};
-    sync_turn turn = sync_turn_first(&schedule, 0, 0, utc("2026-01-01 09:00"));
-    assert_false(sync_turn_is_due(&turn, utc("2026-01-02 01:59:59")));
-    assert_true(sync_turn_is_due(&turn, utc("2026-01-02 03:59:59")));
-    assert_false(sync_turn_is_due(&turn, utc("2026-01-02 04:00")));
+    cli_turn turn = cli_turn_first(&schedule, 0, 0, utc("2026-01-01 09:00"));
+    assert_false(cli_turn_is_due(&turn, utc("2026-01-02 01:59:59")));
+    assert_true(cli_turn_is_due(&turn, utc("2026-01-02 03:59:59")));
+    assert_false(cli_turn_is_due(&turn, utc("2026-01-02 04:00")));
     assert_int_equal(turn.due_ms, utc("2026-01-03 02:00"));
-    sync_turn_failed(&turn, &unreachable, utc("2026-01-03 02:10"));
+    cli_turn_failed(&turn, &unreachable, utc("2026-01-03 02:10"));
     assert_int_equal(turn.due_ms, utc("2026-01-03 02:10:30"));
-    sync_turn_failed(&turn, &unreachable, utc("2026-01-03 03:59:30"));
+    cli_turn_failed(&turn, &unreachable, utc("2026-01-03 03:59:30"));
     assert_int_equal(turn.due_ms, utc("2026-01-04 02:00"));
 
-    turn = sync_turn_first(&schedule, 30 * MINUTE, 0, utc("2026-01-01 09:00"));
+    turn = cli_turn_first(&schedule, 30 * MINUTE, 0, utc("2026-01-01 09:00"));
     assert_int_equal(count_syncs(&turn, utc("2026-01-01 09:00"), utc("2026-01-03 09:00")), 2 * 4);
 }
 
@@ -194,22 +194,22 @@ static void failures_back_off_until_one_success(void **state)
 {
     (void)state;
     static const int64_t seconds[] = {30, 60, 120, 240, 300, 300};
-    sync_schedule schedule = {.every_ms = 24 * HOUR};
+    cli_schedule schedule = {.every_ms = 24 * HOUR};
     odp_error failure = {.status = ODP_LATER};
     int64_t now = utc("2026-01-01");
-    sync_turn turn = sync_turn_first(&schedule, 0, 0, now);
+    cli_turn turn = cli_turn_first(&schedule, 0, 0, now);
     for (int i = 0; i < ODP_COUNT(seconds); i++, now = turn.due_ms) {
-        sync_turn_failed(&turn, &failure, now);
+        cli_turn_failed(&turn, &failure, now);
         assert_int_equal(turn.due_ms - now, seconds[i] * SECOND);
     }
     failure.status = ODP_ERROR;
-    for (int i = 0; i < 100; i++) sync_turn_failed(&turn, &failure, now);
+    for (int i = 0; i < 100; i++) cli_turn_failed(&turn, &failure, now);
     assert_int_equal(turn.due_ms - now, HOUR);
-    sync_turn_succeeded(&turn, now, now);
-    sync_turn_failed(&turn, &failure, now);
+    cli_turn_succeeded(&turn, now, now);
+    cli_turn_failed(&turn, &failure, now);
     assert_int_equal(turn.due_ms - now, 30 * SECOND);
     failure.retry_after_ms = 2 * HOUR;
-    sync_turn_failed(&turn, &failure, now);
+    cli_turn_failed(&turn, &failure, now);
     assert_int_equal(turn.due_ms - now, 2 * HOUR);
 }
 
@@ -217,9 +217,9 @@ static void a_clock_that_is_set_back_does_not_stall_it(void **state)
 {
     (void)state;
     move_to(UTC);
-    const sync_schedule schedules[] = {{.every_ms = HOUR}, on_cron("@hourly", 0)};
+    const cli_schedule schedules[] = {{.every_ms = HOUR}, on_cron("@hourly", 0)};
     for (int i = 0; i < ODP_COUNT(schedules); i++) {
-        sync_turn turn = sync_turn_first(&schedules[i], 0, 0, utc("2036-01-01"));
+        cli_turn turn = cli_turn_first(&schedules[i], 0, 0, utc("2036-01-01"));
         assert_int_equal(count_syncs(&turn, utc("2036-01-01"), utc("2036-01-01 00:10")), 1);
         assert_int_equal(count_syncs(&turn, utc("2026-01-01 00:10"), utc("2026-01-01 01:30")), 1);
     }

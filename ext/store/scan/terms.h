@@ -29,7 +29,7 @@ typedef struct odp_term {
     /* From the arguments of the latest scan. */
     odp_test test;     /* ODP_TEST_IN stands for all equalities */
     odp_value *values; /* sorted, each once */
-    uint64_t *hashes;  /* sorted; set for a term that is judged by hasher, else NULL */
+    uint64_t *hashes;  /* sorted; set for a term that is judged by its equality hash, else NULL */
     int count;
     bool as_number;
 } odp_term;

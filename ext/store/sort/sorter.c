@@ -160,12 +160,23 @@ odp_status odp_sorter_rewind(odp_sorter *sorter, int64_t mark, odp_error *err)
     return find_newest_run(sorter, err);
 }
 
+odp_status odp_sorter_hand_over(odp_sorter *sorter, int64_t owner, odp_error *err)
+{
+    return odp_db_exec(sorter->db, err, "UPDATE odp_stage SET owner = %lld WHERE owner = %lld", (long long)owner,
+                       sorter->owner);
+}
+
+odp_status odp_sorter_take(odp_sorter *sorter, odp_batch *batch, odp_error *err)
+{
+    ODP_TRY(odp_sorter_add(sorter, batch, err));
+    return odp_sorter_is_full(sorter) ? odp_sorter_spill(sorter, NULL, err) : ODP_OK;
+}
+
 odp_status odp_sorter_copy(odp_sorter *sorter, const odp_batch *batch, odp_error *err)
 {
     odp_batch *copy;
     ODP_TRY(odp_batch_copy(batch, sorter->from_buffer.schema->count, &copy, err));
-    ODP_TRY(odp_sorter_add(sorter, copy, err));
-    return odp_sorter_is_full(sorter) ? odp_sorter_spill(sorter, NULL, err) : ODP_OK;
+    return odp_sorter_take(sorter, copy, err);
 }
 
 static odp_status open_run(odp_sorter *sorter, int64_t run, odp_stream **stream, odp_error *err)

@@ -27,7 +27,10 @@ int64_t odp_sorter_spilled_bytes(const odp_sorter *sorter);
 odp_status odp_sorter_spill(odp_sorter *sorter, int64_t *mark, odp_error *err);
 /* Forgets all rows added after the mark. Mark 0 is the start. */
 odp_status odp_sorter_rewind(odp_sorter *sorter, int64_t mark, odp_error *err);
-/* Adds a copy of the batch, and spills when full. */
+/* Gives the spilled runs to another owner, who has none. The sorter is spent. */
+odp_status odp_sorter_hand_over(odp_sorter *sorter, int64_t owner, odp_error *err);
+/* These two add the batch, or a copy of it, and spill when full. */
+odp_status odp_sorter_take(odp_sorter *sorter, odp_batch *batch, odp_error *err);
 odp_status odp_sorter_copy(odp_sorter *sorter, const odp_batch *batch, odp_error *err);
 
 /* Streams all rows, deleting the runs as it goes. The sorter owns the stream. *has_ops, unless NULL, tells whether any

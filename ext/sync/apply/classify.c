@@ -2,19 +2,29 @@
 
 #include "core/key.h"
 #include "odata/read/page.h"
-#include "store/tables/table.h"
+#include "sync/apply/mode.h"
 
-static odp_status stop_at(const sync_plan *plan, odp_row row, const char *what, const char *hint, odp_error *err)
+#define CHANGE_MODES " CUD"
+#define RECORD_MODES " NXADR"
+
+odp_status odp_stop_at(const odp_plan *plan, odp_row row, odp_remedy remedy, const char *what, odp_error *err)
 {
     odp_buf key = {0};
-    odp_key_describe(&plan->wire, row, &key);
-    odp_error_set(err, ODP_DECISION, "the record for %s %s", odp_buf_text(&key), what);
-    odp_hint(err, "%s", hint);
+    const odp_schema *schema = &plan->contract.schema;
+    odp_schema named = plan->contract.apply == ODP_APPEND ? odp_schema_keyed_by(schema, plan->sap_key) : *schema;
+    odp_buf_puts(&key, named.key_count ? "the record for " : "a record");
+    odp_key_describe(&named, row, &key);
+    odp_error_set(err, ODP_DECISION, "%s %s", odp_buf_text(&key), what);
+    odp_set_remedy(err, remedy);
     odp_buf_free(&key);
     return ODP_DECISION;
 }
 
-/* Blank for an empty or missing cell, and '?' for anything but one letter. */
+void odp_doubt(odp_classifier *classifier, odp_row row, odp_remedy remedy, const char *what)
+{
+    if (classifier->doubt.status == ODP_OK) odp_stop_at(classifier->plan, row, remedy, what, &classifier->doubt);
+}
+
 static char letter_at(odp_row row, int column)
 {
     const odp_value *value = column < 0 ? NULL : odp_row_cell(row, column);
@@ -23,187 +33,147 @@ static char letter_at(odp_row row, int column)
     return (char)(value->kind == ODP_TEXT && value->size == 1 && value->bytes[0] ? value->bytes[0] : '?');
 }
 
-odp_status sync_meaning_image(const sync_meaning *meaning, odp_row row, uint8_t *op, odp_error *err)
+odp_marks odp_marks_in(odp_row row, int mode_column, int counter_column, int record_mode_column)
 {
-    const sync_plan *plan = meaning->plan;
-    char mode = letter_at(row, plan->mode_column);
-    char record_mode = letter_at(row, plan->record_mode_column);
-    odp_value counter = plan->counter_column < 0 ? (odp_value){0} : *odp_row_cell(row, plan->counter_column);
-    int64_t count = counter.kind == ODP_INT ? counter.integer : 0;
-    if (!strchr(" CUD", mode) || counter.kind == ODP_BAD)
-        return stop_at(plan, row, "has a change mode or a counter that SAP does not document",
-                       "--apply append keeps every record as it comes", err);
-    if (!strchr(" NXADR", record_mode))
-        return stop_at(plan, row, "has a record mode that is not blank, N, X, A, D or R",
-                       "if that field is no record mode, run odp-mirror set with --record-mode none", err);
-    if (meaning->is_delta && plan->mode_column >= 0 && odp_row_cell(row, plan->mode_column)->kind == ODP_ABSENT)
-        return stop_at(plan, row, "has no change mode", "ask the SAP administrators to regenerate the service", err);
-    bool is_delete = mode == 'D' || record_mode == 'D' || record_mode == 'R';
-    *op = is_delete ? ODP_OP_DELETE : record_mode == 'X' || count < 0 ? ODP_OP_BEFORE : ODP_OP_PUT;
-    if (is_delete || plan->apply != SYNC_UPSERT || !meaning->is_delta) return ODP_OK;
-    if (record_mode == 'A')
-        return stop_at(plan, row, "holds differences, which would overwrite the totals",
-                       "run odp-mirror set with --apply sum", err);
-    bool is_image = (count == 1 || (count == -1 && mode != 'C')) || (count == 0 && record_mode != ' ');
-    if (is_image || (count == 0 && sync_setting_text(plan->settings, "apply"))) return ODP_OK;
-    return stop_at(
-        plan, row, "does not count as one row, so it may hold differences and not totals",
-        "run odp-mirror set with --apply sum if this source sends differences, or --apply upsert if it sends totals",
-        err);
+    odp_value counter = counter_column < 0 ? (odp_value){0} : *odp_row_cell(row, counter_column);
+    odp_marks marks = {letter_at(row, mode_column), letter_at(row, record_mode_column),
+                       counter.kind == ODP_INT ? counter.integer : 0};
+    if (counter.kind == ODP_BAD) marks.change_mode = '?';
+    return marks;
 }
 
-static bool is_identifying(const sync_plan *plan, int column)
+odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err)
 {
-    return sync_is_identifying(plan->source, &plan->wire.fields[column]);
+    const odp_plan *plan = classifier->plan;
+    if (!strchr(CHANGE_MODES, marks.change_mode))
+        return odp_stop_at(plan, row, ODP_REMEDY_APPEND, "has a change mode or a counter that SAP does not document",
+                           err);
+    if (!strchr(RECORD_MODES, marks.record_mode))
+        return odp_stop_at(plan, row, ODP_REMEDY_NO_RECORD_MODE, "has a record mode that is not blank, N, X, A, D or R",
+                           err);
+    if (!classifier->is_delta || plan->mode_column < 0 || odp_row_cell(row, plan->mode_column)->kind != ODP_ABSENT)
+        return ODP_OK;
+    odp_stop_at(plan, row, ODP_REMEDY_NONE, "has no change mode", err);
+    return odp_hint(err, "ask the SAP administrators to regenerate the service");
+}
+
+uint8_t odp_marks_image(odp_marks marks)
+{
+    if (marks.change_mode == 'D' || marks.record_mode == 'D' || marks.record_mode == 'R') return ODP_OP_DELETE;
+    return marks.record_mode == 'X' || marks.count < 0 ? ODP_OP_BEFORE : ODP_OP_PUT;
+}
+
+bool odp_marks_are_image(odp_marks marks)
+{
+    if (!strchr(CHANGE_MODES, marks.change_mode) || !strchr(RECORD_MODES, marks.record_mode)) return false;
+    if (odp_marks_image(marks) == ODP_OP_DELETE) return true;
+    if (marks.count == 0) return marks.record_mode != ' ' && marks.record_mode != 'A';
+    return marks.record_mode != 'A' && (marks.count == 1 || (marks.count == -1 && marks.change_mode != 'C'));
+}
+
+bool odp_marks_replace(odp_marks marks)
+{
+    return marks.change_mode != 'C' && marks.count == 1 && marks.record_mode == ' ' &&
+           odp_marks_image(marks) == ODP_OP_PUT;
 }
 
 /* Where SAP gives no real key, a currency or unit is in ours only to keep totals apart. */
-static bool is_added_unit(const sync_plan *plan, int column)
+static bool is_added_unit(const odp_contract *contract, const odp_field *field)
 {
-    for (int i = 0; plan->source->key_form != ODP_KEY_TRUE && i < plan->schema.count; i++)
-        if (strcmp(plan->schema.fields[i].unit, plan->schema.fields[column].name) == 0) return true;
+    for (int i = 0; !contract->sap_key.count && i < contract->schema.count; i++)
+        if (strcmp(contract->schema.fields[i].unit, field->name) == 0) return true;
     return false;
 }
 
-static bool has_keys_only(const sync_plan *plan, odp_row row)
+bool odp_has_keys_only(const odp_plan *plan, odp_row row)
 {
-    for (int column = 0; column < plan->schema.count; column++) {
-        const odp_field *field = &plan->schema.fields[column];
+    const odp_contract *contract = &plan->contract;
+    for (int column = 0; column < contract->schema.count; column++) {
+        const odp_field *field = &contract->schema.fields[column];
         if (field->role == ODP_ROLE_DATA && column != plan->record_mode_column &&
             !odp_value_is_initial(odp_row_cell(row, column)) &&
-            (!is_identifying(plan, column) || is_added_unit(plan, column)))
+            (!odp_contract_identifies(contract, field) || is_added_unit(contract, field)))
             return false;
     }
     return true;
 }
 
-/* A delete that has only SAP's key cannot be matched by a --key that needs other fields. */
-static bool lacks_our_key(const sync_plan *plan, odp_row row)
+bool odp_passes_filters(odp_classifier *classifier, odp_row row, bool keys_only)
 {
-    if (!json_object_get(plan->settings, "key")) return false;
-    for (int i = 0; i < plan->schema.key_count; i++)
-        if (!is_identifying(plan, plan->schema.keys[i])) return has_keys_only(plan, row);
+    const odp_contract *contract = &classifier->plan->contract;
+    int end =
+        classifier->is_delta || classifier->ignores_load_filter ? contract->filter_count : contract->load_filter_end;
+    const odp_row_filter *failed = end ? odp_plan_failed_filter(classifier->plan, 0, end, row, keys_only) : NULL;
+    if (!failed) return true;
+    ++*(failed < contract->filters + contract->filter_count ? &classifier->tally.by_filter
+                                                            : &classifier->tally.by_load_filter);
     return false;
 }
 
-/* A delete is judged by the filters on its key alone where its other fields may be blank. */
-static bool passes_filters(const sync_meaning *meaning, odp_row row, bool keys_only)
+static odp_status check_cell(const odp_classifier *classifier, odp_row row, int column, odp_error *err)
 {
-    const sync_plan *plan = meaning->plan;
-    int count = meaning->is_delta || meaning->ignores_load_filter ? plan->filter_count : plan->selection_count;
-    for (const sync_selection *selection = plan->selections; selection < plan->selections + count; selection++) {
-        const odp_value *value = odp_row_cell(row, selection->column);
-        /* A value that does not parse cannot be judged: its row stays, to be stopped at or let through as the user
-         * chose. */
-        if (value->kind == ODP_BAD || value->kind == ODP_ABSENT ||
-            (keys_only && !is_identifying(plan, selection->column)))
-            continue;
-        if (!sync_selection_matches(selection, value)) return false;
-    }
-    return true;
-}
-
-static odp_status find_op(const sync_meaning *meaning, odp_row row, uint8_t *op, odp_error *err)
-{
-    const sync_plan *plan = meaning->plan;
-    if (plan->apply == SYNC_APPEND) {
-        bool keys_only = letter_at(row, plan->mode_column) == 'D' && has_keys_only(plan, row);
-        *op = passes_filters(meaning, row, keys_only) ? ODP_OP_PUT : ODP_OP_SKIP;
-        return ODP_OK;
-    }
-    ODP_TRY(sync_meaning_image(meaning, row, op, err));
-    if (plan->apply == SYNC_UPSERT) {
-        if (*op == ODP_OP_DELETE && meaning->is_delta && lacks_our_key(plan, row))
-            return stop_at(plan, row, "is a delete with only SAP's key, which does not say which row is meant",
-                           "go back to SAP's key: run odp-mirror set with --unset key --reload", err);
-        if (*op != ODP_OP_PUT || !passes_filters(meaning, row, false))
-            *op = *op != ODP_OP_PUT || meaning->is_delta ? ODP_OP_DELETE : ODP_OP_SKIP;
-        return ODP_OK;
-    }
-    bool keys_only = *op == ODP_OP_DELETE && meaning->is_delta && has_keys_only(plan, row);
-    if (!passes_filters(meaning, row, keys_only))
-        *op = ODP_OP_SKIP;
-    else if (keys_only)
-        return stop_at(plan, row, "is a delete without amounts, so there is nothing to subtract",
-                       "load the totals again with odp-mirror sync --reload", err);
-    else if (*op == ODP_OP_DELETE)
-        *op = ODP_OP_BEFORE;
-    return ODP_OK;
-}
-
-static odp_status check_cell(const sync_meaning *meaning, odp_row row, int column, odp_error *err)
-{
-    const sync_plan *plan = meaning->plan;
+    const odp_plan *plan = classifier->plan;
     const odp_field *field = &plan->wire.fields[column];
+    odp_apply apply = plan->contract.apply;
     odp_kind kind = odp_row_cell(row, column)->kind;
     uint8_t op = row.batch->ops[row.index];
-    bool is_vital = field->key || (plan->apply == SYNC_SUM && field->measure);
-    bool is_deleted = op == ODP_OP_DELETE ||
-                      (plan->apply == SYNC_APPEND && kind == ODP_ABSENT && letter_at(row, plan->mode_column) == 'D');
-    if (kind < ODP_BAD || op == ODP_OP_SKIP || (is_deleted && !field->key) ||
-        (kind == ODP_ABSENT && field->added_after_load))
-        return ODP_OK;
-    if (kind == ODP_ABSENT && meaning->select_has_grown)
-        return odp_fail_hint(
-            err, ODP_DECISION,
-            "a reload is needed: run odp-mirror sync --reload, or take the field out with set --fields",
-            "SAP does not deliver %s on the existing subscription", field->name);
-    if (!is_vital && sync_setting_flag(plan->settings, "ignore-unexpected")) return ODP_OK;
+    bool is_vital = field->key || (apply == ODP_SUM && field->measure);
+    bool is_removal = apply == ODP_APPEND
+                          ? op == ODP_OP_OUTSIDE || (kind == ODP_ABSENT && letter_at(row, plan->mode_column) == 'D')
+                          : apply == ODP_UPSERT && op != ODP_OP_PUT && op != ODP_OP_INSERT;
+    if (kind < ODP_BAD || op == ODP_OP_SKIP || (is_removal && !field->key)) return ODP_OK;
+    if (kind == ODP_ABSENT && classifier->is_delta && (classifier->select_has_grown || field->added_after_load))
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD_OR_FEWER_FIELDS,
+                               "SAP does not deliver %s on the existing subscription", field->name);
+    if (!is_vital && plan->contract.settings.ignore_unexpected) return ODP_OK;
     odp_page_check_cell(&plan->wire, row, column, err);
-    return odp_hint(err, "%s",
-                    is_vital ? "a key or a summed field must have a value: have it corrected in SAP"
-                             : "have it corrected in SAP, or run odp-mirror set with --ignore-unexpected to store NULL "
-                               "and keep the text");
+    return is_vital ? odp_hint(err, "a key or a summed field must have a value: have it corrected in SAP")
+                    : odp_set_remedy(err, ODP_REMEDY_IGNORE_UNEXPECTED);
 }
 
-static odp_status check_column(const sync_meaning *meaning, odp_batch *batch, int column, odp_error *err)
+static odp_status check_column(const odp_classifier *classifier, odp_batch *batch, int column, odp_error *err)
 {
+    const odp_contract *contract = &classifier->plan->contract;
     odp_column *cells = &batch->columns[column];
     bool is_clean = true;
     for (int i = 0; i < cells->value_count; i++) is_clean &= cells->values[i].kind < ODP_BAD;
     if (is_clean) return ODP_OK;
-    const odp_field *field = &meaning->plan->wire.fields[column];
+    const odp_field *field = &contract->schema.fields[column];
     for (int row = 0; !field->dropped && field->role == ODP_ROLE_DATA && row < batch->row_count; row++)
-        ODP_TRY(check_cell(meaning, (odp_row){batch, row}, column, err));
+        ODP_TRY(check_cell(classifier, (odp_row){batch, row}, column, err));
     /* A missing value that was let through is counted like any other unexpected one. */
-    bool is_expected = field->added_after_load || field->dropped || meaning->plan->apply == SYNC_APPEND ||
-                       !sync_setting_flag(meaning->plan->settings, "ignore-unexpected");
+    bool is_expected = field->dropped || contract->apply == ODP_APPEND || !contract->settings.ignore_unexpected;
     for (int i = 0; i < cells->value_count; i++)
         if (cells->values[i].kind == ODP_ABSENT)
             cells->values[i] = is_expected ? (odp_value){0} : odp_bytes(ODP_BAD, "", 0);
     return ODP_OK;
 }
 
-static odp_status number_arrivals(const sync_meaning *meaning, odp_batch *batch, odp_error *err)
+odp_status odp_number_arrivals(const odp_plan *plan, odp_batch *batch, int64_t before, odp_error *err)
 {
-    odp_value *numbers = odp_arena_alloc(&batch->arena, (size_t)batch->row_count * sizeof *numbers);
-    uint16_t *codes = odp_arena_alloc(&batch->arena, (size_t)batch->row_count * sizeof *codes);
-    if (!numbers || !codes) return odp_fail_memory(err);
-    int64_t number = meaning->rows_before + meaning->kept;
-    for (int row = 0; row < batch->row_count; row++) {
-        number += batch->ops[row] != ODP_OP_SKIP;
-        numbers[row] = odp_int(number);
-        codes[row] = (uint16_t)row;
-    }
-    batch->columns[meaning->plan->arrival_column] =
-        (odp_column){.values = numbers, .codes = codes, .value_count = batch->row_count};
+    odp_value *numbers = odp_batch_own_column(batch, plan->arrival_column);
+    if (!numbers) return odp_fail_memory(err);
+    for (int row = 0; row < batch->row_count; row++) numbers[row] = odp_int(before += batch->ops[row] != ODP_OP_SKIP);
     return ODP_OK;
 }
 
-odp_status sync_meaning_read(sync_meaning *meaning, odp_batch *batch, odp_error *err)
+odp_status odp_classify(odp_classifier *classifier, odp_batch *batch, odp_error *err)
 {
-    const sync_plan *plan = meaning->plan;
+    const odp_plan *plan = classifier->plan;
+    const odp_apply_mode *mode = odp_apply_mode_of(plan);
+    odp_tally *tally = &classifier->tally;
     for (int row = 0; row < batch->row_count; row++)
-        ODP_TRY(find_op(meaning, (odp_row){batch, row}, &batch->ops[row], err));
-    if (plan->arrival_column >= 0) ODP_TRY(number_arrivals(meaning, batch, err));
-    for (int column = 0; column < plan->schema.count; column++) ODP_TRY(check_column(meaning, batch, column, err));
-    for (int row = 0; row < batch->row_count; row++) meaning->kept += batch->ops[row] != ODP_OP_SKIP;
+        ODP_TRY(mode->classify(classifier, (odp_row){batch, row}, &batch->ops[row], err));
+    if (plan->arrival_column >= 0)
+        ODP_TRY(odp_number_arrivals(plan, batch, classifier->rows_before + tally->kept, err));
+    for (int column = 0; column < plan->contract.schema.count; column++)
+        ODP_TRY(check_column(classifier, batch, column, err));
+    for (int row = 0; row < batch->row_count; row++) tally->kept += batch->ops[row] != ODP_OP_SKIP;
     return ODP_OK;
 }
 
-odp_status sync_meaning_adopt(const sync_plan *plan, odp_batch *batch, int64_t before, odp_error *err)
+void odp_classifier_free(odp_classifier *classifier)
 {
-    if (plan->mode_column >= 0) batch->columns[plan->mode_column].values[0] = odp_text("");
-    if (plan->counter_column >= 0) batch->columns[plan->counter_column].values[0] = odp_int(1);
-    return number_arrivals(&(sync_meaning){.plan = plan, .rows_before = before}, batch, err);
+    odp_key_map_free(&classifier->touched);
+    odp_buf_free(&classifier->text);
 }

@@ -2,23 +2,71 @@
  */
 #pragma once
 
-#include "core/batch.h"
-#include "sync/contract/plan.h"
+#include "store/tables/table.h"
+#include "sync/apply/key_map.h"
+
+/* Ops beside those of table.h. Only a delta's records have them, and those are never kept for another run. */
+enum {
+    ODP_OP_MARKED = ODP_OP_SKIP + 1, /* a removal, if a field that only has a record mode's name is one */
+    ODP_OP_OUTSIDE,                  /* about a row outside the filters, which the table may still hold */
+};
+
+/* What became of the records so far. */
+typedef struct odp_tally {
+    int64_t kept;
+    int64_t by_filter, by_load_filter, by_record_mode; /* rows of a load or a snapshot that were left out */
+    int64_t marked; /* rows that were kept, although a field with a record mode's name marks them */
+} odp_tally;
 
 /* Start with the first members set and the rest zeroed. */
-typedef struct sync_meaning {
-    const sync_plan *plan;
+typedef struct odp_classifier {
+    const odp_plan *plan;
     bool is_delta;
     bool ignores_load_filter;
     bool select_has_grown; /* the subscription was made for fewer fields */
     int64_t rows_before;   /* arrival numbers go on from here */
-    int64_t kept;          /* records so far that are not skipped */
-} sync_meaning;
 
-/* Sets the batch's ops to ODP_OP_PUT, DELETE, BEFORE (in a sum table: adds, but describes the row as it was) or SKIP.
- * Afterwards no cell is ODP_ABSENT, and only --ignore-unexpected leaves any ODP_BAD. */
-odp_status sync_meaning_read(sync_meaning *meaning, odp_batch *batch, odp_error *err);
-/* What the change mode, counter and record mode of a row say: ODP_OP_PUT, DELETE or BEFORE. */
-odp_status sync_meaning_image(const sync_meaning *meaning, odp_row row, uint8_t *op, odp_error *err);
-/* Makes rows of another table the records of an append table that follow record number `before`. */
-odp_status sync_meaning_adopt(const sync_plan *plan, odp_batch *batch, int64_t before, odp_error *err);
+    odp_tally tally;
+    bool saw_before_image; /* so the source negates what it takes back */
+    odp_error doubt;       /* the first record that is right only if it does; its status is ODP_OK if there is none */
+    odp_key_map touched;   /* as the apply mode needs it */
+    odp_buf text;
+} odp_classifier;
+
+/* Sets the batch's ops. Afterwards no cell is ODP_ABSENT, and only `ignore_unexpected` leaves any ODP_BAD. */
+odp_status odp_classify(odp_classifier *classifier, odp_batch *batch, odp_error *err);
+void odp_classifier_free(odp_classifier *classifier);
+
+/* For the apply modes. */
+
+typedef struct odp_marks {
+    char change_mode, record_mode; /* blank for an empty or missing cell, and '?' for anything but one letter */
+    int64_t count;
+} odp_marks;
+
+/* A column may be -1. */
+odp_marks odp_marks_in(odp_row row, int mode_column, int counter_column, int record_mode_column);
+
+static inline odp_marks odp_marks_of(const odp_plan *plan, odp_row row)
+{
+    return odp_marks_in(row, plan->mode_column, plan->counter_column, plan->record_mode_column);
+}
+
+/* Stops at marks that SAP does not document. */
+odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err);
+/* ODP_OP_DELETE, ODP_OP_BEFORE or ODP_OP_PUT, by all three marks. */
+uint8_t odp_marks_image(odp_marks marks);
+/* Whether they say that a record of a delta is one whole row or its removal, and no difference. */
+bool odp_marks_are_image(odp_marks marks);
+/* Whether it holds a whole row that may take the place of another. */
+bool odp_marks_replace(odp_marks marks);
+
+/* Counts a row of a load that fails. With `keys_only`, the record's other fields are blank and are not judged. */
+bool odp_passes_filters(odp_classifier *classifier, odp_row row, bool keys_only);
+bool odp_has_keys_only(const odp_plan *plan, odp_row row);
+/* Fails with ODP_DECISION: "the record for KEY `what`". */
+odp_status odp_stop_at(const odp_plan *plan, odp_row row, odp_remedy remedy, const char *what, odp_error *err);
+/* The same, once the delta is whole, unless the source is known by then to negate what it takes back. */
+void odp_doubt(odp_classifier *classifier, odp_row row, odp_remedy remedy, const char *what);
+/* Numbers the rows that are not skipped, from `before` + 1. */
+odp_status odp_number_arrivals(const odp_plan *plan, odp_batch *batch, int64_t before, odp_error *err);

@@ -1,156 +1,205 @@
 #include "sync/contract/compatibility.h"
 
-#include "store/history/history.h"
 #include "store/tables/reshape.h"
+#include "sync/contract/structure.h"
 
-typedef struct change {
-    const json_t *old;
-    const sync_plan *plan;
-    const odp_table *table;
-} change;
+typedef enum difference {
+    WIDENED,
+    REMOVED, /* by the user, or dropped by SAP */
+    ADDED_BY_SAP,
+    ADDED_BY_CHOICE, /* or padded anew: either way its values have to be read */
+    OTHER_TYPE,
+    OTHER_MEASURES,
+    OTHER_KEY_OR_MODE,
+    OTHER_SAP_KEY,
+    OTHER_FILTERS,
+    OTHER_RECORD_MODE,
+} difference;
 
-/* Rows that were read under other values of these are no use. */
-static const char *const row_settings[] = {"filter", "load-filter", "filter-in-sap", "dates-as-text", NULL};
-static const char *const shape_settings[] = {"fields", "key", "apply", "sum", "record-mode", NULL};
+typedef struct comparer {
+    const odp_contract *stored, *wanted;
+    odp_row_facts facts;
+    odp_comparison *found;
+} comparer;
 
-static const char *first_difference(const json_t *old, const json_t *settings, const char *const *names)
+static bool is_summed(const odp_contract *contract, const odp_field *field)
 {
-    while (*names && !sync_setting_differs(old, settings, *names)) names++;
-    return *names;
+    return contract->apply == ODP_SUM && field->measure && !field->dropped;
 }
 
-bool sync_settings_touch_rows(const json_t *old, const json_t *settings)
+/* Whether the field has a say in which rows there are. */
+static bool selects_rows(const odp_contract *contract, const odp_field *field)
 {
-    return first_difference(old, settings, row_settings) || first_difference(old, settings, shape_settings);
+    for (int i = 0; i < contract->load_filter_end; i++)
+        if (&contract->schema.fields[contract->filters[i].column] == field) return true;
+    return field->key || sqlite3_stricmp(contract->record_mode, field->name) == 0;
 }
 
-bool sync_has_new_fields(const odp_schema *schema, const odp_schema *old)
+static bool same_text(const char *a, const char *b)
 {
-    for (int i = 0; i < schema->count; i++) {
-        int at = odp_schema_find(old, schema->fields[i].name);
-        if (schema->fields[i].role == ODP_ROLE_DATA && (at < 0 || old->fields[at].slot != schema->fields[i].slot))
-            return true;
-    }
-    return false;
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* Staged rows were parsed for the fields as SAP declared them then. */
-static bool has_redeclared_fields(const odp_schema *schema, const odp_schema *old)
+static const char *why_not_fill(const comparer *self, const odp_field *field)
 {
-    for (const odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
-        int at = odp_schema_find(old, field->name);
-        if (at >= 0 && (old->fields[at].edm != field->edm || old->fields[at].length != field->length ||
-                        old->fields[at].scale != field->scale))
-            return true;
-    }
-    return false;
+    if (selects_rows(self->wanted, field) || self->found->rekeys) return "the stored rows lack values that they need";
+    if (self->wanted->apply != ODP_UPSERT) return "a snapshot cannot supply values for totals or for past records";
+    return self->facts.can_be_filled ? NULL : "a snapshot of a 2LIS source reads setup tables, which may be stale";
 }
 
-bool sync_staged_rows_fit(const json_t *old, const sync_plan *plan, const sync_pending *pending,
-                          const odp_schema *staged)
+static const char *why_not_rekey(const comparer *self)
 {
-    return sync_apply_of(old) == SYNC_UPSERT && plan->apply != SYNC_APPEND && !pending->sent_filter &&
-           !first_difference(old, plan->settings, row_settings) &&
-           !sync_setting_differs(old, plan->settings, "record-mode") && !sync_has_new_fields(&plan->schema, staged) &&
-           staged->count == plan->schema.count && !has_redeclared_fields(&plan->schema, staged);
-}
-
-static odp_status needs_reload(const char *why, odp_error *err)
-{
-    return odp_fail_hint(err, ODP_DECISION, "nothing was changed; run the same command with --reload",
-                         "a reload is needed: %s", why);
-}
-
-/* With no record mode to tell, or under --apply upsert, what an upsert took for a new total may have been a difference.
- * A history that no longer reaches back to the load cannot rule that out. */
-static odp_status find_doubtful_totals(const change *self, int64_t *found, odp_error *err)
-{
-    *found = 0;
-    if (!self->table->patched || sync_apply_of(self->old) != SYNC_UPSERT || self->plan->apply != SYNC_SUM ||
-        (self->plan->record_mode_column >= 0 && !sync_setting_text(self->old, "apply")))
-        return ODP_OK;
-    return odp_db_int(self->table->db, found, err,
-                      "SELECT total(kind = %Q AND updated + deleted > 0) > 0 OR total(kind = %Q) = 0 "
-                      "FROM odp_steps WHERE table_id = %lld",
-                      ODP_STEP_CHANGE, ODP_STEP_LOAD, (long long)self->table->id);
-}
-
-static bool folds_by_late_field(const sync_plan *plan)
-{
-    for (const odp_field *field = plan->schema.fields; field < plan->schema.fields + plan->schema.count; field++)
-        if (field->added_after_load && !field->dropped && (field->key || (plan->apply == SYNC_SUM && field->measure)))
-            return true;
-    return false;
-}
-
-/* A record mode removes rows as early as the load, so another one would have left other rows. */
-static odp_status find_misread_rows(const change *self, int64_t *found, odp_error *err)
-{
-    const char *was = sync_record_mode_of(self->plan->source, self->old);
-    const char *name = sync_record_mode_of(self->plan->source, self->plan->settings);
-    *found = 0;
-    if (sync_apply_of(self->old) != SYNC_UPSERT || sqlite3_stricmp(was, name) == 0) return ODP_OK;
-    *found = was || odp_schema_find(&self->table->schema, name) < 0;
-    if (*found) return ODP_OK;
-    return odp_db_int(self->table->db, found, err, "SELECT 1 FROM \"%w\" WHERE \"%w\" IN ('X', 'D', 'R')",
-                      self->table->name, name);
-}
-
-/* Rows from before SAP lengthened a field of digits keep the shorter spelling, which no delta would find. */
-static odp_status refuse_short_digits(const change *self, odp_error *err)
-{
-    const odp_schema *schema = &self->plan->schema;
-    int64_t found = 0;
-    for (const odp_field *field = schema->fields; !found && field < schema->fields + schema->count; field++)
-        if (field->key && field->digits_only && field->type == ODP_TYPE_TEXT && field->length)
-            ODP_TRY(odp_db_int(self->table->db, &found, err, "SELECT 1 FROM \"%w\" WHERE length(\"%w\") NOT IN (0, %d)",
-                               self->table->name, field->name, field->length));
-    return found ? needs_reload("a field of the new key lacks leading zeros in some rows", err) : ODP_OK;
-}
-
-static const char *why_rows_cannot_stay(const change *self, bool adds_fields, bool rekeys, bool has_doubtful_totals)
-{
-    const odp_table *table = self->table;
-    const sync_structure *structure = &self->plan->structure;
-    sync_apply was = sync_apply_of(self->old);
-    bool names_record_mode =
-        sync_setting_differs(self->old, self->plan->settings, "record-mode") && self->plan->record_mode_column >= 0;
-    if (first_difference(self->old, self->plan->settings, row_settings))
-        return "the stored rows were read with other filters, or another form of dates";
-    if (structure->conflict_count > structure->key_differs) return "a field has another type now";
-    if (was != SYNC_UPSERT && (was != self->plan->apply || structure->key_differs))
-        return was == SYNC_SUM ? "the stored totals cannot be taken apart"
-                               : "the stored records do not show which of them were the load";
-    if (table->patched &&
-        (has_doubtful_totals || names_record_mode || (rekeys && sync_setting_item(self->old, "key", 0))))
-        return "deltas have been applied under the old setting, and may have overwritten rows";
-    if (rekeys && folds_by_late_field(self->plan))
-        return "some rows are older than a field of the key or the totals, and lack its value";
-    if (rekeys && self->plan->apply == SYNC_UPSERT && table->init_filter &&
-        (!self->plan->filter || strcmp(table->init_filter, self->plan->filter) != 0))
+    const odp_contract *stored = self->stored;
+    const odp_contract *wanted = self->wanted;
+    if (stored->apply == ODP_SUM) return "the stored totals cannot be taken apart";
+    if (stored->apply == ODP_APPEND) return "the stored records do not show which of them were the load";
+    if (self->facts.are_overwritten) return "deltas under the old setting may have overwritten rows";
+    if (self->facts.are_mixed) return "a field that was filled from a snapshot is newer than the rest of its rows";
+    if (stored->lacks_marked_rows && wanted->apply != ODP_UPSERT) return "the record mode has left out rows";
+    if (stored->filter && wanted->apply == ODP_UPSERT && !same_text(stored->filter, wanted->filter))
         return "SAP filters the deltas by the old key, and would not report a row that stops matching";
-    if (!adds_fields) return NULL;
-    if (self->plan->apply != SYNC_UPSERT) return "a snapshot cannot supply a new field for totals or for past records";
-    if (sync_reads_setup_tables(self->plan->source))
-        return "a snapshot of a 2LIS source reads setup tables, which may be stale";
-    return rekeys ? "the new key needs a field that the stored rows lack" : NULL;
+    for (int i = 0; i < wanted->schema.count; i++) {
+        const odp_field *field = &wanted->schema.fields[i];
+        if (field->added_after_load && (field->key || is_summed(wanted, field)))
+            return "some rows are older than a field of the key or the totals, and lack its value";
+    }
+    return NULL;
 }
 
-odp_status sync_stored_rows_must_fit(const json_t *old, const sync_plan *plan, const odp_table *table, odp_error *err)
+static const char *why_not_other_record_mode(const comparer *self)
 {
-    const change self = {old, plan, table};
-    bool rekeys = !odp_schema_same_key(&plan->schema, &table->schema);
-    int64_t found;
-    ODP_TRY(find_doubtful_totals(&self, &found, err));
-    const char *obstacle =
-        why_rows_cannot_stay(&self, sync_has_new_fields(&plan->schema, &table->schema), rekeys, found);
-    if (obstacle) return needs_reload(obstacle, err);
-    ODP_TRY(find_misread_rows(&self, &found, err));
-    if (found) return needs_reload("the old record mode has decided which rows are stored", err);
-    /* Such a field is NULL in rows that SAP has deleted, and holds amounts that the next delta will bring again. */
-    if (table->filled && (rekeys || plan->apply != sync_apply_of(old)))
-        return odp_fail_hint(err, ODP_DECISION,
-                             "nothing was changed; sync first and run the same command again, or run it with --reload",
-                             "a field that was filled from a snapshot is newer than the other values of its rows");
-    return rekeys ? refuse_short_digits(&self, err) : ODP_OK;
+    const odp_contract *wanted = self->wanted;
+    if (self->stored->apply != ODP_UPSERT) return NULL;
+    if (!wanted->record_mode && !wanted->settings.record_mode) return "reversals could be taken for rows";
+    if (self->stored->lacks_marked_rows) return "the old one has decided which rows are stored";
+    int at = wanted->record_mode ? odp_schema_find(&wanted->schema, wanted->record_mode) : -1;
+    return at >= 0 && wanted->schema.fields[at].added_after_load ? "some rows are older than that field" : NULL;
+}
+
+/* The allow-list. NULL where the rows can stay, each time with the reason why they then equal a fresh load. */
+static const char *why_not(const comparer *self, difference kind, const odp_field *field)
+{
+    switch (kind) {
+    /* Every stored value is a value of the wider field too. A key's type is compared with the key. */
+    case WIDENED:
+    /* The other fields do not depend on it. If they did, the key or the filters differ too. */
+    case REMOVED: return NULL;
+    /* Older rows hold NULL, which says that they are older, and verify counts those. */
+    case ADDED_BY_SAP: return selects_rows(self->wanted, field) ? "the stored rows lack values that they need" : NULL;
+    /* A snapshot has its values. Rows that it shows ahead of the position come again, whole, with the next delta. */
+    case ADDED_BY_CHOICE: return why_not_fill(self, field);
+    /* An upsert table whose rows no delta has touched holds just the records that a load would read. */
+    case OTHER_KEY_OR_MODE: return why_not_rekey(self);
+    /* Totals and records do not depend on it. In an upsert table, one that was only found by its name has removed
+     * nothing but proven reversals, and a new one removes nothing if it marks no stored row. */
+    case OTHER_RECORD_MODE: return why_not_other_record_mode(self);
+    default: return "";
+    }
+}
+
+static void list(odp_buf *items, const char *name, const char *what)
+{
+    odp_buf_printf(items, "%s%s %s", items->size ? ", " : "", name, what);
+}
+
+static void judge(const comparer *self, difference kind, const odp_field *field, const char *name, const char *what)
+{
+    const char *obstacle = why_not(self, kind, field);
+    if (!obstacle) return;
+    list(&self->found->obstacles, name, what);
+    if (*obstacle) odp_buf_printf(&self->found->obstacles, " (%s)", obstacle);
+}
+
+static void judge_field(const comparer *self, difference kind, const odp_field *field, const char *what)
+{
+    list(&self->found->changes, field->name, what);
+    judge(self, kind, field, field->name, what);
+    self->found->changes_values |= kind != REMOVED || field->dropped;
+    self->found->changes_shape |= kind == OTHER_TYPE;
+    self->found->adds_fields |= kind == ADDED_BY_SAP;
+    self->found->fills |= kind == ADDED_BY_CHOICE;
+}
+
+static void compare_field(const comparer *self, int column)
+{
+    const odp_field *field = &self->wanted->schema.fields[column];
+    int at = odp_schema_find(&self->stored->schema, field->name);
+    const odp_field *old = at < 0 || self->stored->schema.fields[at].dropped ? NULL : &self->stored->schema.fields[at];
+    if (field->dropped) {
+        if (old) judge_field(self, REMOVED, field, "dropped by SAP");
+        return;
+    }
+    odp_fit fit = old ? odp_field_fit(old, field) : ODP_OTHER_TYPE;
+    self->found->is_new[column] = fit != ODP_FITS;
+    if (!old) {
+        if (field->role == ODP_ROLE_DATA)
+            judge_field(self, field->added_after_load ? ADDED_BY_SAP : ADDED_BY_CHOICE, field, "added");
+        return;
+    }
+    bool identifies = field->key || (self->wanted->apply != ODP_SUM && odp_contract_identifies(self->wanted, field));
+    if (fit == ODP_OTHER_TYPE || (fit == ODP_PADDED_ANEW && identifies))
+        judge_field(self, OTHER_TYPE, field, "has another type");
+    else if (fit == ODP_PADDED_ANEW)
+        judge_field(self, ADDED_BY_CHOICE, field, "has other leading zeros");
+    else if (!odp_field_same_size(old, field))
+        judge_field(self, WIDENED, field, "widened");
+    if (self->found->rekeys || is_summed(self->stored, old) == is_summed(self->wanted, field)) return;
+    judge(self, OTHER_MEASURES, field, field->name, field->measure ? "is now summed" : "is no longer summed");
+    self->found->changes_shape = true;
+}
+
+static bool same_filters(const odp_contract *a, const odp_contract *b)
+{
+    if (a->filter_count != b->filter_count || a->load_filter_end != b->load_filter_end) return false;
+    for (int i = 0; i < a->load_filter_end; i++) {
+        const char *name = a->schema.fields[a->filters[i].column].name;
+        if (odp_schema_find(&b->schema, name) != b->filters[i].column ||
+            !odp_row_filter_equal(&a->filters[i], &b->filters[i]))
+            return false;
+    }
+    /* A filter that was sent at the user's own risk may have left rows behind. */
+    return !a->filter || !a->settings.filter_in_sap || b->settings.filter_in_sap;
+}
+
+static void compare_record_modes(const comparer *self)
+{
+    const odp_contract *stored = self->stored;
+    const odp_contract *wanted = self->wanted;
+    bool was_named = odp_named_record_mode(&stored->settings);
+    bool is_named = odp_named_record_mode(&wanted->settings);
+    bool is_same_field = sqlite3_stricmp(stored->record_mode, wanted->record_mode) == 0;
+    if (is_same_field && (was_named == is_named || (is_named && stored->lacks_marked_rows))) return;
+    char name[300];
+    sqlite3_snprintf(sizeof name, name, "the record mode %s",
+                     stored->record_mode ? stored->record_mode : wanted->record_mode);
+    judge(self, OTHER_RECORD_MODE, NULL, name, "has changed");
+    self->found->checks_marks = stored->apply == ODP_UPSERT && wanted->apply == ODP_UPSERT && wanted->record_mode;
+}
+
+odp_status odp_contracts_compare(const odp_contract *stored, const odp_contract *wanted, odp_row_facts facts,
+                                 odp_comparison *found, odp_error *err)
+{
+    const comparer self = {stored, wanted, facts, found};
+    if (!(found->is_new = odp_alloc((size_t)wanted->schema.count))) return odp_fail_memory(err);
+    bool is_same_mode = stored->apply == wanted->apply;
+    found->rekeys = found->changes_shape = !is_same_mode || !odp_schema_same_key(&stored->schema, &wanted->schema);
+    if (found->rekeys)
+        judge(&self, OTHER_KEY_OR_MODE, NULL, is_same_mode ? "the key" : "the apply mode", "has changed");
+    if (!odp_texts_same_names(stored->sap_key, wanted->sap_key))
+        judge(&self, OTHER_SAP_KEY, NULL, "in SAP, the key", "has changed");
+    if (!same_filters(stored, wanted)) judge(&self, OTHER_FILTERS, NULL, "the filters", "have changed");
+    compare_record_modes(&self);
+    for (int column = 0; column < wanted->schema.count; column++) compare_field(&self, column);
+    for (const odp_field *old = stored->schema.fields; old < stored->schema.fields + stored->schema.count; old++)
+        if (old->role == ODP_ROLE_DATA && odp_schema_find(&wanted->schema, old->name) < 0)
+            judge_field(&self, REMOVED, old, "removed");
+    return found->obstacles.failed || found->changes.failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+void odp_comparison_free(odp_comparison *found)
+{
+    odp_buf_free(&found->obstacles);
+    odp_buf_free(&found->changes);
+    odp_free(found->is_new);
+    *found = (odp_comparison){0};
 }

@@ -1,22 +1,14 @@
-/* fields.h - which fields a table has, and which make its key: from the source and the user's settings alone. */
+/* fields.h - which fields a table has, which make its key and which are summed. Refuses settings under which a delta
+ * could not keep the table right. */
 #pragma once
 
-#include "odata/metadata/source.h"
-#include "sync/contract/settings.h"
+#include "sync/contract/contract.h"
 
-typedef enum sync_apply { SYNC_UPSERT, SYNC_SUM, SYNC_APPEND } sync_apply;
+/* Whether SAP may negate the field in a reversal, or send a difference for it: one of its measures, or where it marks
+ * none, any decimal or floating number outside its key. */
+bool odp_is_amount(const odp_source *source, int field);
 
-/* Indexed by sync_apply, and ending with NULL. */
-extern const char *const sync_apply_names[];
-
-sync_apply sync_apply_of(const json_t *settings);
-/* The name of the source's record-mode field, or NULL. */
-const char *sync_record_mode_of(const odp_source *source, const json_t *settings);
-/* Fails if the record mode that was found by its name for the stored rows would no longer be found. */
-odp_status sync_record_mode_check(const odp_source *source, const json_t *settings, const odp_schema *stored,
-                                  odp_error *err);
-
-/* Fills a zeroed schema. `stored`, unless NULL, is the table as it is: its fields may be named although SAP has
- * dropped them, and with `keeps_stored` they stay chosen. */
-odp_status sync_fields_choose(const odp_source *source, const json_t *settings, const odp_schema *stored,
-                              bool keeps_stored, odp_schema *chosen, odp_error *err);
+/* Fills a zeroed schema for a contract that has its settings and record mode. `stored`, unless NULL, is the table as it
+ * is: its fields may be named although SAP has dropped them, and with `keeps_stored` they stay chosen. */
+odp_status odp_fields_choose(const odp_contract *contract, const odp_source *source, const odp_schema *stored,
+                             bool keeps_stored, odp_schema *chosen, odp_error *err);

@@ -1,33 +1,43 @@
 #include "sync/contract/plan.h"
 
-#include "odata/read/page.h"
+#include "sync/contract/fields.h"
+#include "sync/contract/structure.h"
 
 enum { LONGEST_SELECT_BYTES = 6000 }; /* servers and proxies refuse longer addresses */
 
-static odp_status make_schema(sync_plan *plan, const odp_schema *stored, sync_purpose purpose, odp_error *err)
+/* Only a load looks for a record mode by its name: a field that SAP adds later has not marked the stored rows. */
+static const char *choose_record_mode(const odp_plan *plan, const odp_contract *kept)
 {
-    if (!stored) return sync_fields_choose(plan->source, plan->settings, NULL, false, &plan->schema, err);
-    if (purpose != SYNC_FOR_LOAD) ODP_TRY(sync_record_mode_check(plan->source, plan->settings, stored, err));
-    odp_schema wanted = {0};
-    sync_merging merging = {plan->source, stored, plan->apply == SYNC_SUM, purpose == SYNC_FOR_LOAD,
-                            purpose == SYNC_FOR_CHOICE};
-    odp_status rc = sync_fields_choose(plan->source, plan->settings, stored, purpose == SYNC_FOR_DELTA, &wanted, err);
-    if (rc == ODP_OK) rc = sync_structure_merge(&merging, &wanted, &plan->schema, &plan->structure, err);
-    odp_schema_free(&wanted);
+    const odp_table_settings *settings = &plan->contract.settings;
+    const odp_schema *declared = &plan->source->schema;
+    if (settings->record_mode) return odp_named_record_mode(settings);
+    if (!kept || kept->settings.record_mode) return odp_usual_record_mode(plan->source, declared);
+    return kept->record_mode && odp_could_be_record_mode(declared, kept->record_mode) ? kept->record_mode : NULL;
+}
+
+static odp_status make_schema(odp_plan *plan, const odp_merging *merging, odp_error *err)
+{
+    odp_contract *contract = &plan->contract;
+    if (!merging->stored) return odp_fields_choose(contract, plan->source, NULL, false, &contract->schema, err);
+    odp_schema chosen = {0};
+    odp_status rc = odp_fields_choose(contract, plan->source, &merging->stored->schema,
+                                      !merging->is_load && !merging->is_chosen, &chosen, err);
+    if (rc == ODP_OK) rc = odp_structure_merge(merging, &chosen, contract, err);
+    odp_schema_free(&chosen);
     return rc;
 }
 
-static odp_status make_wire(sync_plan *plan, odp_error *err)
+static odp_status make_wire(odp_plan *plan, odp_error *err)
 {
     const odp_schema *declared = &plan->source->schema;
-    ODP_TRY(odp_schema_copy(&plan->wire, &plan->schema, err));
+    ODP_TRY(odp_schema_copy(&plan->wire, &plan->contract.schema, err));
     for (int i = 0; i < declared->count; i++) {
         odp_field field = declared->fields[i];
         if (field.role == ODP_ROLE_DATA || odp_schema_find_role(&plan->wire, field.role) >= 0) continue;
         field.type = field.role == ODP_ROLE_COUNTER ? ODP_TYPE_INTEGER : ODP_TYPE_TEXT;
         ODP_TRY(odp_schema_add(&plan->wire, &field, err));
     }
-    const char *record_mode = sync_record_mode_of(plan->source, plan->settings);
+    const char *record_mode = plan->contract.record_mode;
     plan->record_mode_column = record_mode ? odp_schema_find(&plan->wire, record_mode) : -1;
     plan->mode_column = odp_schema_find_role(&plan->wire, ODP_ROLE_CHANGE_MODE);
     plan->counter_column = odp_schema_find_role(&plan->wire, ODP_ROLE_COUNTER);
@@ -35,18 +45,42 @@ static odp_status make_wire(sync_plan *plan, odp_error *err)
     return ODP_OK;
 }
 
-static odp_status keep_text(sync_plan *plan, odp_buf *text, const char **kept, odp_error *err)
+static odp_status find_columns(odp_plan *plan, odp_error *err)
 {
-    *kept = text->size ? odp_arena_text(&plan->arena, odp_buf_text(text)) : NULL;
-    odp_status rc = text->failed || plan->arena.failed ? odp_fail_memory(err) : ODP_OK;
+    odp_contract *contract = &plan->contract;
+    const odp_schema *schema = &contract->schema;
+    plan->amounts.items = odp_arena_alloc(&contract->arena, (size_t)schema->count * sizeof(int));
+    plan->sap_key.items = odp_arena_alloc(&contract->arena, (size_t)schema->count * sizeof(int));
+    if (contract->arena.failed) return odp_fail_memory(err);
+    int shared_keys = 0;
+    for (int column = 0; column < schema->count; column++) {
+        const odp_field *field = &schema->fields[column];
+        int declared = odp_field_is_numeric(field) ? odp_schema_find(&plan->source->schema, field->name) : -1;
+        if (declared >= 0 && odp_is_amount(plan->source, declared)) plan->amounts.items[plan->amounts.count++] = column;
+        if (!odp_texts_have(contract->sap_key, field->name) || field->added_after_load) continue;
+        plan->sap_key.items[plan->sap_key.count++] = column;
+        shared_keys += field->key > 0;
+    }
+    if (plan->sap_key.count < contract->sap_key.count) plan->sap_key.count = 0;
+    plan->key_holds_sap_key = plan->sap_key.count && shared_keys == plan->sap_key.count;
+    plan->has_own_key = !plan->key_holds_sap_key || shared_keys < schema->key_count;
+    for (int i = 0; i < contract->filter_count; i++)
+        plan->filters_can_change |= !odp_contract_identifies(contract, &schema->fields[contract->filters[i].column]);
+    return ODP_OK;
+}
+
+static odp_status keep_text(odp_contract *contract, odp_buf *text, const char **kept, odp_error *err)
+{
+    *kept = text->size ? odp_arena_text(&contract->arena, odp_buf_text(text)) : NULL;
+    odp_status rc = text->failed || contract->arena.failed ? odp_fail_memory(err) : ODP_OK;
     odp_buf_free(text);
     return rc;
 }
 
 /* OData V2 selects a complex property only as a whole. */
-static odp_status make_select(sync_plan *plan, odp_error *err)
+static odp_status make_select(odp_plan *plan, odp_error *err)
 {
-    if (!sync_setting_item(plan->settings, "fields", 0)) return ODP_OK;
+    if (!plan->contract.settings.fields.count) return ODP_OK;
     odp_buf select = {0};
     const char *last = "";
     for (const odp_field *field = plan->wire.fields; field < plan->wire.fields + plan->wire.count; field++) {
@@ -56,78 +90,87 @@ static odp_status make_select(sync_plan *plan, odp_error *err)
         last = field->path;
     }
     if (select.size > LONGEST_SELECT_BYTES) select.size = 0;
-    return keep_text(plan, &select, &plan->select, err);
-}
-
-static odp_status parse_selections(sync_plan *plan, odp_error *err)
-{
-    size_t count = json_array_size(json_object_get(plan->settings, "filter")) +
-                   json_array_size(json_object_get(plan->settings, "load-filter"));
-    plan->selections = odp_arena_alloc(&plan->arena, count * sizeof *plan->selections);
-    if (!plan->selections) return odp_fail_memory(err);
-    for (int list = 0; list < 2; list++) {
-        const char *expression;
-        plan->filter_count = plan->selection_count;
-        for (size_t i = 0; (expression = sync_setting_item(plan->settings, list ? "load-filter" : "filter", i)); i++)
-            ODP_TRY(sync_selection_parse(expression, &plan->schema, &plan->arena,
-                                         &plan->selections[plan->selection_count++], err));
-    }
-    return ODP_OK;
-}
-
-bool sync_is_identifying(const odp_source *source, const odp_field *field)
-{
-    if (source->key_form == ODP_KEY_TRUE) return odp_source_key_has(source, field->name);
-    return field->key && odp_schema_find(&source->schema, field->name) >= 0;
+    return keep_text(&plan->contract, &select, &plan->contract.select, err);
 }
 
 /* SAP may never report a row that stops matching, and a key is the one thing about a row that cannot change. */
-static odp_status make_filter(sync_plan *plan, odp_error *err)
+static odp_status make_filter(odp_plan *plan, odp_error *err)
 {
+    odp_contract *contract = &plan->contract;
     bool has_delta = plan->source->links_set != NULL;
-    bool sends_any = !has_delta || sync_setting_flag(plan->settings, "filter-in-sap");
     odp_buf filter = {0};
-    for (int column = 0; plan->selection_count && column < plan->schema.count; column++) {
-        const odp_field *field = &plan->schema.fields[column];
-        if (sends_any || sync_is_identifying(plan->source, field))
-            sync_selections_send(plan->selections, has_delta ? plan->filter_count : plan->selection_count, column,
-                                 field, &filter);
+    for (int column = 0; contract->load_filter_end && column < contract->schema.count; column++) {
+        const odp_field *field = &contract->schema.fields[column];
+        if (!has_delta || contract->settings.filter_in_sap || odp_contract_identifies(contract, field))
+            odp_row_filters_send(contract->filters, has_delta ? contract->filter_count : contract->load_filter_end,
+                                 column, field, &filter);
     }
-    return keep_text(plan, &filter, &plan->filter, err);
+    return keep_text(contract, &filter, &contract->filter, err);
 }
 
-odp_status sync_plan_make(sync_plan *plan, const odp_source *source, const char *settings, const odp_schema *stored,
-                          sync_purpose purpose, odp_error *err)
+static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error *err)
 {
-    plan->source = source;
-    ODP_TRY(sync_settings_parse(settings, &plan->settings, err));
-    plan->apply = sync_apply_of(plan->settings);
-    plan->page_size = sync_setting_number(plan->settings, "page-size", ODP_DEFAULT_PAGE_SIZE);
-    ODP_TRY(make_schema(plan, stored, purpose, err));
+    odp_contract *contract = &plan->contract;
+    const odp_contract *kept = merging->is_load ? NULL : merging->stored;
+    contract->record_mode = odp_arena_text(&contract->arena, choose_record_mode(plan, kept));
+    contract->sap_key_is = kept ? kept->sap_key_is : ODP_UNCHECKED;
+    plan->is_record_mode_named = odp_named_record_mode(&contract->settings) != NULL;
+    contract->lacks_marked_rows =
+        contract->apply == ODP_UPSERT && (plan->is_record_mode_named || (kept && kept->lacks_marked_rows));
+    if (contract->arena.failed) return odp_fail_memory(err);
+    ODP_TRY(make_schema(plan, merging, err));
+    ODP_TRY(odp_contract_parse_filters(contract, err));
     ODP_TRY(make_wire(plan, err));
+    ODP_TRY(find_columns(plan, err));
     ODP_TRY(make_select(plan, err));
-    ODP_TRY(parse_selections(plan, err));
     return make_filter(plan, err);
 }
 
-void sync_plan_free(sync_plan *plan)
+odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,
+                         const odp_contract *stored, bool is_load, odp_error *err)
 {
-    json_decref(plan->settings);
-    odp_schema_free(&plan->schema);
-    odp_schema_free(&plan->wire);
-    sync_structure_free(&plan->structure);
-    odp_arena_free(&plan->arena);
-    *plan = (sync_plan){0};
+    odp_merging merging = {source, stored, is_load,
+                           !stored || odp_settings_differ(&stored->settings, settings, ODP_EFFECT_ROWS)};
+    plan->source = source;
+    ODP_TRY(odp_contract_begin(&plan->contract, settings, source, err));
+    odp_status rc = resolve(plan, &merging, err);
+    if (rc != ODP_USAGE || merging.is_chosen) return rc;
+    /* These settings have worked, so it is no mistake of this command's. */
+    return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_OTHER_SETTINGS, "the table's settings no longer work: %s",
+                           err->message);
 }
 
-bool sync_reads_setup_tables(const odp_source *source)
+void odp_plan_free(odp_plan *plan)
+{
+    odp_contract_free(&plan->contract);
+    odp_schema_free(&plan->wire);
+    *plan = (odp_plan){0};
+}
+
+odp_schema odp_schema_keyed_by(const odp_schema *schema, odp_columns key)
+{
+    return (odp_schema){.fields = schema->fields, .count = schema->count, .keys = key.items, .key_count = key.count};
+}
+
+const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, int end, odp_row row, bool keys_only)
+{
+    const odp_contract *contract = &plan->contract;
+    for (const odp_row_filter *filter = contract->filters + first; filter < contract->filters + end; filter++) {
+        const odp_value *value = odp_row_cell(row, filter->column);
+        if (value->kind == ODP_BAD || value->kind == ODP_ABSENT ||
+            (keys_only && !odp_contract_identifies(contract, &contract->schema.fields[filter->column])))
+            continue;
+        if (!odp_row_filter_matches(filter, value)) return filter;
+    }
+    return NULL;
+}
+
+bool odp_plan_is_inside_load_filter(const odp_plan *plan, odp_row row)
+{
+    return !odp_plan_failed_filter(plan, plan->contract.filter_count, plan->contract.load_filter_end, row, false);
+}
+
+bool odp_reads_setup_tables(const odp_source *source)
 {
     return sqlite3_strlike("%2LIS\\_%", source->set, '\\') == 0;
-}
-
-odp_status sync_plan_refuse_conflicts(sync_plan *plan, odp_error *err)
-{
-    if (!plan->structure.conflict_count) return ODP_OK;
-    return odp_fail_hint(err, ODP_DECISION, "run odp-mirror sync --reload",
-                         "the stored rows no longer fit SAP's structure: %s", odp_buf_text(&plan->structure.conflicts));
 }

@@ -1,43 +1,42 @@
-/* plan.h - all that follows from a source, the settings and the stored fields: what to ask SAP for, and how to read it.
- */
+/* plan.h - a contract resolved against today's $metadata, with all that reading records under it takes. */
 #pragma once
 
-#include "sync/contract/fields.h"
-#include "sync/contract/row_filter.h"
-#include "sync/contract/structure.h"
+#include "core/batch.h"
+#include "sync/contract/contract.h"
 
-typedef enum sync_purpose {
-    SYNC_FOR_DELTA,  /* the stored rows stay */
-    SYNC_FOR_LOAD,   /* all rows are read afresh */
-    SYNC_FOR_CHOICE, /* the stored rows stay, and the user has changed the settings */
-} sync_purpose;
+typedef struct odp_columns {
+    int *items;
+    int count;
+} odp_columns;
 
-typedef struct sync_plan {
+/* Starts zeroed. */
+typedef struct odp_plan {
     const odp_source *source;
-    json_t *settings;
-    sync_apply apply;
-    odp_schema schema;        /* the table's fields */
-    odp_schema wire;          /* the same, followed by the ODQ_ pair unless the table keeps it */
-    sync_structure structure; /* how `schema` differs from the stored fields */
+    odp_contract contract;
+    odp_schema wire; /* the contract's fields, followed by the ODQ_ pair unless the table keeps it */
     int mode_column, counter_column, record_mode_column, arrival_column; /* in `wire`, or -1 */
-    sync_selection *selections;                                          /* --filter, then --load-filter */
-    int filter_count;
-    int selection_count;
-    const char *select; /* $select and $filter, or NULL */
-    const char *filter;
-    int64_t page_size;
-    odp_arena arena;
-} sync_plan;
+    odp_columns amounts;
+    odp_columns sap_key;     /* none unless every row has all of it */
+    bool key_holds_sap_key;  /* so that no two of SAP's rows should fall under one of our keys */
+    bool has_own_key;        /* with other fields than SAP's */
+    bool filters_can_change; /* a filter for all reads names a field that does not identify a row */
+    bool is_record_mode_named;
+} odp_plan;
 
-/* Fills a zeroed plan, to be freed even on failure. Borrows the source. `stored` is NULL for a table with no rows yet.
- */
-odp_status sync_plan_make(sync_plan *plan, const odp_source *source, const char *settings, const odp_schema *stored,
-                          sync_purpose purpose, odp_error *err);
-void sync_plan_free(sync_plan *plan);
+/* To be freed even on failure. Borrows the source. `stored` is NULL where there are no rows yet. Unless `is_load`, its
+ * rows are to stay, and whatever its load had to guess is taken from it. */
+odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,
+                         const odp_contract *stored, bool is_load, odp_error *err);
+void odp_plan_free(odp_plan *plan);
+
+/* The same fields under another key, for naming and sorting rows. It borrows both, and is not freed. */
+odp_schema odp_schema_keyed_by(const odp_schema *schema, odp_columns key);
+
+/* The first of the filters from `first` to before `end` that the row fails, or NULL. A value that is missing or does
+ * not parse fails none: its row stays, to be stopped at or let through as the user chose. With `keys_only`, only
+ * filters on identifying fields count. */
+const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, int end, odp_row row, bool keys_only);
+bool odp_plan_is_inside_load_filter(const odp_plan *plan, odp_row row);
 
 /* Loads of these read setup tables, which are only as fresh as their last filling. */
-bool sync_reads_setup_tables(const odp_source *source);
-/* Fails if the stored rows do not fit the plan's fields. */
-odp_status sync_plan_refuse_conflicts(sync_plan *plan, odp_error *err);
-/* Whether SAP finds a row by this field: one of its key or, where it has no true key, of ours. */
-bool sync_is_identifying(const odp_source *source, const odp_field *field);
+bool odp_reads_setup_tables(const odp_source *source);

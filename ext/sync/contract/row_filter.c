@@ -7,9 +7,6 @@
 #include "odata/read/filter.h"
 
 #define BLANKS " \t\r\n"
-#define FORMS                                                                                                        \
-    "write FIELD=a,b or FIELD=low..high or FIELD=ab*, the same with !=, or use <, <=, > or >=; give each condition " \
-    "its own --filter, and quote a value that holds any of , * = < >"
 
 /* One value as typed, with its escapes removed. */
 typedef struct literal {
@@ -18,13 +15,13 @@ typedef struct literal {
     bool is_prefix;
 } literal;
 
-odp_status sync_selection_field(const char *expression, odp_arena *arena, const char **name, odp_error *err)
+odp_status odp_row_filter_field(const char *expression, odp_arena *arena, const char **name, odp_error *err)
 {
     const char *start = expression + strspn(expression, BLANKS);
     size_t size = strcspn(start, BLANKS "!<>=");
     const char *sign = start + size + strspn(start + size, BLANKS);
     if (size == 0 || !*sign || !strchr("!<>=", *sign) || (*sign == '!' && sign[1] != '='))
-        return odp_fail_hint(err, ODP_USAGE, FORMS, "the filter %s is not understood", expression);
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_WRITE_FILTER, "the filter %s is not understood", expression);
     *name = odp_arena_copy(arena, start, size);
     return *name ? ODP_OK : odp_fail_memory(err);
 }
@@ -145,8 +142,6 @@ static const char *to_value(const odp_field *field, const literal *typed, bool i
         field->type == ODP_TYPE_TEXT || typed->size ? odp_bytes(ODP_TEXT, typed->text, typed->size) : (odp_value){0};
     if (typed->is_prefix && field->type != ODP_TYPE_TEXT) return check_prefix(field, typed);
     if (typed->size == 0) return NULL;
-    if (field->type == ODP_TYPE_TEXT && (field->edm == ODP_EDM_DATETIME || field->edm == ODP_EDM_DATETIMEOFFSET))
-        return "with --dates-as-text a date cannot be compared: leave out one of the two";
     bool is_true = sqlite3_stricmp(typed->text, "true") == 0 || strcmp(typed->text, "1") == 0;
     switch (field->type) {
     case ODP_TYPE_TEXT: return to_text(field, typed, text, value) ? NULL : "it is longer than the field";
@@ -167,6 +162,10 @@ static odp_status set_bound(const odp_field *field, const literal *typed, bool i
                             odp_value *bound, odp_error *err)
 {
     char text[ODP_DECIMAL_TEXT_BYTES];
+    bool is_date = field->edm == ODP_EDM_DATETIME || field->edm == ODP_EDM_DATETIMEOFFSET;
+    if (is_date && field->type == ODP_TYPE_TEXT && typed->size)
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_REAL_DATES, "%s is kept as text, so it cannot be compared",
+                               field->name);
     const char *fault = to_value(field, typed, is_end, text, bound);
     if (fault) return odp_fail_hint(err, ODP_USAGE, fault, "%s is no value for %s", typed->text, field->name);
     if (bound->size && !(bound->bytes = odp_arena_copy(arena, bound->bytes, bound->size))) return odp_fail_memory(err);
@@ -185,7 +184,7 @@ static int compare(const odp_value *value, const odp_value *bound)
 
 /* `sign` is '=', '<' or '>'. */
 static odp_status read_range(const char **cursor, char sign, bool is_strict, const odp_field *field, odp_arena *arena,
-                             sync_range *range, odp_error *err)
+                             odp_range *range, odp_error *err)
 {
     char *room = odp_arena_alloc(arena, strlen(*cursor) + 2);
     if (!room) return odp_fail_memory(err);
@@ -199,12 +198,12 @@ static odp_status read_range(const char **cursor, char sign, bool is_strict, con
     }
     if (sign != '=' || is_interval) is_well_formed &= low.size && high.size && !low.is_prefix && !high.is_prefix;
     if (!is_well_formed || (sign != '=' && **cursor))
-        return odp_fail_hint(err, ODP_USAGE, FORMS, "it is not understood");
-    *range = (sync_range){.has_low = sign != '<',
-                          .has_high = sign != '>' && !low.is_prefix,
-                          .excludes_low = is_strict,
-                          .excludes_high = is_strict,
-                          .is_prefix = low.is_prefix};
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_WRITE_FILTER, "it is not understood");
+    *range = (odp_range){.has_low = sign != '<',
+                         .has_high = sign != '>' && !low.is_prefix,
+                         .excludes_low = is_strict,
+                         .excludes_high = is_strict,
+                         .is_prefix = low.is_prefix};
     ODP_TRY(set_bound(field, &low, is_strict, arena, &range->low, err));
     ODP_TRY(set_bound(field, &high, !is_strict, arena, &range->high, err));
     if (is_interval && compare(&range->low, &range->high) > 0)
@@ -214,12 +213,12 @@ static odp_status read_range(const char **cursor, char sign, bool is_strict, con
     return ODP_OK;
 }
 
-odp_status sync_selection_parse(const char *expression, const odp_schema *schema, odp_arena *arena, sync_selection *out,
+odp_status odp_row_filter_parse(const char *expression, const odp_schema *schema, odp_arena *arena, odp_row_filter *out,
                                 odp_error *err)
 {
     const char *name;
-    *out = (sync_selection){.expression = expression};
-    ODP_TRY(sync_selection_field(expression, arena, &name, err));
+    *out = (odp_row_filter){.expression = expression};
+    ODP_TRY(odp_row_filter_field(expression, arena, &name, err));
     ODP_TRY(odp_schema_require(schema, name, &out->column, err));
     const char *at = expression + strcspn(expression, "!<>=");
     out->excludes = *at == '!' || strncmp(at, "<>", 2) == 0;
@@ -232,7 +231,7 @@ odp_status sync_selection_parse(const char *expression, const odp_schema *schema
     odp_arena scratch = {0};
     odp_status rc = out->ranges ? ODP_OK : odp_fail_memory(err);
     for (bool more = true; rc == ODP_OK && more; more = *at++ == ',') {
-        sync_range *range = &out->ranges[out->range_count++];
+        odp_range *range = &out->ranges[out->range_count++];
         odp_arena_reset(&scratch);
         rc = read_range(&at, sign, is_strict, &schema->fields[out->column], &scratch, range, err);
         if (rc == ODP_OK && range->low.size)
@@ -245,7 +244,7 @@ odp_status sync_selection_parse(const char *expression, const odp_schema *schema
     return rc == ODP_OK ? ODP_OK : odp_context(err, "filter %s", expression);
 }
 
-static bool in_range(const sync_range *range, const odp_value *value)
+static bool in_range(const odp_range *range, const odp_value *value)
 {
     odp_value shown = odp_value_shown(value);
     if (range->is_prefix)
@@ -258,19 +257,33 @@ static bool in_range(const sync_range *range, const odp_value *value)
            (!range->has_high || compare(value, &range->high) <= -range->excludes_high);
 }
 
-bool sync_selection_matches(const sync_selection *selection, const odp_value *value)
+bool odp_row_filter_matches(const odp_row_filter *selection, const odp_value *value)
 {
     for (int i = 0; i < selection->range_count; i++)
         if (in_range(&selection->ranges[i], value)) return !selection->excludes;
     return selection->excludes;
 }
 
-static bool send_values(const sync_selection *selection, const odp_field *field, odp_buf *filter)
+bool odp_row_filter_equal(const odp_row_filter *a, const odp_row_filter *b)
+{
+    if (a->excludes != b->excludes || a->range_count != b->range_count) return false;
+    for (int i = 0; i < a->range_count; i++) {
+        const odp_range *left = &a->ranges[i];
+        const odp_range *right = &b->ranges[i];
+        if (left->has_low != right->has_low || left->has_high != right->has_high ||
+            left->excludes_low != right->excludes_low || left->is_prefix != right->is_prefix ||
+            compare(&left->low, &right->low) != 0 || compare(&left->high, &right->high) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool send_values(const odp_row_filter *selection, const odp_field *field, odp_buf *filter)
 {
     odp_value *values = odp_alloc((size_t)selection->range_count * sizeof *values);
     bool is_list = values != NULL;
     for (int i = 0; is_list && i < selection->range_count; i++) {
-        const sync_range *range = &selection->ranges[i];
+        const odp_range *range = &selection->ranges[i];
         is_list = range->has_low && range->has_high && odp_value_equal(&range->low, &range->high);
         values[i] = range->low;
     }
@@ -281,11 +294,11 @@ static bool send_values(const sync_selection *selection, const odp_field *field,
 }
 
 /* The one range that holds all of a selection's ranges. A prefix gives only a lower bound. */
-static void find_hull(const sync_selection *selection, const odp_value **low, const odp_value **high)
+static void find_hull(const odp_row_filter *selection, const odp_value **low, const odp_value **high)
 {
     *low = &selection->ranges[0].low;
     *high = &selection->ranges[0].high;
-    for (const sync_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
+    for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
         bool takes_null = in_range(range, &(odp_value){0});
         if (*low) *low = !range->has_low || takes_null ? NULL : compare(&range->low, *low) < 0 ? &range->low : *low;
         if (*high)
@@ -293,12 +306,12 @@ static void find_hull(const sync_selection *selection, const odp_value **low, co
     }
 }
 
-void sync_selections_send(sync_selection *selections, int count, int column, const odp_field *field, odp_buf *filter)
+void odp_row_filters_send(odp_row_filter *selections, int count, int column, const odp_field *field, odp_buf *filter)
 {
-    sync_selection *from[2] = {NULL, NULL};
+    odp_row_filter *from[2] = {NULL, NULL};
     const odp_value *low = NULL;
     const odp_value *high = NULL;
-    for (sync_selection *selection = selections; selection < selections + count; selection++) {
+    for (odp_row_filter *selection = selections; selection < selections + count; selection++) {
         if (selection->column != column || selection->excludes) continue;
         selection->is_sent = send_values(selection, field, filter);
         if (selection->is_sent) return;

@@ -1,30 +1,32 @@
-/* row_filter.h - a --filter: SAP's selection ranges on one field. */
+/* row_filter.h - one filter of a table: ranges of values in one field. */
 #pragma once
 
 #include "core/schema.h"
 #include "core/value.h"
 
-typedef struct sync_range {
+typedef struct odp_range {
     odp_value low, high;
     bool has_low, has_high;
     bool excludes_low, excludes_high;
     bool is_prefix; /* text that starts with `low` */
-} sync_range;
+} odp_range;
 
-typedef struct sync_selection {
+typedef struct odp_row_filter {
     const char *expression; /* as typed */
     int column;
     bool excludes;
     bool is_sent;
-    sync_range *ranges;
+    odp_range *ranges;
     int range_count;
-} sync_selection;
+} odp_row_filter;
 
 /* The field that an expression is about, copied to the arena. */
-odp_status sync_selection_field(const char *expression, odp_arena *arena, const char **name, odp_error *err);
+odp_status odp_row_filter_field(const char *expression, odp_arena *arena, const char **name, odp_error *err);
 /* Borrows the expression. All else lies in the arena. */
-odp_status sync_selection_parse(const char *expression, const odp_schema *schema, odp_arena *arena, sync_selection *out,
+odp_status odp_row_filter_parse(const char *expression, const odp_schema *schema, odp_arena *arena, odp_row_filter *out,
                                 odp_error *err);
-bool sync_selection_matches(const sync_selection *selection, const odp_value *value);
+bool odp_row_filter_matches(const odp_row_filter *selection, const odp_value *value);
+/* Whether two filters on a field keep the same values, however they were typed. */
+bool odp_row_filter_equal(const odp_row_filter *a, const odp_row_filter *b);
 /* Appends one $filter term that lets through at least what all selections on this field match, and marks those used. */
-void sync_selections_send(sync_selection *selections, int count, int column, const odp_field *field, odp_buf *filter);
+void odp_row_filters_send(odp_row_filter *selections, int count, int column, const odp_field *field, odp_buf *filter);

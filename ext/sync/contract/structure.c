@@ -1,42 +1,30 @@
 #include "sync/contract/structure.h"
 
-#include "store/tables/reshape.h"
-
-static void list(odp_buf *items, const char *what, const char *name)
-{
-    odp_buf_printf(items, "%s%s %s", items->size ? ", " : "", name, what);
-}
-
-static void conflict(sync_structure *found, const char *what, const char *name)
-{
-    list(&found->conflicts, what, name);
-    found->conflict_count++;
-}
-
 static bool holds_numbers(const odp_field *field)
 {
     return field->type == ODP_TYPE_INTEGER || field->type == ODP_TYPE_DECIMAL;
 }
 
-/* Beside a --key, SAP's own key tells apart the rows that share it. An append table looks up no rows. */
-static bool finds_rows(const sync_merging *merging, const odp_field *old)
+static bool has_same_form(const odp_field *old, const odp_field *field)
 {
-    if (old->key) return true;
-    if (merging->is_summed || odp_schema_find_role(merging->stored, ODP_ROLE_ARRIVAL) >= 0) return false;
-    return odp_source_key_has(merging->source, old->name);
-}
-
-static bool is_compatible(const sync_merging *merging, const odp_field *old, const odp_field *field)
-{
-    /* SAP pads digits to their field's length, so a delta would no longer find the stored rows. */
-    if (old->digits_only && field->digits_only && old->length != field->length && finds_rows(merging, old))
-        return false;
     if (old->type == field->type)
         return old->type == ODP_TYPE_DIGITS ? old->scale == field->scale
                                             : old->type != ODP_TYPE_TEXT || old->edm == field->edm;
     /* A long decimal is text as a key and a number otherwise. */
     if (old->edm == ODP_EDM_DECIMAL && field->edm == ODP_EDM_DECIMAL && !old->key != !field->key) return true;
     return holds_numbers(old) && holds_numbers(field);
+}
+
+odp_fit odp_field_fit(const odp_field *stored, const odp_field *declared)
+{
+    if (!has_same_form(stored, declared)) return ODP_OTHER_TYPE;
+    bool is_padded = declared->type == ODP_TYPE_TEXT && declared->digits_only;
+    return is_padded && (!stored->digits_only || stored->length != declared->length) ? ODP_PADDED_ANEW : ODP_FITS;
+}
+
+bool odp_field_same_size(const odp_field *a, const odp_field *b)
+{
+    return a->length == b->length && a->precision == b->precision && a->scale == b->scale && a->edm == b->edm;
 }
 
 /* 0 stands for no limit. */
@@ -51,8 +39,8 @@ static int precision_at(const odp_field *field, int scale)
     return field->precision && scale >= 0 ? field->precision - field->scale + scale : field->precision;
 }
 
-/* A column never narrows, since its old rows may fill it. Returns whether it has grown. */
-static bool widen(const odp_field *old, odp_field *field)
+/* A column never narrows, since its old rows may fill it. */
+static void widen(const odp_field *old, odp_field *field)
 {
     if (old->type == ODP_TYPE_DECIMAL && field->type == ODP_TYPE_INTEGER) field->type = ODP_TYPE_DECIMAL;
     field->length = wider(old->length, field->length);
@@ -61,27 +49,35 @@ static bool widen(const odp_field *old, odp_field *field)
         field->precision = wider(precision_at(old, scale), precision_at(field, scale));
         field->scale = scale;
     }
-    return field->length != old->length || field->precision != old->precision || field->scale != old->scale ||
-           field->edm != old->edm;
 }
 
-static odp_field merge_field(const sync_merging *merging, odp_field field, int *unused_slot, sync_structure *found)
+static odp_field merge_field(const odp_merging *merging, odp_field field, int *unused_slot)
 {
-    int at = odp_schema_find(merging->stored, field.name);
-    const odp_field *old = at >= 0 && !merging->stored->fields[at].dropped ? &merging->stored->fields[at] : NULL;
-    if (!old || !is_compatible(merging, old, &field)) {
-        if (old) conflict(found, "has another type", field.name);
-        if (!old && field.role == ODP_ROLE_DATA) list(&found->changes, "added", field.name);
+    const odp_schema *stored = &merging->stored->schema;
+    int at = odp_schema_find(stored, field.name);
+    const odp_field *old = at >= 0 && !stored->fields[at].dropped ? &stored->fields[at] : NULL;
+    odp_fit fit = old ? odp_field_fit(old, &field) : ODP_OTHER_TYPE;
+    if (fit == ODP_OTHER_TYPE) {
         field.slot = (*unused_slot)++;
         field.added_after_load = !merging->is_load && !merging->is_chosen;
         return field;
     }
     field.slot = old->slot;
-    field.added_after_load = old->added_after_load && !merging->is_load;
     if (*old->label && !merging->is_load) field.label = old->label; /* another logon language is no change */
-    if (widen(old, &field)) list(&found->changes, "widened", field.name);
-    found->key_differs |= merging->is_summed && old->measure != field.measure;
+    if (fit == ODP_PADDED_ANEW) return field;
+    field.added_after_load = old->added_after_load && !merging->is_load;
+    widen(old, &field);
     return field;
+}
+
+/* A field that SAP has dropped keeps its data until the user chooses other fields, or its rows become totals. */
+static bool stays_dropped(const odp_merging *merging, const odp_contract *wanted, const odp_field *old)
+{
+    odp_texts named = wanted->settings.fields;
+    if (old->role != ODP_ROLE_DATA || odp_schema_find(&merging->source->schema, old->name) >= 0) return false;
+    if (wanted->apply == ODP_SUM && merging->stored->apply != ODP_SUM) return false;
+    return !named.count || odp_texts_have(named, old->name) ||
+           odp_texts_same_names(named, merging->stored->settings.fields);
 }
 
 /* Puts the stored field back behind the one that it followed. */
@@ -100,38 +96,21 @@ static odp_status keep_dropped(const odp_schema *stored, int index, odp_schema *
     return ODP_OK;
 }
 
-odp_status sync_structure_merge(const sync_merging *merging, const odp_schema *wanted, odp_schema *merged,
-                                sync_structure *found, odp_error *err)
+odp_status odp_structure_merge(const odp_merging *merging, const odp_schema *chosen, odp_contract *wanted,
+                               odp_error *err)
 {
-    const odp_schema *stored = merging->stored;
+    const odp_schema *stored = &merging->stored->schema;
+    odp_schema *merged = &wanted->schema;
     int unused_slot = 0;
     for (int i = 0; i < stored->count; i++)
         if (stored->fields[i].slot >= unused_slot) unused_slot = stored->fields[i].slot + 1;
-    for (int i = 0; i < wanted->count; i++) {
-        odp_field field = merge_field(merging, wanted->fields[i], &unused_slot, found);
+    for (int i = 0; i < chosen->count; i++) {
+        odp_field field = merge_field(merging, chosen->fields[i], &unused_slot);
         ODP_TRY(odp_schema_add(merged, &field, err));
     }
-    for (int i = 0; i < stored->count; i++) {
-        const odp_field *old = &stored->fields[i];
-        if (odp_schema_find(wanted, old->name) >= 0 || old->role != ODP_ROLE_DATA) continue;
-        if (odp_schema_find(&merging->source->schema, old->name) >= 0) {
-            list(&found->changes, "removed", old->name);
-            continue;
-        }
-        if (!old->dropped) list(&found->changes, "dropped by SAP", old->name);
-        ODP_TRY(keep_dropped(stored, i, merged, err));
-    }
-    ODP_TRY(odp_schema_index_keys(merged, err));
+    for (int i = 0; i < stored->count; i++)
+        if (stays_dropped(merging, wanted, &stored->fields[i])) ODP_TRY(keep_dropped(stored, i, merged, err));
     if (merged->count > ODP_MAX_FIELDS + 3)
-        return odp_fail_hint(err, ODP_DECISION, "choose fewer with --fields", "the table would have too many fields");
-    bool same_key = odp_schema_same_key(stored, merged);
-    if (!same_key || found->key_differs) conflict(found, "has changed", same_key ? "the set of measures" : "the key");
-    found->key_differs |= !same_key;
-    return found->changes.failed || found->conflicts.failed ? odp_fail_memory(err) : ODP_OK;
-}
-
-void sync_structure_free(sync_structure *found)
-{
-    odp_buf_free(&found->changes);
-    odp_buf_free(&found->conflicts);
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_FEWER_FIELDS, "the table would have too many fields");
+    return odp_schema_index_keys(merged, err);
 }

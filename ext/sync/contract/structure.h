@@ -1,25 +1,26 @@
-/* structure.h - reconciles the fields that a table has with those that it should have now. */
+/* structure.h - joins the fields that a table should have now with those that it has, so that stored values keep their
+ * places. It does not judge whether the stored rows can stay: see compatibility.h. */
 #pragma once
 
-#include "odata/metadata/source.h"
+#include "sync/contract/contract.h"
 
-/* Starts zeroed. Each is a list for the person, empty if there is nothing to say. */
-typedef struct sync_structure {
-    odp_buf changes;   /* what is taken over without a reload */
-    odp_buf conflicts; /* what only a reload can mend */
-    bool key_differs;  /* or what is summed; among the conflicts too */
-    int conflict_count;
-} sync_structure;
+/* How the values that are stored for a field compare with those that SAP now sends for it. */
+typedef enum odp_fit {
+    ODP_FITS,
+    ODP_PADDED_ANEW, /* SAP pads digits to their field's length, and changes its own rows without a delta */
+    ODP_OTHER_TYPE,
+} odp_fit;
 
-typedef struct sync_merging {
+odp_fit odp_field_fit(const odp_field *stored, const odp_field *declared);
+bool odp_field_same_size(const odp_field *a, const odp_field *b);
+
+typedef struct odp_merging {
     const odp_source *source;
-    const odp_schema *stored;
-    bool is_summed;
+    const odp_contract *stored;
     bool is_load;   /* all rows are about to be read afresh */
-    bool is_chosen; /* new fields are the user's choice, not news from SAP */
-} sync_merging;
+    bool is_chosen; /* the settings have changed, so new fields are the user's choice and not news from SAP */
+} odp_merging;
 
-/* Fills a zeroed schema. A field keeps its slot for as long as its stored values stay right. */
-odp_status sync_structure_merge(const sync_merging *merging, const odp_schema *wanted, odp_schema *merged,
-                                sync_structure *found, odp_error *err);
-void sync_structure_free(sync_structure *found);
+/* Fills the schema of `wanted` from the chosen fields. A field keeps its slot unless it has another type. */
+odp_status odp_structure_merge(const odp_merging *merging, const odp_schema *chosen, odp_contract *wanted,
+                               odp_error *err);

@@ -1,7 +1,8 @@
 #include "sync/extract/delta.h"
 
+#include "sync/apply/sap_key.h"
 #include "sync/extract/delta_links.h"
-#include "sync/extract/extraction.h"
+#include "sync/transition.h"
 
 enum {
     ROUNDS_AFTER_A_REPEAT = 5, /* to reach an empty delta; a busy source may never have one */
@@ -9,30 +10,33 @@ enum {
 };
 
 typedef struct reader {
-    sync_job *job;
-    sync_plan plan;
-    sync_extraction extraction;
+    odp_job *job;
+    odp_extraction extraction;
     odp_delta_links before, after;
-    bool is_repeat; /* SAP listed a newer token than ours just before the request */
+    bool is_repeat;       /* SAP listed a newer token than ours just before the request */
+    const char *asked_at; /* by our clock */
+    const char *next_token;
+    bool is_exact;       /* a delta from that token brings none of these records again */
+    bool select_differs; /* from the one that the subscription was made with */
 } reader;
 
 static odp_status chain_is_broken(const char *why, odp_error *err)
 {
-    return odp_fail_hint(err, ODP_DECISION, "run odp-mirror sync --reload, and sync at least daily from then on",
-                         "the chain of deltas is broken: %s", why);
+    return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD_AND_SYNC_DAILY, "the chain of deltas is broken: %s",
+                           why);
 }
 
-static odp_status position_is_gone(const odp_table *table, const odp_delta_links *links, odp_error *err)
+static odp_status position_is_gone(const odp_job *job, const odp_delta_links *links, odp_error *err)
 {
     chain_is_broken("SAP no longer lists this mirror's position", err);
-    return sync_advise_take_over(links, table->init_token, table->token, err);
+    return odp_advise_take_over(links, odp_owns_subscription(job->table, &job->checkpoint, links), err);
 }
 
 static odp_status list_links(reader *self, odp_delta_links *links, odp_error *err)
 {
     const odp_table *table = self->job->table;
     ODP_TRY(odp_subscription_links(self->job->client, self->job->source, links, err));
-    return sync_chain_is_replaced(links, table->init_token, table->token) ? sync_fail_taken_over(err) : ODP_OK;
+    return odp_links_is_replaced(links, table->init_token, table->token) ? odp_fail_taken_over(err) : ODP_OK;
 }
 
 static odp_status check_position(reader *self, odp_error *err)
@@ -43,7 +47,7 @@ static odp_status check_position(reader *self, odp_error *err)
     int at = odp_delta_links_find(links, token);
     self->is_repeat = at >= 0 && at < links->count - 1;
     bool is_passed = at < 0 && links->count && strcmp(links->items[links->count - 1].token, token) > 0;
-    if (is_passed || (at < 0 && self->job->options.new_host)) return position_is_gone(self->job->table, links, err);
+    if (is_passed || (at < 0 && self->job->options->new_host)) return position_is_gone(self->job, links, err);
     return ODP_OK;
 }
 
@@ -56,16 +60,16 @@ static odp_status tell_busy_from_broken(reader *self, odp_error *err)
     ODP_TRY(odp_subscription_exists(self->job->client, self->job->source, &is_subscribed, err));
     if (!is_subscribed) return chain_is_broken("the subscription has been ended in SAP", err);
     if (odp_delta_links_find(&self->after, self->job->table->token) < 0)
-        return position_is_gone(self->job->table, &self->after, err);
+        return position_is_gone(self->job, &self->after, err);
     *err = refusal;
     return ODP_OK;
 }
 
 /* Some systems apply the init's $select and $filter to each delta, and reject a request that repeats them. */
-static bool drop_rejected_options(sync_extraction *extraction, const odp_error *err)
+static bool drop_rejected_options(odp_extraction *extraction, const odp_error *err)
 {
     odp_read *read = &extraction->read;
-    if (err->cause != ODP_CAUSE_REJECTED || extraction->meaning.select_has_grown || (!read->select && !read->filter))
+    if (err->cause != ODP_CAUSE_REJECTED || extraction->classifier.select_has_grown || (!read->select && !read->filter))
         return false;
     read->select = read->filter = NULL;
     return true;
@@ -75,12 +79,13 @@ static odp_status may_retry(reader *self, int failures, odp_error *err)
 {
     if (drop_rejected_options(&self->extraction, err)) return ODP_OK;
     if (err->cause == ODP_CAUSE_CANNOT_OPEN) ODP_TRY(tell_busy_from_broken(self, err));
-    if (sync_extraction_may_restart(&self->extraction, failures, err) == ODP_OK) return ODP_OK;
-    bool is_refused = err->cause == ODP_CAUSE_CANNOT_OPEN || err->cause == ODP_CAUSE_REJECTED;
-    if (is_refused && self->extraction.meaning.select_has_grown) {
+    if (odp_extraction_may_restart(&self->extraction, failures, err) == ODP_OK) return ODP_OK;
+    bool has_grown = self->extraction.classifier.select_has_grown;
+    if ((err->cause == ODP_CAUSE_REJECTED && self->select_differs) ||
+        (err->cause == ODP_CAUSE_CANNOT_OPEN && has_grown)) {
         err->status = ODP_DECISION;
-        odp_context(err, "SAP refuses the new choice of fields on the existing subscription");
-        odp_hint(err, "a reload is needed: run odp-mirror sync --reload, or go back with set --fields");
+        odp_context(err, "SAP refuses another choice of fields on the existing subscription");
+        odp_set_remedy(err, has_grown ? ODP_REMEDY_RELOAD_OR_FEWER_FIELDS : ODP_REMEDY_RELOAD);
     } else if (err->cause == ODP_CAUSE_CANNOT_OPEN) {
         odp_hint(err, "try again later; if SAP stays busy, ask its administrators to close the open request of this "
                       "subscription in ODQMON");
@@ -91,46 +96,70 @@ static odp_status may_retry(reader *self, int failures, odp_error *err)
 static odp_status fetch(reader *self, odp_error *err)
 {
     self->extraction.read.token = self->job->table->token;
-    self->extraction.meaning.rows_before = self->job->table->rows;
+    self->extraction.classifier.rows_before = self->job->table->rows;
     for (int failures = 1;; failures++) {
         /* Each time, because a request that failed for us may have gone through in SAP. */
         ODP_TRY(check_position(self, err));
-        if (sync_extraction_read_all(&self->extraction, err) == ODP_OK) return ODP_OK;
+        self->asked_at = odp_table_time_now(self->job->table);
+        if (odp_extraction_read_all(&self->extraction, err) == ODP_OK) return ODP_OK;
         ODP_TRY(may_retry(self, failures, err));
     }
 }
 
-static odp_status find_next_token(reader *self, const char **next, odp_error *err)
+static odp_status find_next_token(reader *self, odp_error *err)
 {
-    const char *token = self->job->table->token;
+    const odp_job *job = self->job;
+    const char *token = job->table->token;
     bool has_records = self->extraction.received > 0;
-    *next = odp_buf_text(&self->extraction.token);
-    bool stands_still = strcmp(*next, token) == 0;
-    if (**next && (!stands_still || (!has_records && !self->is_repeat))) return ODP_OK;
+    self->next_token = odp_buf_text(&self->extraction.token);
+    self->is_exact = true;
+    bool stands_still = strcmp(self->next_token, token) == 0;
+    if (*self->next_token && (!stands_still || (!has_records && !self->is_repeat))) return ODP_OK;
     ODP_TRY(list_links(self, &self->after, err));
-    bool exact = has_records && self->plan.apply != SYNC_UPSERT;
-    if (sync_chain_next_token(&self->before, &self->after, token, exact, next, err) == ODP_OK) return ODP_OK;
-    return sync_advise_take_over(&self->after, self->job->table->init_token, token, err);
+    self->next_token = odp_links_next_token(&self->before, &self->after, token, &self->is_exact);
+    self->is_exact |= !has_records;
+    if (self->is_exact || job->plan->contract.apply == ODP_UPSERT) return ODP_OK;
+    odp_error_set(
+        err, ODP_DECISION,
+        "SAP sent no delta link, and its list does not show where this delta ends, so records could be counted twice");
+    odp_set_remedy(err, ODP_REMEDY_RELOAD);
+    return odp_advise_take_over(&self->after, odp_owns_subscription(job->table, &job->checkpoint, &self->after), err);
 }
 
-static odp_status commit(reader *self, const char *token, odp_error *err)
+static odp_status commit(reader *self, odp_error *err)
 {
-    sync_job *job = self->job;
+    odp_job *job = self->job;
     odp_table *table = job->table;
-    sync_counts counts = job->counts;
+    odp_classifier *delta = &self->extraction.classifier;
+    table->negates |= delta->saw_before_image;
+    /* Until a fresh delta has been read, records may be older than a field that SAP has just added. */
+    table->filled |= job->comparison.adds_fields;
+    odp_delta_facts facts = {table->may_repeat, table->negates || job->settings.differences, table->filled};
+    if (delta->doubt.status != ODP_OK && !facts.negates) return (*err = delta->doubt).status;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_status rc = sync_job_apply(job, &self->plan, SYNC_FOLD_DELTA,
-                                   self->extraction.meaning.kept ? self->extraction.sorter : NULL, err);
-    table->patched |= memcmp(&counts, &job->counts, sizeof counts) != 0;
+    odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_DELTA, .delta = delta, .facts = facts},
+                                  delta->tally.kept ? self->extraction.sorter : NULL, err);
+    /* Records that are to come again would count twice if the rows became totals now. */
+    table->patched |= !self->is_exact;
+    table->may_repeat = !self->is_exact || (table->may_repeat && self->is_repeat);
     table->filled &= self->is_repeat;
-    table->token = odp_arena_text(&table->arena, token);
-    sync_table_set_identity(table, odp_client_identity(job->client));
-    sync_table_set_synced(table);
-    if (rc == ODP_OK) rc = odp_table_save(table, err);
-    sync_extraction_close(&self->extraction);
-    rc = odp_mirror_end(job->mirror, rc, err);
-    if (rc != ODP_OK) job->counts = counts;
-    return rc;
+    table->token = odp_arena_text(&table->arena, self->next_token);
+    table->error = table->seen_token = NULL;
+    /* A repeat may end where an earlier run's request ended. */
+    if (!self->is_repeat) table->synced_at = self->asked_at;
+    odp_table_set_identity(table, odp_client_identity(job->client));
+    odp_extraction_close(&self->extraction);
+    return odp_job_end(job, rc, err);
+}
+
+/* Some systems forget a token once its delta is served. Knowing the next one keeps the subscription recognisable. */
+static void note_where_sap_stands(reader *self)
+{
+    odp_error ignored;
+    odp_delta_links *links = &self->after;
+    bool was_ours = odp_owns_subscription(self->job->table, &self->job->checkpoint, &self->before);
+    if (!was_ours || list_links(self, links, &ignored) != ODP_OK || !links->count) return;
+    self->job->seen_token = odp_arena_text(&self->job->table->arena, links->items[links->count - 1].token);
 }
 
 static bool lists(const char *list, const char *item, size_t size)
@@ -157,26 +186,34 @@ static void choose_select(reader *self)
         if (lists(at_init, path, size))
             still_declared += size + 1;
         else
-            has_grown |= !self->plan.select || lists(self->plan.select, path, size);
+            has_grown |= !self->job->plan->contract.select || lists(self->job->plan->contract.select, path, size);
     }
-    self->extraction.meaning.select_has_grown = has_grown;
-    if (!at_init || (!has_grown && still_declared == strlen(at_init) + 1)) self->extraction.read.select = at_init;
+    self->extraction.classifier.select_has_grown = has_grown;
+    self->select_differs = at_init && (has_grown || still_declared != strlen(at_init) + 1);
+    if (!self->select_differs) self->extraction.read.select = at_init;
 }
 
 static odp_status read_one(reader *self, int64_t *received, odp_error *err)
 {
-    sync_job *job = self->job;
-    const char *token;
-    self->extraction = (sync_extraction){.client = job->client, .mirror = job->mirror, .watcher = &job->watcher};
-    odp_status rc = sync_extraction_open(&self->extraction, &self->plan, ODP_READ_DELTA, job->table->id, err);
-    self->extraction.read.filter = job->table->init_filter;
+    odp_status rc = odp_job_extract(self->job, ODP_READ_DELTA, &self->extraction, err);
+    self->extraction.read.filter = self->job->table->init_filter;
     choose_select(self);
     if (rc == ODP_OK) rc = fetch(self, err);
-    if (rc == ODP_OK) rc = find_next_token(self, &token, err);
+    if (rc == ODP_OK) rc = find_next_token(self, err);
     *received = self->extraction.received;
-    if (rc == ODP_OK) rc = commit(self, token, err);
-    sync_extraction_close(&self->extraction);
+    /* The list is not to be trusted where it is the reason for the stop. */
+    bool is_served = rc == ODP_OK || self->extraction.has_bad_record;
+    if (rc == ODP_OK) rc = commit(self, err);
+    odp_extraction_close(&self->extraction);
+    if (rc != ODP_OK && rc != ODP_INTERRUPTED && is_served) note_where_sap_stands(self);
     return rc;
+}
+
+static void tell_of_changes(odp_job *job)
+{
+    odp_buf *changes = &job->comparison.changes;
+    if (changes->size) odp_notice(job->watcher, "the structure has changed in SAP: %s", odp_buf_text(changes));
+    changes->size = 0;
 }
 
 static odp_status read_until_newest(reader *self, odp_error *err)
@@ -187,9 +224,8 @@ static odp_status read_until_newest(reader *self, odp_error *err)
         int64_t received;
         ODP_TRY(read_one(self, &received, err));
         if (round == 0) most_rounds = self->before.count + SPARE_ROUNDS;
-        if (round == 0 && self->plan.structure.changes.size)
-            sync_notice(&self->job->watcher, "the structure has changed in SAP: %s",
-                        odp_buf_text(&self->plan.structure.changes));
+        tell_of_changes(self->job);
+        self->job->comparison.adds_fields = false;
         if (self->is_repeat)
             rounds_left = ROUNDS_AFTER_A_REPEAT;
         else if (received == 0 || rounds_left-- == 0)
@@ -199,17 +235,35 @@ static odp_status read_until_newest(reader *self, odp_error *err)
                          "SAP lists new deltas as fast as they are read");
 }
 
-odp_status sync_read_deltas(sync_job *job, odp_error *err)
+/* Once after each load, where rows have to be found by SAP's key although they are stored by another. */
+static odp_status check_sap_key(odp_job *job, odp_error *err)
 {
-    reader self = {.job = job};
+    odp_plan *plan = job->plan;
+    odp_apply apply = plan->contract.apply;
+    bool is_needed = apply == ODP_UPSERT ? plan->has_own_key : apply == ODP_APPEND && plan->filters_can_change;
+    bool repeats = false;
+    if (!is_needed || !plan->sap_key.count || plan->contract.sap_key_is != ODP_UNCHECKED) return ODP_OK;
+    /* Records that deltas have added under format 1 repeat keys by nature. */
+    if (apply == ODP_UPSERT || !job->table->patched)
+        ODP_TRY(odp_sap_key_repeats(job->table, plan, false, &job->mirror->host.cancel, &repeats, err));
+    plan->contract.sap_key_is = repeats ? ODP_REPEATED : ODP_UNIQUE;
+    return ODP_OK;
+}
+
+odp_status odp_read_deltas(odp_job *job, odp_error *err)
+{
     if (!job->source->links_set)
-        return odp_fail_hint(err, ODP_DECISION, "run odp-mirror sync --reload; each sync will then read it whole",
-                             "this source no longer has delta");
-    odp_status rc =
-        sync_plan_make(&self.plan, job->source, job->table->settings, &job->table->schema, SYNC_FOR_DELTA, err);
-    if (rc == ODP_OK) rc = sync_plan_refuse_conflicts(&self.plan, err);
-    if (rc == ODP_OK) rc = read_until_newest(&self, err);
-    sync_plan_free(&self.plan);
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                               "this source no longer has delta, so after a reload each sync will read it whole");
+    ODP_TRY(odp_job_plan(job, false, err));
+    ODP_TRY(odp_transition_check(job, err));
+    if (job->comparison.fills) {
+        ODP_TRY(odp_transition(job, err));
+        tell_of_changes(job);
+    }
+    ODP_TRY(check_sap_key(job, err));
+    reader self = {.job = job};
+    odp_status rc = read_until_newest(&self, err);
     odp_delta_links_free(&self.before);
     odp_delta_links_free(&self.after);
     return rc;

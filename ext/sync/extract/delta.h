@@ -4,4 +4,4 @@
 #include "sync/job.h"
 
 /* Commits each delta together with its token. */
-odp_status sync_read_deltas(sync_job *job, odp_error *err);
+odp_status odp_read_deltas(odp_job *job, odp_error *err);

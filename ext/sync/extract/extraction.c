@@ -1,34 +1,35 @@
 #include "sync/extract/extraction.h"
 
-odp_status sync_extraction_open(sync_extraction *self, const sync_plan *plan, odp_read_kind kind, int64_t owner,
-                                odp_error *err)
+odp_status odp_extraction_open(odp_extraction *self, const odp_plan *plan, odp_read_kind kind, int64_t owner,
+                               odp_error *err)
 {
     self->read = (odp_read){.kind = kind,
                             .root = plan->source->root,
                             .set = plan->source->set,
                             .schema = &plan->wire,
-                            .select = plan->select,
-                            .filter = plan->filter,
-                            .page_size = plan->page_size};
+                            .select = plan->contract.select,
+                            .filter = plan->contract.filter,
+                            .page_size = plan->contract.settings.page_size};
     /* $select is not optional: the user may have reasons not to fetch the other fields. */
     self->pager = (odp_pager){.client = self->client,
                               .read = &self->read,
                               .optional = kind == ODP_READ_DELTA ? 0 : ODP_OPTION_FILTER,
                               .can_take_back = true};
-    self->meaning = (sync_meaning){.plan = plan, .is_delta = kind == ODP_READ_DELTA};
-    return odp_sorter_open(self->mirror ? self->mirror->db : NULL, owner, &plan->schema, &self->sorter, err);
+    self->classifier = (odp_classifier){.plan = plan, .is_delta = kind == ODP_READ_DELTA};
+    return odp_sorter_open(self->mirror ? self->mirror->db : NULL, owner, &plan->contract.schema, &self->sorter, err);
 }
 
-static void drop_fetch(sync_extraction *self)
+static void drop_fetch(odp_extraction *self)
 {
-    sync_fetch_close(self->fetch);
+    odp_fetch_close(self->fetch);
     self->fetch = NULL;
 }
 
-void sync_extraction_close(sync_extraction *self)
+void odp_extraction_close(odp_extraction *self)
 {
     drop_fetch(self);
     odp_pager_close(&self->pager);
+    odp_classifier_free(&self->classifier);
     odp_sorter_close(self->sorter);
     self->sorter = NULL;
     odp_buf_free(&self->next);
@@ -36,33 +37,34 @@ void sync_extraction_close(sync_extraction *self)
 }
 
 /* The mirror is locked only while we write, never while we wait for SAP. */
-static odp_status begin(sync_extraction *self, odp_error *err)
+static odp_status begin(odp_extraction *self, odp_error *err)
 {
     return self->mirror ? odp_mirror_begin(self->mirror, false, err) : ODP_OK;
 }
 
-static odp_status end(sync_extraction *self, odp_status rc, odp_error *err)
+static odp_status end(odp_extraction *self, odp_status rc, odp_error *err)
 {
     return self->mirror ? odp_mirror_end(self->mirror, rc, err) : rc;
 }
 
-odp_status sync_extraction_rewind(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_rewind(odp_extraction *self, odp_error *err)
 {
     ODP_TRY(begin(self, err));
     return end(self, odp_sorter_rewind(self->sorter, self->mark, err), err);
 }
 
-odp_status sync_extraction_reset(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_reset(odp_extraction *self, odp_error *err)
 {
     drop_fetch(self);
     self->next.size = self->token.size = 0;
     self->tracked = self->is_complete = self->goes_in_circles = self->has_bad_record = false;
-    self->mark = self->answered_at = self->received = self->meaning.kept = 0;
+    self->mark = self->answered_at = self->received = 0;
+    self->classifier.tally = (odp_tally){0};
     ODP_TRY(odp_pager_seek(&self->pager, NULL, err));
-    return sync_extraction_rewind(self, err);
+    return odp_extraction_rewind(self, err);
 }
 
-odp_status sync_extraction_keep(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_keep(odp_extraction *self, odp_error *err)
 {
     return odp_sorter_spill(self->sorter, &self->mark, err);
 }
@@ -77,29 +79,29 @@ static int64_t plain_row_bytes(odp_row row)
     return bytes;
 }
 
-static odp_status take_batch(sync_extraction *self, odp_batch *batch, odp_error *err)
+static odp_status take_batch(odp_extraction *self, odp_batch *batch, odp_error *err)
 {
     self->received += batch->row_count;
     int64_t row_bytes = plain_row_bytes((odp_row){batch, 0});
     if (!self->plain_row_bytes || row_bytes < self->plain_row_bytes) self->plain_row_bytes = row_bytes;
-    odp_status rc = sync_meaning_read(&self->meaning, batch, err);
+    odp_status rc = odp_classify(&self->classifier, batch, err);
     if (rc != ODP_OK) {
         self->has_bad_record = true;
         odp_batch_free(batch);
         return rc;
     }
     ODP_TRY(odp_sorter_add(self->sorter, batch, err));
-    sync_progress(self->watcher, "reading", self->received);
+    odp_progress(self->watcher, "reading", self->received);
     if (!odp_sorter_is_full(self->sorter)) return ODP_OK;
     ODP_TRY(begin(self, err));
     return end(self, odp_sorter_spill(self->sorter, NULL, err), err);
 }
 
 /* Copied, since the pager goes on to the next page while the caller saves this one. */
-static odp_status take_position(sync_extraction *self, odp_error *err)
+static odp_status take_position(odp_extraction *self, odp_error *err)
 {
     odp_pager *pager = &self->pager;
-    if (pager->rejected) sync_notice(self->watcher, "SAP rejects the filter, so all rows are read and filtered here");
+    if (pager->rejected) odp_notice(self->watcher, "SAP rejects the filter, so all rows are read and filtered here");
     pager->rejected = 0;
     self->tracked = pager->tracked;
     self->is_complete = pager->is_complete;
@@ -109,20 +111,20 @@ static odp_status take_position(sync_extraction *self, odp_error *err)
     return self->next.failed || self->token.failed ? odp_fail_memory(err) : ODP_OK;
 }
 
-odp_status sync_extraction_ask(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_ask(odp_extraction *self, odp_error *err)
 {
     if (self->fetch || self->is_complete) return ODP_OK;
     bool resumes = self->next.size && !self->pager.next.size;
     if (resumes) ODP_TRY(odp_pager_seek(&self->pager, odp_buf_text(&self->next), err));
-    return sync_fetch_start(&self->pager, &self->fetch, err);
+    return odp_fetch_start(&self->pager, &self->fetch, err);
 }
 
-static odp_status take_rows(sync_extraction *self, odp_pager_step *step, odp_error *err)
+static odp_status take_rows(odp_extraction *self, odp_pager_step *step, odp_error *err)
 {
     odp_batch *batch;
-    ODP_TRY(sync_extraction_ask(self, err));
+    ODP_TRY(odp_extraction_ask(self, err));
     odp_status rc;
-    while ((rc = sync_fetch_next(self->fetch, step, &batch, err)) == ODP_OK && batch &&
+    while ((rc = odp_fetch_next(self->fetch, step, &batch, err)) == ODP_OK && batch &&
            (rc = take_batch(self, batch, err)) == ODP_OK)
         continue;
     drop_fetch(self);
@@ -131,33 +133,33 @@ static odp_status take_rows(sync_extraction *self, odp_pager_step *step, odp_err
     return rc;
 }
 
-odp_status sync_extraction_page(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_page(odp_extraction *self, odp_error *err)
 {
     int64_t received = self->received;
-    int64_t kept = self->meaning.kept;
+    odp_tally tally = self->classifier.tally;
     for (;;) {
         odp_pager_step step;
         ODP_TRY(take_rows(self, &step, err));
         if (step == ODP_PAGER_PAGE_END) return take_position(self, err);
         self->received = received;
-        self->meaning.kept = kept;
-        ODP_TRY(sync_extraction_rewind(self, err));
+        self->classifier.tally = tally;
+        ODP_TRY(odp_extraction_rewind(self, err));
     }
 }
 
-odp_status sync_extraction_read_all(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_read_all(odp_extraction *self, odp_error *err)
 {
-    ODP_TRY(sync_extraction_reset(self, err));
+    ODP_TRY(odp_extraction_reset(self, err));
     for (;;) {
-        ODP_TRY(sync_extraction_page(self, err));
+        ODP_TRY(odp_extraction_page(self, err));
         if (self->is_complete) return ODP_OK;
-        ODP_TRY(sync_extraction_ask(self, err));
+        ODP_TRY(odp_extraction_ask(self, err));
         ODP_TRY(begin(self, err));
-        ODP_TRY(end(self, sync_extraction_keep(self, err), err));
+        ODP_TRY(end(self, odp_extraction_keep(self, err), err));
     }
 }
 
-odp_status sync_extraction_may_restart(sync_extraction *self, int failures, odp_error *err)
+odp_status odp_extraction_may_restart(odp_extraction *self, int failures, odp_error *err)
 {
     drop_fetch(self);
     if (odp_pager_may_restart(&self->pager, failures, err) == ODP_OK) return ODP_OK;
@@ -165,9 +167,9 @@ odp_status sync_extraction_may_restart(sync_extraction *self, int failures, odp_
     return has_only_select ? odp_set_remedy(err, ODP_REMEDY_ALL_FIELDS) : err->status;
 }
 
-odp_status sync_extraction_read_snapshot(sync_extraction *self, odp_error *err)
+odp_status odp_extraction_read_snapshot(odp_extraction *self, odp_error *err)
 {
-    for (int failures = 1; sync_extraction_read_all(self, err) != ODP_OK; failures++)
-        ODP_TRY(sync_extraction_may_restart(self, failures, err));
+    for (int failures = 1; odp_extraction_read_all(self, err) != ODP_OK; failures++)
+        ODP_TRY(odp_extraction_may_restart(self, failures, err));
     return ODP_OK;
 }

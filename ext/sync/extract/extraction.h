@@ -7,15 +7,15 @@
 #include "sync/extract/fetch.h"
 #include "sync/watcher.h"
 
-typedef struct sync_extraction {
+typedef struct odp_extraction {
     odp_client *client;
     odp_mirror *mirror; /* where the rows are staged; NULL for a scratch database */
-    const sync_watcher *watcher;
+    const odp_watcher *watcher;
     odp_read read;
-    sync_meaning meaning;
+    odp_classifier classifier;
     odp_sorter *sorter;
     odp_pager pager;
-    sync_fetch *fetch; /* the page that has been asked for, if any */
+    odp_fetch *fetch; /* the page that has been asked for, if any */
 
     /* As of the last page that closed cleanly. */
     odp_buf next;  /* empty before the first page and after the last */
@@ -28,32 +28,32 @@ typedef struct sync_extraction {
     int64_t answered_at;                  /* when the first reply began, by SAP's clock; or 0 */
     bool goes_in_circles, has_bad_record; /* why a page has failed */
 
-    int64_t mark; /* in the sorter, as of the last sync_extraction_keep */
-} sync_extraction;
+    int64_t mark; /* in the sorter, as of the last odp_extraction_keep */
+} odp_extraction;
 
 /* Set client, mirror, watcher and the rest zeroed; `owner` names the staged rows. Close it even on failure.
- * Afterwards `read` and `meaning` may be adjusted, and `next` and `mark` set to resume. */
-odp_status sync_extraction_open(sync_extraction *extraction, const sync_plan *plan, odp_read_kind kind, int64_t owner,
-                                odp_error *err);
-void sync_extraction_close(sync_extraction *extraction);
+ * Afterwards `read` and `classifier` may be adjusted, and `next` and `mark` set to resume. */
+odp_status odp_extraction_open(odp_extraction *extraction, const odp_plan *plan, odp_read_kind kind, int64_t owner,
+                               odp_error *err);
+void odp_extraction_close(odp_extraction *extraction);
 
 /* Drops all that was read, to start over. */
-odp_status sync_extraction_reset(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_reset(odp_extraction *extraction, odp_error *err);
 /* Drops what was staged after the mark. */
-odp_status sync_extraction_rewind(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_rewind(odp_extraction *extraction, odp_error *err);
 
 /* Reads one page. The first is never asked for twice, since that may start another extraction; a later one is retried.
  * ODP_CAUSE_PAGE_GONE means that only starting over can help. */
-odp_status sync_extraction_page(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_page(odp_extraction *extraction, odp_error *err);
 /* Asks for the next page now, if there is one, so that SAP works while we stage. Until that page has been read, the
  * client must not be used. */
-odp_status sync_extraction_ask(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_ask(odp_extraction *extraction, odp_error *err);
 /* Stages the pages read so far and moves the mark, within the caller's transaction. */
-odp_status sync_extraction_keep(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_keep(odp_extraction *extraction, odp_error *err);
 
 /* Reads from the start to the end, once. */
-odp_status sync_extraction_read_all(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_read_all(odp_extraction *extraction, odp_error *err);
 /* The same for a snapshot, starting over where that may help. */
-odp_status sync_extraction_read_snapshot(sync_extraction *extraction, odp_error *err);
+odp_status odp_extraction_read_snapshot(odp_extraction *extraction, odp_error *err);
 /* After a failure: whether to start over, having waited or dropped a $filter that SAP rejects. */
-odp_status sync_extraction_may_restart(sync_extraction *extraction, int failures, odp_error *err);
+odp_status odp_extraction_may_restart(odp_extraction *extraction, int failures, odp_error *err);

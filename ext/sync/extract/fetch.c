@@ -5,7 +5,7 @@
 
 enum { QUEUED_BYTES = 14 << 20 }; /* room for what arrives while the caller writes a sorted run */
 
-struct sync_fetch {
+struct odp_fetch {
     odp_pager *pager;
     odp_worker_pool *pool;
     odp_task task;
@@ -15,7 +15,7 @@ struct sync_fetch {
 
 static odp_status receive(void *context, odp_error *err)
 {
-    sync_fetch *fetch = context;
+    odp_fetch *fetch = context;
     odp_batch *batch;
     odp_status rc;
     do rc = odp_pager_next(fetch->pager, &fetch->last_step, &batch, err);
@@ -24,16 +24,16 @@ static odp_status receive(void *context, odp_error *err)
     return rc;
 }
 
-odp_status sync_fetch_start(odp_pager *pager, sync_fetch **fetch, odp_error *err)
+odp_status odp_fetch_start(odp_pager *pager, odp_fetch **fetch, odp_error *err)
 {
-    sync_fetch *started = odp_alloc(sizeof *started);
+    odp_fetch *started = odp_alloc(sizeof *started);
     *fetch = NULL;
     if (!started) return odp_fail_memory(err);
-    *started = (sync_fetch){
+    *started = (odp_fetch){
         .pager = pager, .task = {.run = receive, .context = started}, .batches = odp_channel_new(QUEUED_BYTES)};
     odp_status rc = started->batches ? odp_worker_pool_open(1, &started->pool, err) : odp_fail_memory(err);
     if (rc != ODP_OK) {
-        sync_fetch_close(started);
+        odp_fetch_close(started);
         return rc;
     }
     odp_worker_pool_submit(started->pool, &started->task);
@@ -41,7 +41,7 @@ odp_status sync_fetch_start(odp_pager *pager, sync_fetch **fetch, odp_error *err
     return ODP_OK;
 }
 
-odp_status sync_fetch_next(sync_fetch *fetch, odp_pager_step *step, odp_batch **batch, odp_error *err)
+odp_status odp_fetch_next(odp_fetch *fetch, odp_pager_step *step, odp_batch **batch, odp_error *err)
 {
     *step = ODP_PAGER_ROWS;
     if ((*batch = odp_channel_receive(fetch->batches))) return ODP_OK;
@@ -50,7 +50,7 @@ odp_status sync_fetch_next(sync_fetch *fetch, odp_pager_step *step, odp_batch **
     return ODP_OK;
 }
 
-void sync_fetch_close(sync_fetch *fetch)
+void odp_fetch_close(odp_fetch *fetch)
 {
     if (!fetch) return;
     if (fetch->pool) {

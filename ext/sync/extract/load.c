@@ -1,21 +1,20 @@
 #include "sync/extract/load.h"
 
-#include "core/layout.h"
 #include "sync/extract/delta_links.h"
-#include "sync/extract/extraction.h"
+#include "sync/extract/resume.h"
+#include "sync/phase.h"
 
 enum { SPARE_BYTES = 1 << 20 };
 
 typedef struct loader {
-    sync_job *job;
+    odp_job *job;
     odp_table *table;
-    sync_pending *pending;
-    sync_pending earlier; /* as it was before we asked for the current extraction */
-    sync_plan plan;
-    sync_extraction extraction;
+    odp_checkpoint *checkpoint;
+    odp_checkpoint earlier; /* as it was before we asked for the current extraction */
+    odp_extraction extraction;
     odp_delta_links links;
-    const char *fields; /* the plan's, as text */
     bool is_init;
+    bool is_resumed;
     bool may_take_over; /* once */
 } loader;
 
@@ -35,121 +34,117 @@ static odp_status claim_subscription(loader *self, bool *is_ours, odp_error *err
     bool exists;
     ODP_TRY(odp_subscription_exists(self->job->client, self->job->source, &exists, err));
     ODP_TRY(list_links(self, err));
-    *is_ours = sync_owns_subscription(self->table, self->pending, &self->links);
-    if (!exists || *is_ours || self->may_take_over || sync_has_lapsed(self->table, self->pending, &self->links))
+    *is_ours = odp_owns_subscription(self->table, self->checkpoint, &self->links);
+    if (!exists || *is_ours || self->may_take_over || odp_has_lapsed(self->table, self->checkpoint, &self->links))
         return ODP_OK;
-    if ((self->table->token || self->pending->init_token) && sync_chain_newest_init(&self->links) >= 0)
-        return sync_fail_taken_over(err);
-    return odp_fail_hint(
-        err, ODP_DECISION,
-        "a load would end it: run odp-mirror sync --take-over if nothing needs it any more, or use another SAP user",
-        "this SAP user has a subscription to the source that this mirror did not begin");
+    if ((self->table->token || self->checkpoint->init_token) && odp_links_newest_init(&self->links) >= 0)
+        return odp_fail_taken_over(err);
+    return odp_fail_foreign(err);
 }
 
-static odp_status save_pending(loader *self, odp_error *err)
+static odp_status save_checkpoint(loader *self, odp_error *err)
 {
     odp_table *table = self->table;
-    if (self->pending->table_id)
-        table->state = table->first_sync ? "reloading" : "loading";
-    else
-        table->state = table->first_sync ? "ready" : "new";
+    odp_phase_set(table, self->checkpoint->table_id);
     ODP_TRY(odp_mirror_begin(self->job->mirror, true, err));
-    odp_status rc =
-        self->pending->table_id ? sync_pending_save(table, self->pending, err) : sync_pending_drop(table, err);
-    if (rc == ODP_OK) rc = odp_table_save(table, err);
-    return odp_mirror_end(self->job->mirror, rc, err);
+    odp_status rc = self->checkpoint->table_id ? odp_checkpoint_save(table, self->checkpoint, err)
+                                               : odp_checkpoint_drop(table, err);
+    return odp_job_end(self->job, rc, err);
 }
 
-static sync_pending without_pages(sync_pending pending)
+static odp_checkpoint without_pages(odp_checkpoint checkpoint)
 {
-    pending.next = NULL;
-    pending.complete = pending.rows = pending.staged = 0;
-    return pending;
+    checkpoint.next = NULL;
+    checkpoint.complete = checkpoint.rows = checkpoint.staged = 0;
+    return checkpoint;
 }
 
 /* Notes that we are about to ask, durably, so that a subscription which this begins can be recognised after a crash. */
 static odp_status start(loader *self, odp_error *err)
 {
-    sync_job *job = self->job;
+    odp_job *job = self->job;
     const odp_identity *identity = odp_client_identity(job->client);
     bool is_ours = false;
     if (self->is_init) ODP_TRY(claim_subscription(self, &is_ours, err));
-    int newest_init = sync_chain_newest_init(&self->links);
-    int64_t max_rows = job->options.max_rows;
-    self->extraction.read.page_size = max_rows && max_rows < self->plan.page_size ? max_rows : self->plan.page_size;
-    self->earlier = without_pages(*self->pending);
-    *self->pending =
-        (sync_pending){.table_id = self->table->id,
-                       .settings = sync_settings_text(self->plan.settings, &self->table->arena),
-                       .fields = self->fields,
-                       .origin = keep(self, identity->origin),
-                       .client = keep(self, identity->client),
-                       .user = keep(self, identity->user),
-                       .page_size = self->extraction.read.page_size,
-                       .asked_at = self->is_init ? odp_client_server_time_ms(job->client) : 0,
-                       .owned_prior = is_ours,
-                       .prior_init = newest_init < 0 ? NULL : keep(self, self->links.items[newest_init].token),
-                       .sent_select = keep(self, self->extraction.read.select),
-                       .sent_filter = keep(self, self->extraction.read.filter)};
-    ODP_TRY(save_pending(self, err));
-    return sync_extraction_reset(&self->extraction, err);
+    int newest_init = odp_links_newest_init(&self->links);
+    int64_t max_rows = job->options->max_rows;
+    int64_t page_size = job->settings.page_size ? job->settings.page_size : ODP_DEFAULT_PAGE_SIZE;
+    self->extraction.read.page_size = max_rows && max_rows < page_size ? max_rows : page_size;
+    self->is_resumed = false;
+    self->earlier = without_pages(*self->checkpoint);
+    *self->checkpoint =
+        (odp_checkpoint){.table_id = self->table->id,
+                         .read_at = odp_table_time_now(self->table),
+                         .is_reload = job->reloads || self->earlier.is_reload,
+                         .origin = keep(self, identity->origin),
+                         .client = keep(self, identity->client),
+                         .user = keep(self, identity->user),
+                         .page_size = self->extraction.read.page_size,
+                         .asked_at = self->is_init ? odp_client_server_time_ms(job->client) : 0,
+                         .owned_prior = is_ours,
+                         .prior_init = newest_init < 0 ? NULL : keep(self, self->links.items[newest_init].token),
+                         .sent_select = keep(self, self->extraction.read.select),
+                         .sent_filter = keep(self, self->extraction.read.filter)};
+    ODP_TRY(odp_checkpoint_take_contract(job, err));
+    ODP_TRY(save_checkpoint(self, err));
+    return odp_extraction_reset(&self->extraction, err);
 }
 
 /* Our request has left no subscription, so whichever appears next must not be taken for ours. */
 static odp_status withdraw(loader *self, odp_error *err)
 {
-    *self->pending = self->earlier;
-    return save_pending(self, err);
+    *self->checkpoint = self->earlier;
+    return save_checkpoint(self, err);
 }
 
 /* An init that began long after we asked, or after SAP had answered us, is someone else's. One that seems to lie
  * outside the time that we have been waiting shows only that the list and the replies go by different clocks. */
 static odp_status recognise_init(loader *self, odp_error *err)
 {
-    sync_pending *pending = self->pending;
-    const odp_delta_link *init = sync_chain_new_init(&self->links, pending->prior_init);
+    odp_checkpoint *checkpoint = self->checkpoint;
+    const odp_delta_link *init = odp_links_new_init(&self->links, checkpoint->prior_init);
     if (!init) return ODP_OK;
-    bool began_meanwhile = init->created_ms > pending->asked_at &&
-                           !sync_chain_began_after(init, odp_client_server_time_ms(self->job->client));
-    if (began_meanwhile && sync_chain_began_after(init, self->extraction.answered_at)) {
+    bool began_meanwhile = init->created_ms > checkpoint->asked_at &&
+                           !odp_links_began_after(init, odp_client_server_time_ms(self->job->client));
+    if (began_meanwhile && odp_links_began_after(init, self->extraction.answered_at)) {
         ODP_TRY(withdraw(self, err));
-        return sync_fail_taken_over(err);
+        return odp_fail_taken_over(err);
     }
-    if (sync_chain_fits_time(init, pending->asked_at) || !began_meanwhile)
-        pending->init_token = keep(self, init->token);
+    if (odp_links_fits_time(init, checkpoint->asked_at) || !began_meanwhile)
+        checkpoint->init_token = keep(self, init->token);
     return ODP_OK;
 }
 
 static odp_status check_still_ours(loader *self, odp_error *err)
 {
     ODP_TRY(list_links(self, err));
-    bool is_known = self->pending->init_token || self->pending->token;
-    return is_known && sync_chain_is_replaced(&self->links, self->pending->init_token, self->pending->token)
-               ? sync_fail_taken_over(err)
+    bool is_known = self->checkpoint->init_token || self->checkpoint->token;
+    return is_known && odp_links_is_replaced(&self->links, self->checkpoint->init_token, self->checkpoint->token)
+               ? odp_fail_taken_over(err)
                : ODP_OK;
 }
 
 /* Finding out takes requests that can fail, so it comes after the last page is safely staged. */
 static odp_status find_token(loader *self, odp_error *err)
 {
-    sync_pending *pending = self->pending;
+    odp_checkpoint *checkpoint = self->checkpoint;
     ODP_TRY(check_still_ours(self, err));
-    if (pending->token) return ODP_OK;
-    const odp_delta_link *init = sync_chain_new_init(&self->links, pending->prior_init);
-    if (!pending->init_token && init && sync_chain_fits_time(init, pending->asked_at))
-        pending->init_token = keep(self, init->token);
-    if (odp_delta_links_find(&self->links, pending->init_token) >= 0) {
-        pending->token = pending->init_token;
+    if (checkpoint->token) return ODP_OK;
+    const odp_delta_link *init = odp_links_new_init(&self->links, checkpoint->prior_init);
+    if (!checkpoint->init_token && init && odp_links_fits_time(init, checkpoint->asked_at))
+        checkpoint->init_token = keep(self, init->token);
+    if (odp_delta_links_find(&self->links, checkpoint->init_token) >= 0) {
+        checkpoint->token = checkpoint->init_token;
         return ODP_OK;
     }
-    if (init) return sync_fail_taken_over(err);
-    if (pending->asked_at) {
+    if (init) return odp_fail_taken_over(err);
+    if (checkpoint->asked_at) {
         odp_error_set(err, ODP_DECISION, "SAP sent no delta link for this load, and lists none");
-        odp_hint(err, "run odp-mirror sync --reload");
-        return sync_advise_take_over(&self->links, pending->init_token, NULL, err);
+        odp_set_remedy(err, ODP_REMEDY_RELOAD);
+        return odp_advise_take_over(&self->links, odp_links_is_ours(&self->links, checkpoint->init_token, NULL), err);
     }
-    sync_notice(&self->job->watcher,
-                "SAP did not agree to track changes, so the next sync reads this source whole again");
+    odp_notice(self->job->watcher,
+               "SAP did not agree to track changes, so the next sync reads this source whole again");
     return ODP_OK;
 }
 
@@ -157,7 +152,7 @@ static odp_status find_token(loader *self, odp_error *err)
 static odp_status check_space(const loader *self, odp_error *err)
 {
     bool fills_plain_table = odp_table_is_plain(self->table) && !self->table->first_sync;
-    int64_t bytes = fills_plain_table ? self->extraction.meaning.kept * self->extraction.plain_row_bytes
+    int64_t bytes = fills_plain_table ? self->extraction.classifier.tally.kept * self->extraction.plain_row_bytes
                                       : odp_sorter_spilled_bytes(self->extraction.sorter);
     int64_t needed = 2 * bytes + SPARE_BYTES;
     int64_t available = odp_file_free_bytes(self->job->mirror->path);
@@ -177,8 +172,8 @@ static odp_status note_failed_page(loader *self, bool is_first, odp_error *err)
         ODP_TRY(withdraw(self, err));
     } else if (self->extraction.goes_in_circles) {
         /* Some pages may have been staged twice before that showed. */
-        *self->pending = without_pages(*self->pending);
-        ODP_TRY(save_pending(self, err));
+        *self->checkpoint = without_pages(*self->checkpoint);
+        ODP_TRY(save_checkpoint(self, err));
     }
     *err = failure;
     return err->status;
@@ -186,36 +181,36 @@ static odp_status note_failed_page(loader *self, bool is_first, odp_error *err)
 
 static bool wants_more(const loader *self)
 {
-    int64_t max_rows = self->job->options.max_rows;
-    return !self->pending->complete && (!max_rows || self->extraction.received < max_rows);
+    int64_t max_rows = self->job->options->max_rows;
+    return !self->checkpoint->complete && (!max_rows || self->extraction.received < max_rows);
 }
 
 static odp_status read_page(loader *self, odp_error *err)
 {
-    sync_pending *pending = self->pending;
-    sync_extraction *extraction = &self->extraction;
+    odp_checkpoint *checkpoint = self->checkpoint;
+    odp_extraction *extraction = &self->extraction;
     bool is_first = !extraction->next.size;
-    if (sync_extraction_page(extraction, err) != ODP_OK) return note_failed_page(self, is_first, err);
+    if (odp_extraction_page(extraction, err) != ODP_OK) return note_failed_page(self, is_first, err);
     self->may_take_over = false;
     if (self->is_init && extraction->token.size) {
-        pending->init_token = pending->token = keep(self, odp_buf_text(&extraction->token));
+        checkpoint->init_token = checkpoint->token = keep(self, odp_buf_text(&extraction->token));
     } else if (self->is_init && is_first) {
         ODP_TRY(list_links(self, err));
         ODP_TRY(recognise_init(self, err));
         /* Without a confirmation or a new link, what we are reading is only a snapshot. */
-        if (!extraction->tracked && !sync_chain_new_init(&self->links, pending->prior_init)) pending->asked_at = 0;
+        if (!extraction->tracked && !odp_links_new_init(&self->links, checkpoint->prior_init)) checkpoint->asked_at = 0;
     }
-    pending->next = extraction->is_complete ? NULL : odp_buf_text(&extraction->next);
-    pending->complete = extraction->is_complete;
-    pending->rows = extraction->meaning.kept;
+    checkpoint->next = extraction->is_complete ? NULL : odp_buf_text(&extraction->next);
+    checkpoint->complete = extraction->is_complete;
+    checkpoint->rows = extraction->classifier.tally.kept;
     odp_error no_space;
     bool has_space = check_space(self, &no_space) == ODP_OK;
     /* Not before the first page is safe: its commit is what records our subscription. */
-    if (!is_first && has_space && wants_more(self)) ODP_TRY(sync_extraction_ask(extraction, err));
+    if (!is_first && has_space && wants_more(self)) ODP_TRY(odp_extraction_ask(extraction, err));
     ODP_TRY(odp_mirror_begin(self->job->mirror, is_first, err));
-    odp_status rc = sync_extraction_keep(extraction, err);
-    pending->staged = extraction->mark;
-    if (rc == ODP_OK) rc = sync_pending_save(self->table, pending, err);
+    odp_status rc = odp_extraction_keep(extraction, err);
+    checkpoint->staged = extraction->mark;
+    if (rc == ODP_OK) rc = odp_checkpoint_save(self->table, checkpoint, err);
     ODP_TRY(odp_mirror_end(self->job->mirror, rc, err));
     return has_space ? ODP_OK : (*err = no_space).status;
 }
@@ -228,114 +223,137 @@ static odp_status read_pages(loader *self, odp_error *err)
 
 static odp_status resume(loader *self, odp_error *err)
 {
-    sync_pending *pending = self->pending;
-    sync_extraction *extraction = &self->extraction;
+    odp_checkpoint *checkpoint = self->checkpoint;
+    odp_extraction *extraction = &self->extraction;
     if (self->is_init) ODP_TRY(check_still_ours(self, err));
-    pending->origin = keep(self, odp_client_identity(self->job->client)->origin);
-    extraction->read.page_size = pending->page_size;
-    extraction->read.filter = pending->sent_filter;
-    extraction->mark = pending->staged;
-    extraction->meaning.kept = pending->rows;
-    if (pending->next) odp_buf_puts(&extraction->next, pending->next);
+    checkpoint->origin = keep(self, odp_client_identity(self->job->client)->origin);
+    extraction->read.page_size = checkpoint->page_size;
+    extraction->read.filter = checkpoint->sent_filter;
+    extraction->mark = checkpoint->staged;
+    extraction->classifier.tally.kept = checkpoint->rows;
+    if (checkpoint->next) odp_buf_puts(&extraction->next, checkpoint->next);
     ODP_TRY(odp_buf_check(&extraction->next, err));
-    return sync_extraction_rewind(extraction, err);
-}
-
-static bool can_resume(const loader *self)
-{
-    const sync_pending *pending = self->pending;
-    /* A snapshot or an empty init that is whole but was not stored has failed for its content, which may be right by
-     * now. */
-    bool has_pages = pending->next || (pending->complete && pending->asked_at && pending->rows > 0);
-    return pending->table_id && has_pages && !self->job->options.reload && strcmp(pending->fields, self->fields) == 0;
+    return odp_extraction_rewind(extraction, err);
 }
 
 static odp_status extract(loader *self, odp_error *err)
 {
-    bool resumes = can_resume(self);
-    int64_t rows = self->pending->rows;
+    bool resumes = self->is_resumed;
+    int64_t rows = self->checkpoint->rows;
     for (int failures = 1;; failures++, resumes = false) {
         ODP_TRY(resumes ? resume(self, err) : start(self, err));
         if (read_pages(self, err) == ODP_OK) return ODP_OK;
         bool is_page_gone = err->cause == ODP_CAUSE_PAGE_GONE;
         /* SAP serves a stored page as it was, so a record that has been corrected shows only in a new extraction. */
-        bool is_stuck = self->extraction.has_bad_record && self->table->error && self->pending->rows == rows;
+        bool is_stuck = self->extraction.has_bad_record && self->table->error && self->checkpoint->rows == rows;
         if (!(resumes && (is_page_gone || is_stuck)) &&
-            sync_extraction_may_restart(&self->extraction, failures, err) != ODP_OK)
+            odp_extraction_may_restart(&self->extraction, failures, err) != ODP_OK)
             return err->status;
-        if (is_page_gone) sync_notice(&self->job->watcher, "SAP no longer has the next page, so the load starts over");
+        if (is_page_gone) odp_notice(self->job->watcher, "SAP no longer has the next page, so the load starts over");
     }
 }
 
 static odp_status check_not_empty(const loader *self, odp_error *err)
 {
-    bool has_setup_tables = sync_reads_setup_tables(self->job->source);
-    if (self->pending->rows > 0) return ODP_OK;
-    if (self->table->rows > 0 && !self->job->options.allow_empty)
-        return odp_fail_hint(
-            err, ODP_DECISION,
-            "check this user's authorisations; if the source really is empty, run odp-mirror sync --allow-empty",
-            "SAP sent no rows for a table that has %lld", (long long)self->table->rows);
-    if (self->extraction.received > 0 || self->pending->sent_filter)
-        sync_notice(&self->job->watcher,
-                    "none of SAP's rows match the filter; text must be typed as SAP stores it, with its leading zeros");
+    bool has_setup_tables = odp_reads_setup_tables(self->job->source);
+    if (self->checkpoint->rows > 0) return ODP_OK;
+    if (self->table->rows > 0 && !self->job->options->allow_empty)
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_ALLOW_EMPTY, "SAP sent no rows for a table that has %lld",
+                               (long long)self->table->rows);
+    if (self->extraction.received > 0 || self->checkpoint->sent_filter)
+        odp_notice(self->job->watcher,
+                   "none of SAP's rows match the filter; text must be typed as SAP stores it, with its leading zeros");
     if (self->extraction.received == 0 && has_setup_tables && !self->table->first_sync)
-        sync_notice(
-            &self->job->watcher,
+        odp_notice(
+            self->job->watcher,
             "the load is empty: a 2LIS source loads from setup tables, which the SAP administrators have to fill");
     return ODP_OK;
 }
 
+/* A dropped field's values stay with their rows only while those can be told from the others. */
+static void tell_of_lost_values(const loader *self)
+{
+    const odp_job *job = self->job;
+    const odp_contract *contract = &job->plan->contract;
+    if (!job->comparison.rekeys && (contract->apply != ODP_APPEND || !self->table->token)) return;
+    for (int i = 0; i < contract->schema.count; i++)
+        if (contract->schema.fields[i].dropped)
+            odp_notice(job->watcher,
+                       "%s, which SAP has dropped, is empty now, since the new rows cannot be matched with the old; "
+                       "the history keeps its values",
+                       contract->schema.fields[i].name);
+}
+
+static void tell(const loader *self, int64_t marked_rows)
+{
+    odp_job *job = self->job;
+    if (job->comparison.changes.size)
+        odp_notice(job->watcher, "the fields have changed: %s", odp_buf_text(&job->comparison.changes));
+    tell_of_lost_values(self);
+    if (marked_rows)
+        odp_notice(job->watcher,
+                   "rows with X, D or R in %s were kept, as only its name says that it is a record mode; if it is one, "
+                   "name it in the table's settings",
+                   job->plan->contract.record_mode);
+    if (job->outcome->has_old_rows)
+        odp_notice(job->watcher, "the rows are those that SAP had when this read began; the next sync reads them anew");
+}
+
 static odp_status store(loader *self, odp_error *err)
 {
-    sync_job *job = self->job;
+    odp_job *job = self->job;
     odp_table *table = self->table;
-    const sync_pending *pending = self->pending;
+    const odp_checkpoint *checkpoint = self->checkpoint;
+    int64_t marked_rows = self->extraction.classifier.tally.marked;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_sorter_expect(self->extraction.sorter, pending->rows);
-    odp_status rc = sync_job_apply(job, &self->plan, SYNC_FOLD_LOAD, self->extraction.sorter, err);
-    sync_extraction_close(&self->extraction);
-    sync_table_set_identity(table, odp_client_identity(job->client));
-    sync_table_set_settings(table, self->plan.settings);
-    sync_table_set_synced(table);
-    table->token = pending->token;
-    if (pending->token) table->init_token = pending->token;
-    table->init_select = pending->sent_select;
-    table->init_filter = pending->sent_filter;
+    odp_sorter_expect(self->extraction.sorter, checkpoint->rows);
+    odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_LOAD, .is_snapshot = !checkpoint->token},
+                                  self->extraction.sorter, err);
+    odp_extraction_close(&self->extraction);
+    odp_table_set_identity(table, odp_client_identity(job->client));
+    odp_phase_set(table, false);
+    if (checkpoint->read_at) table->synced_at = checkpoint->read_at;
+    table->error = table->seen_token = NULL;
+    table->token = checkpoint->token;
+    if (checkpoint->token) table->init_token = checkpoint->token;
+    table->init_select = checkpoint->sent_select;
+    table->init_filter = checkpoint->sent_filter;
     table->patched = table->filled = false;
-    if (rc == ODP_OK) rc = odp_table_save(table, err);
-    if (rc == ODP_OK) rc = sync_pending_drop(table, err);
-    rc = odp_mirror_end(job->mirror, rc, err);
-    if (rc != ODP_OK) job->counts = (sync_counts){0};
-    job->has_loaded = rc == ODP_OK;
-    if (rc == ODP_OK && self->plan.structure.changes.size)
-        sync_notice(&job->watcher, "the fields have changed: %s", odp_buf_text(&self->plan.structure.changes));
-    return rc;
+    table->may_repeat = true; /* a load need not be an image of one moment */
+    if (rc == ODP_OK) rc = odp_checkpoint_drop(table, err);
+    if (rc == ODP_OK) rc = odp_job_keep_settings(job, &job->settings, err);
+    ODP_TRY(odp_job_end(job, rc, err));
+    job->checkpoint = (odp_checkpoint){0};
+    job->outcome->has_loaded = true;
+    job->outcome->has_old_rows = self->is_resumed && !table->token;
+    tell(self, marked_rows);
+    return ODP_OK;
 }
 
-static odp_status make_plan(loader *self, const char *settings, odp_error *err)
+static odp_status make_plan(loader *self, bool may_resume, odp_error *err)
 {
-    const sync_job *job = self->job;
-    ODP_TRY(sync_plan_make(&self->plan, job->source, settings, self->table->first_sync ? &self->table->schema : NULL,
-                           SYNC_FOR_LOAD, err));
-    odp_buf fields = {0};
-    odp_layout_write(&self->plan.schema, &fields);
-    self->fields = fields.failed ? NULL : keep(self, odp_buf_text(&fields));
-    odp_buf_free(&fields);
-    if (!self->fields) return odp_fail_memory(err);
-    bool was_asked_for =
-        job->options.reload || (self->pending->table_id && strcmp(self->pending->fields, self->fields) == 0);
-    return was_asked_for ? ODP_OK : sync_plan_refuse_conflicts(&self->plan, err);
+    odp_job *job = self->job;
+    if (may_resume) ODP_TRY(odp_resume_plan(job, &self->is_resumed, err));
+    if (!self->is_resumed) ODP_TRY(odp_job_plan(job, true, err));
+    if (job->comparison.changes_shape && !job->reloads && !self->checkpoint->is_reload)
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                               "the stored rows no longer fit SAP's structure: %s",
+                               odp_buf_text(&job->comparison.obstacles));
+    if (!self->is_resumed && !job->reloads && self->checkpoint->next)
+        odp_notice(job->watcher, "the rows read so far %s, so the load starts over",
+                   may_resume ? "no longer fit the settings or SAP's structure" : "may be out of date by now");
+    return ODP_OK;
 }
 
-static odp_status run(loader *self, const char *settings, odp_error *err)
+static odp_status run(loader *self, bool may_resume, odp_error *err)
 {
-    ODP_TRY(make_plan(self, settings, err));
-    ODP_TRY(sync_extraction_open(&self->extraction, &self->plan, self->is_init ? ODP_READ_INIT : ODP_READ_SNAPSHOT,
-                                 self->table->id, err));
+    odp_job *job = self->job;
+    ODP_TRY(make_plan(self, may_resume, err));
+    ODP_TRY(odp_job_extract(job, self->is_init ? ODP_READ_INIT : ODP_READ_SNAPSHOT, &self->extraction, err));
     ODP_TRY(extract(self, err));
-    if (!self->pending->complete) {
-        self->job->paused_at = self->pending->rows;
+    if (!self->checkpoint->complete) {
+        job->outcome->is_paused = true;
+        job->outcome->paused_rows = self->checkpoint->rows;
         return ODP_OK;
     }
     if (self->is_init) ODP_TRY(find_token(self, err));
@@ -343,18 +361,16 @@ static odp_status run(loader *self, const char *settings, odp_error *err)
     return store(self, err);
 }
 
-odp_status sync_load(sync_job *job, sync_pending *pending, const char *settings, odp_error *err)
+odp_status odp_load(odp_job *job, bool may_resume, bool may_take_over, odp_error *err)
 {
     loader self = {.job = job,
                    .table = job->table,
-                   .pending = pending,
-                   .extraction = {.client = job->client, .mirror = job->mirror, .watcher = &job->watcher},
+                   .checkpoint = &job->checkpoint,
                    .is_init = job->source->links_set != NULL,
-                   .may_take_over = job->options.take_over};
-    odp_status rc = run(&self, settings, err);
-    pending->next = NULL; /* it lay in the extraction */
-    sync_extraction_close(&self.extraction);
-    sync_plan_free(&self.plan);
+                   .may_take_over = may_take_over};
+    odp_status rc = run(&self, may_resume, err);
+    job->checkpoint.next = NULL; /* it lay in the extraction */
+    odp_extraction_close(&self.extraction);
     odp_delta_links_free(&self.links);
     return rc;
 }

@@ -4,7 +4,7 @@
 #include "store/record.h"
 #include "sync/extract/delta_links.h"
 
-#define MEMBER(name, kind) ODP_MEMBER(sync_pending, name, kind)
+#define MEMBER(name, kind) ODP_MEMBER(odp_checkpoint, name, kind)
 static const odp_member members[] = {MEMBER(table_id, INT),
                                      MEMBER(settings, TEXT),
                                      MEMBER(fields, TEXT),
@@ -23,48 +23,52 @@ static const odp_member members[] = {MEMBER(table_id, INT),
                                      MEMBER(token, TEXT_OR_NULL),
                                      MEMBER(rows, INT),
                                      MEMBER(staged, INT),
+                                     MEMBER(contract, TEXT_OR_NULL),
+                                     MEMBER(read_at, TEXT_OR_NULL),
+                                     MEMBER(is_reload, INT),
                                      {0}};
 
-odp_status sync_pending_read(odp_table *table, sync_pending *pending, odp_error *err)
+odp_status odp_checkpoint_read(odp_table *table, odp_checkpoint *checkpoint, odp_error *err)
 {
     sqlite3_stmt *find;
     bool found;
-    *pending = (sync_pending){0};
+    *checkpoint = (odp_checkpoint){0};
     ODP_TRY(
         odp_db_prepare(table->db, &find, err, "SELECT * FROM odp_loads WHERE table_id = %lld", (long long)table->id));
     odp_status rc = odp_db_step(find, &found, err);
-    if (rc == ODP_OK && found) rc = odp_record_read(find, members, pending, &table->arena, err);
+    if (rc == ODP_OK && found) rc = odp_record_read(find, members, checkpoint, &table->arena, err);
     sqlite3_finalize(find);
     return rc;
 }
 
-odp_status sync_pending_save(const odp_table *table, const sync_pending *pending, odp_error *err)
+odp_status odp_checkpoint_save(const odp_table *table, const odp_checkpoint *checkpoint, odp_error *err)
 {
     return table->arena.failed ? odp_fail_memory(err)
-                               : odp_record_run(table->db, odp_sql_load_save, members, pending, err);
+                               : odp_record_run(table->db, odp_sql_load_save, members, checkpoint, err);
 }
 
-odp_status sync_pending_drop(const odp_table *table, odp_error *err)
+odp_status odp_checkpoint_drop(const odp_table *table, odp_error *err)
 {
     return odp_db_exec(table->db, err,
                        "DELETE FROM odp_loads WHERE table_id = %lld; DELETE FROM odp_stage WHERE owner = %lld",
                        (long long)table->id, (long long)table->id);
 }
 
-bool sync_owns_subscription(const odp_table *table, const sync_pending *pending, const odp_delta_links *links)
+bool odp_owns_subscription(const odp_table *table, const odp_checkpoint *checkpoint, const odp_delta_links *links)
 {
-    if (sync_chain_is_ours(links, table->init_token, table->token) ||
-        sync_chain_is_ours(links, pending->init_token, pending->token))
+    if (odp_links_is_ours(links, table->init_token, table->token) ||
+        odp_links_is_ours(links, NULL, table->seen_token) ||
+        odp_links_is_ours(links, checkpoint->init_token, checkpoint->token))
         return true;
-    if (!pending->asked_at || pending->init_token) return false;
+    if (!checkpoint->asked_at || checkpoint->init_token) return false;
     /* We asked for an init and were cut off before we could note its token. */
-    const odp_delta_link *init = sync_chain_new_init(links, pending->prior_init);
-    if (init) return sync_chain_fits_time(init, pending->asked_at);
+    const odp_delta_link *init = odp_links_new_init(links, checkpoint->prior_init);
+    if (init) return odp_links_fits_time(init, checkpoint->asked_at);
     /* It never arrived, and the one before it was ours to replace. */
-    return pending->owned_prior && sync_chain_is_ours(links, pending->prior_init, NULL);
+    return checkpoint->owned_prior && odp_links_is_ours(links, checkpoint->prior_init, NULL);
 }
 
-bool sync_has_lapsed(const odp_table *table, const sync_pending *pending, const odp_delta_links *links)
+bool odp_has_lapsed(const odp_table *table, const odp_checkpoint *checkpoint, const odp_delta_links *links)
 {
-    return links->count == 0 && (table->init_token || pending->init_token || pending->owned_prior);
+    return links->count == 0 && (table->init_token || checkpoint->init_token || checkpoint->owned_prior);
 }

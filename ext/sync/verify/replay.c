@@ -1,30 +1,28 @@
 #include "sync/verify/replay.h"
 
-#include "sync/apply/classify.h"
-#include "sync/verify/walk.h"
+#include "sync/apply/sap_key.h"
 
-/* False for a record that may hold differences, or whose marks mean nothing that we know. */
-static bool read_image(const sync_plan *table_plan, odp_row row, uint8_t *op)
+static bool has_amounts(const odp_plan *plan, odp_row row)
 {
-    odp_error ignored;
-    sync_plan upsert = *table_plan;
-    upsert.apply = SYNC_UPSERT;
-    upsert.settings = NULL;
-    /* Nothing marks where the load ends, but its rows are the ones that may have no change mode. */
-    bool is_delta = upsert.mode_column >= 0 && !odp_value_is_initial(odp_row_cell(row, upsert.mode_column));
-    return sync_meaning_image(&(sync_meaning){.plan = &upsert, .is_delta = is_delta}, row, op, &ignored) == ODP_OK;
+    for (int i = 0; i < plan->amounts.count; i++)
+        if (odp_row_cell(row, plan->amounts.items[i])->kind != ODP_NULL) return true;
+    return false;
 }
 
-static odp_status scan(sync_replay *self, odp_stream *records, bool *are_images, odp_error *err)
+/* *only_creates is set if no record of SAP's changes or deletes a row. */
+static odp_status scan(odp_replay *self, odp_stream *records, bool *are_images, bool *only_creates, odp_error *err)
 {
-    *are_images = true;
+    *are_images = *only_creates = true;
     for (odp_row row = {0};;) {
-        uint8_t op = ODP_OP_PUT;
         ODP_TRY(odp_stream_step(records, &row, err));
         if (!row.batch) return ODP_OK;
         if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
-        *are_images &= read_image(self->table_plan, row, &op);
-        self->has_removals |= op != ODP_OP_PUT;
+        odp_marks marks = odp_marks_of(self->table_plan, row);
+        /* Nothing marks where the load ends, but its rows are the ones that may have neither mode nor count. */
+        if (marks.change_mode == ' ' && marks.count == 0) continue;
+        *are_images &= odp_marks_are_image(marks);
+        *only_creates &= marks.change_mode == 'C' || !has_amounts(self->table_plan, row);
+        self->has_removals |= odp_marks_image(marks) != ODP_OP_PUT;
     }
 }
 
@@ -62,13 +60,13 @@ static bool mark_amounts(odp_schema *schema)
     return has_amounts;
 }
 
-static void finish_key(sync_replay *self, bool has_true_key)
+static void finish_key(odp_replay *self, bool has_true_key)
 {
-    odp_schema *schema = &self->plan.schema;
+    odp_schema *schema = &self->plan.contract.schema;
     bool has_key = has_true_key;
     for (int i = 0; i < schema->count; i++) {
         odp_field *field = &schema->fields[i];
-        int unit = self->way == SYNC_REPLAY_TOTALS && field->measure ? odp_schema_find(schema, field->unit) : -1;
+        int unit = self->way == ODP_REPLAY_TOTALS && field->measure ? odp_schema_find(schema, field->unit) : -1;
         if (unit >= 0 && !schema->fields[unit].key && is_in_every_record(&schema->fields[unit]))
             schema->fields[unit].key = schema->count + unit;
         if (has_true_key || field->measure || !is_in_every_record(field) || i == self->plan.record_mode_column)
@@ -80,66 +78,69 @@ static void finish_key(sync_replay *self, bool has_true_key)
     if (!has_key) schema->fields[self->plan.arrival_column].key = 1;
 }
 
-odp_status sync_replay_choose(sync_replay *self, odp_stream *records, odp_error *err)
+odp_status odp_replay_choose(odp_replay *self, odp_stream *records, odp_error *err)
 {
     bool are_images;
-    odp_schema *schema = &self->plan.schema;
+    bool only_creates;
+    bool repeats = false;
+    odp_schema *schema = &self->plan.contract.schema;
     self->plan = *self->table_plan;
     *schema = (odp_schema){0};
-    ODP_TRY(odp_schema_copy(schema, &self->table_plan->schema, err));
-    ODP_TRY(scan(self, records, &are_images, err));
+    ODP_TRY(odp_schema_copy(schema, &self->table_plan->contract.schema, err));
+    ODP_TRY(scan(self, records, &are_images, &only_creates, err));
+    /* Differences can be marked like new rows, and then show only in creating one row with several amounts. */
+    if (are_images && only_creates && self->plan.sap_key.count && self->plan.amounts.count)
+        ODP_TRY(odp_sap_key_repeats(self->job->table, self->table_plan, true, &self->job->mirror->host.cancel, &repeats,
+                                    err));
     bool has_true_key = take_true_key(self->plan.source, schema);
-    if (has_true_key && are_images)
-        self->way = SYNC_REPLAY_IMAGES;
+    if (has_true_key && are_images && !repeats)
+        self->way = ODP_REPLAY_IMAGES;
     else if (mark_amounts(schema))
-        self->way = SYNC_REPLAY_TOTALS;
+        self->way = ODP_REPLAY_TOTALS;
     else
-        self->way = has_true_key ? SYNC_REPLAY_IMAGES : SYNC_REPLAY_VALUES;
+        self->way = has_true_key ? ODP_REPLAY_IMAGES : ODP_REPLAY_VALUES;
     finish_key(self, has_true_key);
-    self->plan.apply = self->way == SYNC_REPLAY_TOTALS ? SYNC_SUM : SYNC_UPSERT;
+    self->plan.contract.apply = self->way == ODP_REPLAY_TOTALS ? ODP_SUM : ODP_UPSERT;
     /* Totals are filtered record by record, before they are added up. */
-    if (self->way == SYNC_REPLAY_TOTALS) self->plan.selection_count = self->plan.filter_count;
+    if (self->way == ODP_REPLAY_TOTALS) self->plan.contract.load_filter_end = self->plan.contract.filter_count;
     return odp_schema_index_keys(schema, err);
 }
 
-static void prepare(const sync_replay *self, odp_batch *batch)
+static void prepare(const odp_replay *self, odp_batch *batch)
 {
-    bool is_summed = self->way == SYNC_REPLAY_TOTALS;
+    bool is_summed = self->way == ODP_REPLAY_TOTALS;
     for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
-        uint8_t op = ODP_OP_PUT;
-        if (!is_summed) read_image(self->table_plan, row, &op);
-        if (op == ODP_OP_BEFORE) op = ODP_OP_DELETE;
-        batch->ops[row.index] = is_summed && !sync_inside_load_filter(self->table_plan, row) ? ODP_OP_SKIP : op;
+        uint8_t op = is_summed ? ODP_OP_PUT : odp_marks_image(odp_marks_of(self->table_plan, row));
+        batch->ops[row.index] = is_summed && !odp_plan_is_inside_load_filter(self->table_plan, row) ? ODP_OP_SKIP : op;
     }
     for (int column = 0; is_summed && column < batch->column_count; column++) {
         odp_column *cells = &batch->columns[column];
-        for (int i = 0; self->plan.schema.fields[column].measure && i < cells->value_count; i++)
+        for (int i = 0; self->plan.contract.schema.fields[column].measure && i < cells->value_count; i++)
             if (cells->values[i].kind == ODP_BAD) cells->values[i] = (odp_value){0};
     }
     odp_column *arrivals = &batch->columns[self->plan.arrival_column];
     for (int i = 0; i < arrivals->value_count; i++) arrivals->values[i] = (odp_value){0};
 }
 
-odp_status sync_replay_sort(const sync_replay *self, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
-                            odp_error *err)
+odp_status odp_replay_sort(const odp_replay *self, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
+                           odp_error *err)
 {
-    ODP_TRY(odp_sorter_open(NULL, 0, &self->plan.schema, sorter, err));
+    ODP_TRY(odp_sorter_open(NULL, 0, &self->plan.contract.schema, sorter, err));
     for (int64_t seen = 0;;) {
         const odp_batch *batch;
         odp_batch *copy;
         ODP_TRY(records->next(records, &batch, err));
         if (!batch) return odp_sorter_finish(*sorter, sorted, NULL, err);
-        ODP_TRY(odp_batch_copy(batch, self->plan.schema.count, &copy, err));
+        ODP_TRY(odp_batch_copy(batch, self->plan.contract.schema.count, &copy, err));
         prepare(self, copy);
-        ODP_TRY(odp_sorter_add(*sorter, copy, err));
-        if (odp_sorter_is_full(*sorter)) ODP_TRY(odp_sorter_spill(*sorter, NULL, err));
+        ODP_TRY(odp_sorter_take(*sorter, copy, err));
         seen += batch->row_count;
-        sync_progress(&self->job->watcher, "replaying", seen);
+        odp_progress(self->job->watcher, "replaying", seen);
         ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
     }
 }
 
-void sync_replay_close(sync_replay *self)
+void odp_replay_close(odp_replay *self)
 {
-    odp_schema_free(&self->plan.schema);
+    odp_schema_free(&self->plan.contract.schema);
 }

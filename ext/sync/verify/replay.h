@@ -3,25 +3,25 @@
 
 #include "sync/job.h"
 
-typedef enum sync_replay_way {
-    SYNC_REPLAY_IMAGES, /* by SAP's key */
-    SYNC_REPLAY_TOTALS, /* by SAP's key, or without one by all fields that are no amounts */
-    SYNC_REPLAY_VALUES, /* with neither key nor amounts: as images whose key is every field */
-} sync_replay_way;
+typedef enum odp_replay_way {
+    ODP_REPLAY_IMAGES, /* by SAP's key */
+    ODP_REPLAY_TOTALS, /* by SAP's key, or without one by all fields that are no amounts */
+    ODP_REPLAY_VALUES, /* with neither key nor amounts: as images whose key is every field */
+} odp_replay_way;
 
 /* Start with the first members set and the rest zeroed. */
-typedef struct sync_replay {
-    const sync_job *job;
-    const sync_plan *table_plan;
+typedef struct odp_replay {
+    const odp_job *job;
+    const odp_plan *table_plan;
 
-    sync_replay_way way;
+    odp_replay_way way;
     bool has_removals; /* some record is a delete or a before-image */
-    sync_plan plan;    /* borrows all but its schema from the table's */
-} sync_replay;
+    odp_plan plan;     /* borrows all but its contract's schema from the table's */
+} odp_replay;
 
-/* Reads the table's records, with its plan's fields, to choose the way. sync_replay_close is due even if this fails. */
-odp_status sync_replay_choose(sync_replay *replay, odp_stream *records, odp_error *err);
+/* Reads the table's records, with its plan's fields, to choose the way. odp_replay_close is due even if this fails. */
+odp_status odp_replay_choose(odp_replay *replay, odp_stream *records, odp_error *err);
 /* Sorts records by the replay's key. The caller closes *sorter, which owns *sorted, even on failure. */
-odp_status sync_replay_sort(const sync_replay *replay, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
-                            odp_error *err);
-void sync_replay_close(sync_replay *replay);
+odp_status odp_replay_sort(const odp_replay *replay, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
+                           odp_error *err);
+void odp_replay_close(odp_replay *replay);

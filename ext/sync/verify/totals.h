@@ -5,32 +5,32 @@
 #include "core/decimal.h"
 #include "core/schema.h"
 
-typedef enum sync_side { SYNC_IN_MIRROR, SYNC_IN_SAP, SYNC_SIDES } sync_side;
+typedef enum odp_side { ODP_IN_MIRROR, ODP_IN_SAP, ODP_SIDES } odp_side;
 
-enum { SYNC_MOST_UNITS = 200 }; /* for one amount; further ones share a total */
+enum { ODP_MOST_UNITS = 200 }; /* for one amount; further ones share a total */
 
-typedef struct sync_total {
+typedef struct odp_total {
     odp_value unit; /* NULL if there is none */
     bool is_rest;   /* of all units that have no total of their own */
-    odp_decimal sums[SYNC_SIDES];
-} sync_total;
+    odp_decimal sums[ODP_SIDES];
+} odp_total;
 
-typedef struct sync_amount {
+typedef struct odp_amount {
     const char *name;
     int scale;
     int column;
-    int unit_column;    /* or -1 */
-    sync_total *totals; /* in order of first use; none while all values are zero */
+    int unit_column;   /* or -1 */
+    odp_total *totals; /* in order of first use; none while all values are zero */
     size_t count, capacity;
-} sync_amount;
+} odp_amount;
 
 /* Starts zeroed. */
-typedef struct sync_totals {
-    sync_amount *amounts;
+typedef struct odp_totals {
+    odp_amount *amounts;
     size_t count, capacity;
     odp_arena arena;
-} sync_totals;
+} odp_totals;
 
-odp_status sync_totals_include(sync_totals *totals, const odp_schema *schema, int column, odp_error *err);
-odp_status sync_totals_add(sync_totals *totals, sync_amount *amount, sync_side side, odp_row row, odp_error *err);
-void sync_totals_free(sync_totals *totals);
+odp_status odp_totals_include(odp_totals *totals, const odp_schema *schema, int column, odp_error *err);
+odp_status odp_totals_add(odp_totals *totals, odp_amount *amount, odp_side side, odp_row row, odp_error *err);
+void odp_totals_free(odp_totals *totals);

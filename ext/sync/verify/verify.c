@@ -1,24 +1,49 @@
-#include "sync/verify/verify.h"
-
+/* verify.c - compares a table with a snapshot of its source, and explains what it finds. */
 #include "store/tables/projection.h"
 #include "store/tables/reader.h"
-#include "sync/extract/extraction.h"
 #include "sync/verify/replay.h"
 #include "sync/verify/walk.h"
 
 typedef struct verifier {
-    sync_job *job;
-    sync_diagnosis *diagnosis;
-    sync_plan plan;
-    sync_extraction snapshot;
+    odp_job job;
+    odp_diagnosis *diagnosis;
+    odp_extraction snapshot;
     odp_stream *rows, *projection;
-    sync_replay replay;
-    odp_sorter *replayed[SYNC_SIDES];
+    odp_replay replay;
+    odp_sorter *replayed[ODP_SIDES];
+    odp_buf text;
 } verifier;
 
-static void note(verifier *self, const char *text)
+static void note(verifier *self, const char *text, odp_remedy remedy)
 {
-    odp_buf_add(&self->diagnosis->notes, text, strlen(text) + 1);
+    odp_diagnosis *diagnosis = self->diagnosis;
+    const char *kept = odp_arena_text(&diagnosis->arena, text);
+    if (kept && odp_grow(&diagnosis->notes, &diagnosis->note_capacity, diagnosis->note_count + 1, sizeof(odp_note)))
+        diagnosis->notes[diagnosis->note_count++] = (odp_note){kept, remedy};
+    else
+        diagnosis->arena.failed = true;
+}
+
+/* Notes `what`, followed by the list, unless that is empty. */
+static void note_list(verifier *self, const char *what, odp_buf *list, odp_remedy remedy)
+{
+    if (!list->size) return;
+    self->text.size = 0;
+    odp_buf_printf(&self->text, "%s: %s", what, odp_buf_text(list));
+    self->diagnosis->arena.failed |= list->failed || self->text.failed;
+    note(self, odp_buf_text(&self->text), remedy);
+}
+
+static void note_fields(verifier *self, bool lists_dropped, const char *what, odp_remedy remedy)
+{
+    const odp_schema *schema = &self->job.plan->contract.schema;
+    odp_buf names = {0};
+    for (const odp_field *field = schema->fields; field < schema->fields + schema->count; field++)
+        if (lists_dropped ? field->dropped : field->added_after_load && !field->dropped)
+            odp_buf_printf(&names, "%s%s", names.size ? ", " : "", field->name);
+    self->diagnosis->arena.failed |= names.failed;
+    note_list(self, what, &names, remedy);
+    odp_buf_free(&names);
 }
 
 static void close_rows(verifier *self)
@@ -31,137 +56,147 @@ static void close_rows(verifier *self)
 static odp_status open_rows(verifier *self, odp_error *err)
 {
     close_rows(self);
-    ODP_TRY(odp_reader_open(self->job->table, &self->rows, err));
-    return odp_projection_open(self->rows, &self->plan.schema, &self->projection, err);
+    ODP_TRY(odp_reader_open(self->job.table, &self->rows, err));
+    return odp_projection_open(self->rows, &self->job.plan->contract.schema, &self->projection, err);
 }
 
-static void note_fields(verifier *self, bool lists_dropped, const char *what)
-{
-    odp_buf *notes = &self->diagnosis->notes;
-    int count = 0;
-    for (int i = 0; i < self->plan.schema.count; i++) {
-        const odp_field *field = &self->plan.schema.fields[i];
-        if (lists_dropped ? field->dropped : field->added_after_load && !field->dropped)
-            odp_buf_printf(notes, "%s %s", count++ ? "," : what, field->name);
-    }
-    if (count) odp_buf_byte(notes, 0);
-}
-
-static odp_status replay(verifier *self, sync_walk *walk, odp_error *err)
+static odp_status replay(verifier *self, odp_walk *walk, odp_error *err)
 {
     static const char *const ways[] = {
-        [SYNC_REPLAY_IMAGES] = "the rows that the records leave when replayed by SAP's key, field by field",
-        [SYNC_REPLAY_TOTALS] = "the records' amounts, added up per group; not the single records",
-        [SYNC_REPLAY_VALUES] = "the distinct rows that the records leave, since there is neither a key nor an amount",
+        [ODP_REPLAY_IMAGES] = "the rows that the records leave when replayed by SAP's key, field by field",
+        [ODP_REPLAY_TOTALS] = "the records' amounts, added up per group; not the single records",
+        [ODP_REPLAY_VALUES] = "the distinct rows that the records leave, since there is neither a key nor an amount",
     };
-    self->replay = (sync_replay){.job = self->job, .table_plan = &self->plan};
-    ODP_TRY(sync_replay_choose(&self->replay, self->projection, err));
+    self->replay = (odp_replay){.job = &self->job, .table_plan = self->job.plan};
+    ODP_TRY(odp_replay_choose(&self->replay, self->projection, err));
     ODP_TRY(open_rows(self, err));
-    walk->records[SYNC_IN_MIRROR] = self->projection;
-    for (int side = 0; side < SYNC_SIDES; side++)
-        ODP_TRY(sync_replay_sort(&self->replay, walk->records[side], &self->replayed[side], &walk->records[side], err));
+    walk->records[ODP_IN_MIRROR] = self->projection;
+    for (int side = 0; side < ODP_SIDES; side++)
+        ODP_TRY(odp_replay_sort(&self->replay, walk->records[side], &self->replayed[side], &walk->records[side], err));
     walk->plan = &self->replay.plan;
-    walk->allows_duplicates = self->replay.way == SYNC_REPLAY_VALUES;
+    walk->allows_duplicates = self->replay.way == ODP_REPLAY_VALUES;
     self->diagnosis->compared = ways[self->replay.way];
     return ODP_OK;
 }
 
-static bool filters_outside_key(const sync_plan *plan, const odp_schema *schema, int first, int end)
+static bool load_filters_outside_key(const odp_contract *contract)
 {
-    while (first < end && schema->fields[plan->selections[first].column].key) first++;
-    return first < end;
+    for (int i = contract->filter_count; i < contract->load_filter_end; i++)
+        if (!contract->schema.fields[contract->filters[i].column].key) return true;
+    return false;
 }
 
-static void explain_keys(verifier *self, const sync_walk *walk)
+static void explain_keys(verifier *self, odp_apply compared_as)
 {
-    const sync_plan *plan = &self->plan;
+    const odp_plan *plan = self->job.plan;
+    odp_apply apply = plan->contract.apply;
     const int64_t *findings = self->diagnosis->findings;
-    bool has_delta = self->diagnosis->deltas_may_explain = self->job->table->token != NULL;
-    note(self, has_delta ? "pending deltas could explain this: run odp-mirror sync, then verify again"
-                         : "SAP may have changed since the last sync: run odp-mirror sync, then verify again");
-    if (self->snapshot.received == 0) note(self, "SAP sent no rows at all: check this user's authorisations");
-    if (sync_reads_setup_tables(plan->source))
-        note(self, "a snapshot of a 2LIS source reads setup tables, which may be stale: the mirror may be the one "
-                   "that is right");
+    bool has_delta = self->diagnosis->deltas_may_explain = self->job.table->token != NULL;
+    note(self, has_delta ? "pending deltas could explain this" : "SAP may have changed since the last sync",
+         ODP_REMEDY_SYNC_AND_VERIFY);
+    if (self->snapshot.received == 0)
+        note(self, "SAP sent no rows at all: check this user's authorisations", ODP_REMEDY_NONE);
+    if (odp_reads_setup_tables(plan->source))
+        note(self,
+             "a snapshot of a 2LIS source reads setup tables, which may be stale: the mirror may be the one that is "
+             "right",
+             ODP_REMEDY_NONE);
     if (!has_delta) return;
-    if (findings[SYNC_ONLY_IN_MIRROR] && walk->plan->apply == SYNC_UPSERT)
-        note(self, "if rows stay only in the mirror, this source may not send deletions; sync --reload removes them");
-    if (findings[SYNC_CHANGED] && walk->plan->apply == SYNC_SUM)
-        note(self, "if totals stay too high, the first delta may have repeated loaded rows; sync --reload mends that");
-    if (plan->apply == SYNC_APPEND && walk->plan->apply == SYNC_SUM && self->replay.has_removals)
-        note(self, "deletes and before-images were added with the sign that SAP gave them, which is wrong for a source "
-                   "that does not negate their amounts");
-    if (plan->apply == SYNC_APPEND && filters_outside_key(plan, &walk->plan->schema, 0, plan->filter_count))
-        note(self, "an append table has no record of a row that stopped matching --filter");
-    if (plan->apply == SYNC_SUM && filters_outside_key(plan, &plan->schema, plan->filter_count, plan->selection_count))
-        note(self, "--load-filter names a field outside the key, so a total may include changes from outside it");
+    if (findings[ODP_ONLY_IN_SAP] && self->snapshot.classifier.tally.marked)
+        note(self, "SAP has rows that are marked by the field which its name makes the record mode",
+             ODP_REMEDY_SETTLE_RECORD_MODE);
+    if (findings[ODP_ONLY_IN_MIRROR] && compared_as == ODP_UPSERT)
+        note(self, "if rows stay only in the mirror, this source may not send deletions", ODP_REMEDY_RELOAD);
+    if (findings[ODP_CHANGED] && compared_as == ODP_SUM)
+        note(self, "if totals stay too high, the first delta may have repeated loaded rows", ODP_REMEDY_RELOAD);
+    if (apply == ODP_APPEND && compared_as == ODP_SUM && self->replay.has_removals)
+        note(self,
+             "deletes and before-images were added with the sign that SAP gave them, which is wrong for a source that "
+             "does not negate their amounts",
+             ODP_REMEDY_NONE);
+    if (apply == ODP_SUM && load_filters_outside_key(&plan->contract))
+        note(self, "the load filter names a field outside the key, so a total may include changes from outside it",
+             ODP_REMEDY_NONE);
+}
+
+static void explain(verifier *self, odp_apply compared_as)
+{
+    odp_diagnosis *diagnosis = self->diagnosis;
+    const odp_tally *tally = &self->snapshot.classifier.tally;
+    const int64_t *findings = diagnosis->findings;
+    diagnosis->received = self->snapshot.received;
+    diagnosis->left_out[ODP_BY_FILTER] = tally->by_filter;
+    diagnosis->left_out[ODP_BY_LOAD_FILTER] = tally->by_load_filter;
+    diagnosis->left_out[ODP_BY_RECORD_MODE] = tally->by_record_mode;
+    if (self->job.plan->contract.load_filter_end)
+        note(self, "only rows inside the table's filters were compared", ODP_REMEDY_NONE);
+    note_fields(self, true, "not compared, since SAP has dropped them", ODP_REMEDY_NONE);
+    note_fields(self, false, "NULL in rows that are older than the field",
+                diagnosis->unfilled ? ODP_REMEDY_RELOAD : ODP_REMEDY_NONE);
+    if (findings[ODP_DUPLICATE]) note(self, "the key is not unique in SAP", ODP_REMEDY_UNIQUE_KEY);
+    if (findings[ODP_ONLY_IN_SAP] || findings[ODP_ONLY_IN_MIRROR] || findings[ODP_CHANGED])
+        explain_keys(self, compared_as);
 }
 
 static odp_status compare(verifier *self, odp_error *err)
 {
-    sync_job *job = self->job;
-    const int64_t *findings = self->diagnosis->findings;
-    sync_walk walk = {.job = job, .plan = &self->plan};
-    self->snapshot = (sync_extraction){.client = job->client, .watcher = &job->watcher};
-    ODP_TRY(sync_extraction_open(&self->snapshot, &self->plan, ODP_READ_SNAPSHOT, 0, err));
-    ODP_TRY(sync_extraction_read_snapshot(&self->snapshot, err));
-    ODP_TRY(odp_sorter_finish(self->snapshot.sorter, &walk.records[SYNC_IN_SAP], NULL, err));
+    const odp_job *job = &self->job;
+    const odp_contract *contract = &job->plan->contract;
+    odp_walk walk = {
+        .job = job, .plan = job->plan, .totals_are_rows = contract->apply == ODP_SUM && job->plan->key_holds_sap_key};
+    self->snapshot = (odp_extraction){.client = job->client, .watcher = job->watcher};
+    ODP_TRY(odp_extraction_open(&self->snapshot, job->plan, ODP_READ_SNAPSHOT, 0, err));
+    ODP_TRY(odp_extraction_read_snapshot(&self->snapshot, err));
+    ODP_TRY(odp_sorter_finish(self->snapshot.sorter, &walk.records[ODP_IN_SAP], NULL, err));
     ODP_TRY(open_rows(self, err));
-    walk.records[SYNC_IN_MIRROR] = self->projection;
-    self->diagnosis->compared = self->plan.apply == SYNC_SUM
+    walk.records[ODP_IN_MIRROR] = self->projection;
+    self->diagnosis->compared = contract->apply == ODP_SUM
                                     ? "the summed fields of each group; one whose totals are all zero counts as absent"
                                     : "each row, field by field";
-    if (self->plan.apply == SYNC_APPEND) ODP_TRY(replay(self, &walk, err));
-    ODP_TRY(sync_walk_compare(&walk, self->diagnosis, err));
-    if (self->plan.selection_count) note(self, "only rows inside the table's filters were compared");
-    note_fields(self, true, "not compared, since SAP has dropped them:");
-    note_fields(self, false, "not compared in rows that are older than the field:");
-    if (findings[SYNC_DUPLICATE])
-        note(self, "the key is not unique in SAP; odp-mirror set --reload takes another --key or --apply");
-    if (findings[SYNC_ONLY_IN_SAP] || findings[SYNC_ONLY_IN_MIRROR] || findings[SYNC_CHANGED])
-        explain_keys(self, &walk);
+    if (contract->apply == ODP_APPEND) ODP_TRY(replay(self, &walk, err));
+    ODP_TRY(odp_walk_compare(&walk, self->diagnosis, err));
+    explain(self, walk.plan->contract.apply);
     return ODP_OK;
 }
 
 static odp_status verify(verifier *self, odp_error *err)
 {
-    sync_job *job = self->job;
-    const odp_table *table = job->table;
-    sync_structure *structure = &self->plan.structure;
-    odp_buf *notes = &self->diagnosis->notes;
-    odp_identity recorded = sync_identity_of(table);
-    ODP_TRY(odp_table_require_rows(table, err));
-    ODP_TRY(sync_job_check_identity(job, &recorded, err));
-    ODP_TRY(sync_job_open_source(job, err));
-    ODP_TRY(sync_plan_make(&self->plan, job->source, table->settings, &table->schema, SYNC_FOR_DELTA, err));
-    if (structure->conflict_count) {
-        self->diagnosis->differs = true;
-        odp_buf_printf(notes,
-                       "SAP's structure has changed, so no rows were compared: %s; run odp-mirror sync --reload%c",
-                       odp_buf_text(&structure->conflicts), 0);
+    odp_job *job = &self->job;
+    odp_comparison *comparison = &job->comparison;
+    ODP_TRY(odp_table_require_rows(job->table, err));
+    /* The rows are those of the table's own settings, whatever a pending reload will bring. */
+    ODP_TRY(odp_settings_read(job->table->settings, &job->table->arena, &job->settings, err));
+    ODP_TRY(odp_job_connect(job, false, err));
+    ODP_TRY(odp_job_plan(job, false, err));
+    self->diagnosis->differs = comparison->obstacles.size > 0;
+    if (self->diagnosis->differs) {
+        note_list(self, "SAP's structure has changed, so no rows were compared", &comparison->obstacles,
+                  job->table->token || comparison->changes_shape ? ODP_REMEDY_RELOAD : ODP_REMEDY_SYNC_AND_VERIFY);
         return ODP_OK;
     }
-    if (structure->changes.size)
-        odp_buf_printf(notes, "SAP's structure has changed, which the next sync takes over: %s%c",
-                       odp_buf_text(&structure->changes), 0);
+    note_list(self, "SAP's structure has changed, which the next sync takes over", &comparison->changes,
+              ODP_REMEDY_NONE);
     return compare(self, err);
 }
 
-odp_status sync_verify(sync_job *job, sync_diagnosis *diagnosis, odp_error *err)
+odp_status odp_engine_verify(const odp_engine *engine, const char *table, odp_outcome *outcome,
+                             odp_diagnosis *diagnosis, odp_error *err)
 {
-    verifier self = {.job = job, .diagnosis = diagnosis};
-    odp_status rc = verify(&self, err);
-    for (int side = 0; side < SYNC_SIDES; side++) odp_sorter_close(self.replayed[side]);
-    sync_replay_close(&self.replay);
+    verifier self = {.diagnosis = diagnosis};
+    odp_status rc = odp_job_open(&self.job, engine, table, NULL, outcome, err);
+    if (rc == ODP_OK) rc = verify(&self, err);
+    for (int side = 0; side < ODP_SIDES; side++) odp_sorter_close(self.replayed[side]);
+    odp_replay_close(&self.replay);
     close_rows(&self);
-    sync_extraction_close(&self.snapshot);
-    sync_plan_free(&self.plan);
-    return rc == ODP_OK ? odp_buf_check(&diagnosis->notes, err) : rc;
+    odp_extraction_close(&self.snapshot);
+    odp_buf_free(&self.text);
+    odp_job_close(&self.job);
+    return rc == ODP_OK && diagnosis->arena.failed ? odp_fail_memory(err) : rc;
 }
 
-void sync_diagnosis_free(sync_diagnosis *diagnosis)
+void odp_diagnosis_free(odp_diagnosis *diagnosis)
 {
-    sync_totals_free(&diagnosis->totals);
-    odp_buf_free(&diagnosis->notes);
+    odp_totals_free(&diagnosis->totals);
+    odp_free(diagnosis->notes);
     odp_arena_free(&diagnosis->arena);
 }

@@ -7,25 +7,16 @@ enum { KEYS_BETWEEN_REPORTS = 256 };
 
 typedef struct walker {
     odp_stream unique; /* SAP's records, less the further rows for a key */
-    const sync_walk *walk;
+    const odp_walk *walk;
     const odp_schema *schema;
     bool is_summed;
-    sync_diagnosis *diagnosis;
-    sync_fold folds[SYNC_SIDES];
+    odp_diagnosis *diagnosis;
+    odp_fold folds[ODP_SIDES];
     odp_buf text;
 
     odp_collector collector;
     odp_buf key, last_put_key;
 } walker;
-
-bool sync_inside_load_filter(const sync_plan *plan, odp_row row)
-{
-    for (int i = plan->filter_count; i < plan->selection_count; i++) {
-        const odp_value *value = odp_row_cell(row, plan->selections[i].column);
-        if (value->kind != ODP_BAD && !sync_selection_matches(&plan->selections[i], value)) return false;
-    }
-    return true;
-}
 
 static const char *keep_text(walker *self)
 {
@@ -37,15 +28,15 @@ static const char *keep_text(walker *self)
 }
 
 /* Counts a finding. NULL once there are enough examples. */
-static sync_example *find(walker *self, sync_finding finding, odp_row row)
+static odp_example *find(walker *self, odp_finding finding, odp_row row)
 {
-    sync_diagnosis *diagnosis = self->diagnosis;
+    odp_diagnosis *diagnosis = self->diagnosis;
     diagnosis->findings[finding]++;
     diagnosis->differs = true;
-    if (diagnosis->example_count == SYNC_EXAMPLES) return NULL;
-    sync_example *example = &diagnosis->examples[diagnosis->example_count++];
+    if (diagnosis->example_count == ODP_EXAMPLES) return NULL;
+    odp_example *example = &diagnosis->examples[diagnosis->example_count++];
     odp_key_describe(self->schema, row, &self->text);
-    *example = (sync_example){.finding = finding, .key = keep_text(self)};
+    *example = (odp_example){.finding = finding, .key = keep_text(self)};
     return example;
 }
 
@@ -64,20 +55,20 @@ static bool is_compared(const walker *self, const odp_field *field)
 
 static bool is_empty_group(const walker *self, odp_row row)
 {
-    const sync_fold *fold = &self->folds[SYNC_IN_SAP];
-    for (int i = 0; i < fold->measure_count; i++)
-        if (!odp_value_is_initial(odp_row_cell(row, fold->measures[i]))) return false;
+    const odp_fold *fold = &self->folds[ODP_IN_SAP];
+    for (int i = 0; i < fold->measures.count; i++)
+        if (!odp_value_is_initial(odp_row_cell(row, fold->measures.items[i]))) return false;
     return self->is_summed;
 }
 
-static odp_status count_row(walker *self, sync_side side, odp_row row, odp_row stored, odp_error *err)
+static odp_status count_row(walker *self, odp_side side, odp_row row, odp_row stored, odp_error *err)
 {
-    sync_totals *totals = &self->diagnosis->totals;
+    odp_totals *totals = &self->diagnosis->totals;
     if (!row.batch || is_empty_group(self, row)) return ODP_OK;
     self->diagnosis->rows[side]++;
     for (size_t i = 0; i < totals->count; i++)
         if (!is_unknown(self, stored, totals->amounts[i].column))
-            ODP_TRY(sync_totals_add(totals, &totals->amounts[i], side, row, err));
+            ODP_TRY(odp_totals_add(totals, &totals->amounts[i], side, row, err));
     return ODP_OK;
 }
 
@@ -93,14 +84,14 @@ static odp_status take_unless_duplicate(walker *self, odp_row row, odp_error *er
         odp_collector_add(&self->collector, row);
         return ODP_OK;
     }
-    find(self, SYNC_DUPLICATE, row);
-    return count_row(self, SYNC_IN_SAP, row, (odp_row){0}, err);
+    find(self, ODP_DUPLICATE, row);
+    return count_row(self, ODP_IN_SAP, row, (odp_row){0}, err);
 }
 
 static odp_status unique_next(odp_stream *stream, const odp_batch **batch, odp_error *err)
 {
     walker *self = (walker *)stream;
-    odp_stream *from = self->walk->records[SYNC_IN_SAP];
+    odp_stream *from = self->walk->records[ODP_IN_SAP];
     do {
         ODP_TRY(from->next(from, batch, err));
         if (!*batch) return ODP_OK;
@@ -116,64 +107,85 @@ static odp_status unique_next(odp_stream *stream, const odp_batch **batch, odp_e
     return ODP_OK;
 }
 
-static void add_field(walker *self, sync_example *example, const odp_row *rows, int column)
+static void add_field(walker *self, odp_example *example, const odp_row *rows, int column)
 {
     int at = example->field_count++;
-    if (at >= SYNC_EXAMPLE_FIELDS) return;
+    if (at >= ODP_EXAMPLE_FIELDS) return;
     example->fields[at].name = odp_arena_text(&self->diagnosis->arena, self->schema->fields[column].name);
-    for (int side = 0; side < SYNC_SIDES; side++) {
+    for (int side = 0; side < ODP_SIDES; side++) {
         odp_value_describe(odp_row_cell(rows[side], column), &self->text);
         example->fields[at].values[side] = keep_text(self);
     }
 }
 
+/* A row that was created after the load has N where a snapshot has a blank. */
+static bool is_same_image(const walker *self, const odp_row *rows, int column)
+{
+    for (int side = 0; column == self->walk->plan->record_mode_column && side < ODP_SIDES; side++)
+        if (!strchr(" N", odp_marks_in(rows[side], -1, -1, column).record_mode)) return false;
+    return column == self->walk->plan->record_mode_column;
+}
+
+static bool differs_in(walker *self, const odp_row *rows, int column)
+{
+    const odp_field *field = &self->schema->fields[column];
+    const odp_value *stored = odp_row_cell(rows[ODP_IN_MIRROR], column);
+    const odp_value *sent = odp_row_cell(rows[ODP_IN_SAP], column);
+    if (odp_value_equal(stored, sent)) return false;
+    bool is_one_row = self->walk->totals_are_rows && self->folds[ODP_IN_SAP].taken == 1 && !field->dropped &&
+                      column != self->walk->plan->record_mode_column && !is_empty_group(self, rows[ODP_IN_SAP]);
+    if (!is_compared(self, field) && !is_one_row) return false;
+    if (is_unknown(self, rows[ODP_IN_MIRROR], column)) {
+        self->diagnosis->unfilled++;
+        return false;
+    }
+    if (self->is_summed && field->measure) return !odp_value_is_initial(stored) || !odp_value_is_initial(sent);
+    return !is_same_image(self, rows, column);
+}
+
 static void compare_fields(walker *self, const odp_row *rows)
 {
-    sync_example *example = NULL;
+    odp_example *example = NULL;
+    bool has_differed = false;
     for (int column = 0; column < self->schema->count; column++) {
-        const odp_value *stored = odp_row_cell(rows[SYNC_IN_MIRROR], column);
-        const odp_value *sent = odp_row_cell(rows[SYNC_IN_SAP], column);
-        if (odp_value_equal(stored, sent) || !is_compared(self, &self->schema->fields[column]) ||
-            is_unknown(self, rows[SYNC_IN_MIRROR], column) ||
-            (self->is_summed && odp_value_is_initial(stored) && odp_value_is_initial(sent)))
-            continue;
-        if (!example) example = find(self, SYNC_CHANGED, rows[SYNC_IN_SAP]);
-        if (!example) return;
-        add_field(self, example, rows, column);
+        if (!differs_in(self, rows, column)) continue;
+        if (!has_differed) example = find(self, ODP_CHANGED, rows[ODP_IN_SAP]);
+        has_differed = true;
+        if (example) add_field(self, example, rows, column);
     }
 }
 
 static odp_status compare_rows(walker *self, const odp_row *rows, odp_error *err)
 {
-    odp_row stored = rows[SYNC_IN_MIRROR];
-    odp_row sent = rows[SYNC_IN_SAP];
+    odp_row stored = rows[ODP_IN_MIRROR];
+    odp_row sent = rows[ODP_IN_SAP];
     if (stored.batch && sent.batch) {
         compare_fields(self, rows);
     } else if (stored.batch) {
-        if (is_empty_group(self, stored) || !sync_inside_load_filter(self->walk->plan, stored)) return ODP_OK;
-        find(self, SYNC_ONLY_IN_MIRROR, stored);
+        if (is_empty_group(self, stored) || !odp_plan_is_inside_load_filter(self->walk->plan, stored)) return ODP_OK;
+        find(self, ODP_ONLY_IN_MIRROR, stored);
     } else if (sent.batch && !is_empty_group(self, sent)) {
-        find(self, SYNC_ONLY_IN_SAP, sent);
+        find(self, ODP_ONLY_IN_SAP, sent);
     }
-    ODP_TRY(count_row(self, SYNC_IN_MIRROR, stored, stored, err));
-    return count_row(self, SYNC_IN_SAP, sent, stored, err);
+    ODP_TRY(count_row(self, ODP_IN_MIRROR, stored, stored, err));
+    return count_row(self, ODP_IN_SAP, sent, stored, err);
 }
 
 static odp_status compare_all(walker *self, odp_error *err)
 {
-    sync_fold *stored = &self->folds[SYNC_IN_MIRROR];
-    sync_fold *sent = &self->folds[SYNC_IN_SAP];
+    odp_fold *stored = &self->folds[ODP_IN_MIRROR];
+    odp_fold *sent = &self->folds[ODP_IN_SAP];
     for (int64_t keys = 0; stored->next.batch || sent->next.batch; keys++) {
         if (keys % KEYS_BETWEEN_REPORTS == 0) {
-            sync_progress(&self->walk->job->watcher, "comparing", keys);
+            odp_progress(self->walk->job->watcher, "comparing", keys);
             ODP_TRY(odp_cancel_check(&self->walk->job->mirror->host.cancel, err));
         }
-        odp_row rows[SYNC_SIDES] = {0};
+        odp_row rows[ODP_SIDES] = {0};
         int order = !stored->next.batch ? 1
                     : !sent->next.batch ? -1
                                         : odp_key_compare(self->schema, stored->next, sent->next);
-        if (order <= 0) ODP_TRY(sync_fold_take(stored, (odp_row){0}, &rows[SYNC_IN_MIRROR], err));
-        if (order >= 0) ODP_TRY(sync_fold_take(sent, (odp_row){0}, &rows[SYNC_IN_SAP], err));
+        if (order <= 0) ODP_TRY(odp_fold_take(stored, (odp_row){0}, &rows[ODP_IN_MIRROR], err));
+        if (order >= 0) ODP_TRY(odp_fold_take(sent, (odp_row){0}, &rows[ODP_IN_SAP], err));
         ODP_TRY(compare_rows(self, rows, err));
     }
     return self->diagnosis->arena.failed ? odp_fail_memory(err) : ODP_OK;
@@ -186,30 +198,30 @@ static odp_status start(walker *self, odp_error *err)
         bool is_amount =
             field->type == ODP_TYPE_DECIMAL || (field->type == ODP_TYPE_INTEGER && (field->measure || *field->unit));
         if (is_amount && is_compared(self, field))
-            ODP_TRY(sync_totals_include(&self->diagnosis->totals, self->schema, column, err));
+            ODP_TRY(odp_totals_include(&self->diagnosis->totals, self->schema, column, err));
     }
     self->collector.batch = odp_batch_new(self->schema->count);
     if (!self->collector.batch) return odp_fail_memory(err);
-    for (int side = 0; side < SYNC_SIDES; side++) {
-        bool is_unique = side == SYNC_IN_SAP && !self->is_summed && !self->walk->allows_duplicates;
-        self->folds[side] = (sync_fold){.plan = self->walk->plan,
-                                        .records = is_unique ? &self->unique : self->walk->records[side],
-                                        .how = SYNC_FOLD_DELTA};
-        ODP_TRY(sync_fold_open(&self->folds[side], err));
+    for (int side = 0; side < ODP_SIDES; side++) {
+        bool is_unique = side == ODP_IN_SAP && !self->is_summed && !self->walk->allows_duplicates;
+        self->folds[side] = (odp_fold){.plan = self->walk->plan,
+                                       .records = is_unique ? &self->unique : self->walk->records[side],
+                                       .how = ODP_FOLD_REPLAY};
+        ODP_TRY(odp_fold_open(&self->folds[side], err));
     }
     return ODP_OK;
 }
 
-odp_status sync_walk_compare(const sync_walk *walk, sync_diagnosis *diagnosis, odp_error *err)
+odp_status odp_walk_compare(const odp_walk *walk, odp_diagnosis *diagnosis, odp_error *err)
 {
-    walker self = {.unique = {.schema = &walk->plan->schema, .next = unique_next},
+    walker self = {.unique = {.schema = &walk->plan->contract.schema, .next = unique_next},
                    .walk = walk,
-                   .schema = &walk->plan->schema,
-                   .is_summed = walk->plan->apply == SYNC_SUM,
+                   .schema = &walk->plan->contract.schema,
+                   .is_summed = walk->plan->contract.apply == ODP_SUM,
                    .diagnosis = diagnosis};
     odp_status rc = start(&self, err);
     if (rc == ODP_OK) rc = compare_all(&self, err);
-    for (int side = 0; side < SYNC_SIDES; side++) sync_fold_close(&self.folds[side]);
+    for (int side = 0; side < ODP_SIDES; side++) odp_fold_close(&self.folds[side]);
     odp_batch_free(self.collector.batch);
     odp_buf_free(&self.text);
     odp_buf_free(&self.key);

@@ -1,17 +1,15 @@
 /* walk.h - walks the mirror's rows beside SAP's, key by key. */
 #pragma once
 
-#include "sync/verify/verify.h"
+#include "sync/job.h"
 
-typedef struct sync_walk {
-    const sync_job *job;
-    const sync_plan *plan;           /* an upsert or a sum */
-    odp_stream *records[SYNC_SIDES]; /* with the plan's fields, in key order */
+typedef struct odp_walk {
+    const odp_job *job;
+    const odp_plan *plan;           /* an upsert or a sum */
+    odp_stream *records[ODP_SIDES]; /* with the plan's fields, in key order */
     bool allows_duplicates;
-} sync_walk;
+    bool totals_are_rows; /* where SAP has one row for a group, its other fields are compared too */
+} odp_walk;
 
 /* Fills in the diagnosis's rows, findings, examples and totals. */
-odp_status sync_walk_compare(const sync_walk *walk, sync_diagnosis *diagnosis, odp_error *err);
-
-/* Whether a load would have read this row. */
-bool sync_inside_load_filter(const sync_plan *plan, odp_row row);
+odp_status odp_walk_compare(const odp_walk *walk, odp_diagnosis *diagnosis, odp_error *err);

@@ -1,13 +1,13 @@
-/* table_options.h - the options that `add` and `set` share, and the settings that they become. */
+/* table_options.h - a table's settings as the options that `add` and `set` share, and in words. */
 #pragma once
 
 #include "commands/command.h"
-#include "sync/contract/plan.h"
+#include "sync/engine.h"
 
+/* Without --as, --system and --storage, which each command declares with its own help. */
 extern const cli_option cli_table_options[];
-extern const char *const cli_storage_names[];
 
-/* Puts the options that were given into the settings, in place of what those had. */
-odp_status cli_table_options_apply(const cli_call *call, json_t *settings, odp_error *err);
-/* Says how the table will be kept: its key, and where each filter is applied. */
-void cli_table_options_explain(const char *table, const sync_plan *plan);
+/* Fills zeroed settings with the options that were given. */
+odp_status cli_table_options_read(const cli_call *call, odp_arena *arena, odp_table_settings *settings, odp_error *err);
+/* Says how the table is kept: its key, and where each filter is applied. */
+void cli_table_options_explain(const odp_outcome *outcome);

@@ -28,7 +28,7 @@ static void show_progress(void *context, const char *activity, int64_t rows)
     cli_work *work = context;
     if (activity != work->activity) {
         work->activity = activity;
-        snprintf(work->label, sizeof work->label, "%s: %s", work->job.table->name, activity);
+        snprintf(work->label, sizeof work->label, "%s: %s", work->outcome.table, activity);
         cli_progress_start(&work->progress, work->label);
     }
     cli_progress_update(&work->progress, rows);
@@ -37,59 +37,60 @@ static void show_progress(void *context, const char *activity, int64_t rows)
 static void show_notice(void *context, const char *text)
 {
     const cli_work *work = context;
-    cli_note("%s: %s", work->job.table->name, text);
+    cli_note("%s: %s", work->outcome.table, text);
 }
 
-odp_status cli_work_open(cli_work *work, odp_mirror *mirror, const char *table, odp_error *err)
+static odp_status client_for(void *systems, const char *system, odp_client **client, odp_error *err)
 {
-    *work = (cli_work){.job = {.mirror = mirror, .watcher = {show_progress, show_notice, work}, .paused_at = -1},
+    return cli_systems_client(systems, system, client, err);
+}
+
+void cli_work_open(cli_work *work, odp_mirror *mirror, cli_systems *systems)
+{
+    *work = (cli_work){.engine = {mirror, client_for, systems, {show_progress, show_notice, work}},
                        .started_ms = odp_clock_steady_ms()};
-    ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &work->job.sync, err));
-    work->job.sync++;
-    return odp_table_load(mirror->db, "main", table, &work->job.table, err);
 }
 
-void cli_work_take_reload_options(cli_work *work, const cli_call *call)
+odp_sync_options cli_reload_options_read(const cli_call *call)
 {
-    work->job.options = (sync_options){.reload = cli_given(call, "reload"),
-                                       .take_over = cli_given(call, "take-over"),
-                                       .discard = cli_given(call, "discard"),
-                                       .allow_empty = cli_given(call, "allow-empty"),
-                                       .new_host = cli_given(call, "new-host")};
+    return (odp_sync_options){.reload = cli_given(call, "reload"),
+                              .take_over = cli_given(call, "take-over"),
+                              .discard = cli_given(call, "discard"),
+                              .allow_empty = cli_given(call, "allow-empty"),
+                              .new_host = cli_given(call, "new-host")};
 }
 
 bool cli_work_has_changed(const cli_work *work)
 {
-    const sync_job *job = &work->job;
-    return (job->has_loaded && job->table->first_sync == job->sync) || job->counts.inserted || job->counts.updated ||
-           job->counts.deleted;
+    const odp_outcome *outcome = &work->outcome;
+    return (outcome->has_loaded && !outcome->was_loaded) || outcome->counts.inserted || outcome->counts.updated ||
+           outcome->counts.deleted;
 }
 
 void cli_work_report(const cli_work *work)
 {
-    const sync_job *job = &work->job;
-    const sync_counts *counts = &job->counts;
+    const odp_outcome *outcome = &work->outcome;
+    const odp_counts *counts = &outcome->counts;
     odp_buf done = {0};
-    if (job->paused_at >= 0) odp_buf_printf(&done, "paused after %s", cli_counted(job->paused_at, "row").text);
-    if (job->has_loaded && job->table->first_sync == job->sync)
+    if (outcome->is_paused) odp_buf_printf(&done, "paused after %s", cli_counted(outcome->paused_rows, "row").text);
+    if (outcome->has_loaded && !outcome->was_loaded)
         odp_buf_printf(&done, "%s loaded", cli_counted(counts->loaded, "row").text);
     if (counts->inserted || counts->updated || counts->deleted)
         odp_buf_printf(&done, "%s%lld inserted, %lld updated, %lld deleted", done.size ? ", then " : "",
                        (long long)counts->inserted, (long long)counts->updated, (long long)counts->deleted);
     if (!done.size) odp_buf_puts(&done, "no changes");
     odp_buf_printf(&done, " in %s", cli_elapsed(odp_clock_steady_ms() - work->started_ms).text);
-    if (job->table->last_sync == job->sync) odp_buf_printf(&done, " (sync %lld)", (long long)job->sync);
-    if (job->paused_at >= 0) odp_buf_puts(&done, "; the next sync goes on from there");
-    cli_print("%s: %s", job->table->name, odp_buf_text(&done));
+    if (outcome->has_recorded) odp_buf_printf(&done, " (sync %lld)", (long long)outcome->sync);
+    if (outcome->is_paused) odp_buf_puts(&done, "; the next sync goes on from there");
+    cli_print("%s: %s", outcome->table, odp_buf_text(&done));
     odp_buf_free(&done);
 }
 
 odp_status cli_work_close(cli_work *work, odp_status rc, odp_error *err)
 {
     cli_progress_clear();
-    if (rc != ODP_OK && work->job.table) odp_context(err, "%s", work->job.table->name);
-    odp_source_free(work->job.source);
-    odp_table_free(work->job.table);
+    if (rc != ODP_OK && work->outcome.table) odp_context(err, "%s", work->outcome.table);
+    odp_outcome_free(&work->outcome);
     return rc;
 }
 

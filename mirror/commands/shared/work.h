@@ -1,29 +1,30 @@
-/* work.h - sets up a job on one table for a command, and tells the person how it goes. */
+/* work.h - lends the engine what it needs for one table, and tells the person how it goes. */
 #pragma once
 
-#include "commands/command.h"
-#include "sync/job.h"
+#include "commands/shared/systems.h"
+#include "sync/engine.h"
 #include "ui/progress.h"
 
 /* --reload and what goes with it. */
 extern const cli_option cli_reload_options[];
 
 typedef struct cli_work {
-    sync_job job;
+    odp_engine engine;
+    odp_outcome outcome;
     cli_progress progress;
     char label[160];
     const char *activity;
     int64_t started_ms;
 } cli_work;
 
-/* Loads the table and numbers the sync. cli_work_close is due even if this fails. */
-odp_status cli_work_open(cli_work *work, odp_mirror *mirror, const char *table, odp_error *err);
-void cli_work_take_reload_options(cli_work *work, const cli_call *call);
-/* Whether the job has stored a first load or changed rows, even if it failed later. */
+/* The engine takes its clients from `systems`, unless the caller then sets another way. */
+void cli_work_open(cli_work *work, odp_mirror *mirror, cli_systems *systems);
+odp_sync_options cli_reload_options_read(const cli_call *call);
+/* Whether a first load was stored or rows were changed, even if the call failed later. */
 bool cli_work_has_changed(const cli_work *work);
-/* Prints one line on what the job has done. */
+/* Prints one line on what was done. */
 void cli_work_report(const cli_work *work);
-/* Puts the table's name before an error, and returns `rc`. The job's client is not closed. */
+/* Puts the table's name before an error, and returns `rc`. */
 odp_status cli_work_close(cli_work *work, odp_status rc, odp_error *err);
 
 /* The tables that the arguments after the file name, each once and spelled as stored; or all of the mirror's. */

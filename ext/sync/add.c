@@ -1,0 +1,73 @@
+/* add.c - gives a mirror a table that has no rows yet. */
+#include "odata/metadata/metadata.h"
+#include "store/tables/naming.h"
+#include "sync/job.h"
+#include "sync/phase.h"
+
+odp_status odp_engine_plan(const odp_engine *engine, const char *source, const odp_table_settings *settings,
+                           odp_outcome *outcome, odp_error *err)
+{
+    odp_client *client;
+    odp_table_settings whole = *settings;
+    if (!whole.system) whole.system = "default";
+    if (!whole.storage) whole.storage = odp_storage_names[0];
+    ODP_TRY(engine->client_for(engine->context, whole.system, &client, err));
+    ODP_TRY(odp_source_open(client, source, &outcome->source, err));
+    if (!whole.name) whole.name = odp_default_table_name(outcome->source->set);
+    ODP_TRY(odp_table_check_name(whole.name, err));
+    ODP_TRY(odp_plan_make(&outcome->plan, outcome->source, &whole, NULL, true, err));
+    outcome->table = outcome->plan.contract.settings.name;
+    outcome->has_plan = true;
+    return ODP_OK;
+}
+
+static odp_status refuse_clashes(const odp_table *table, bool has_delta, odp_error *err)
+{
+    odp_names found = {0};
+    odp_status rc = odp_table_check_name_free(table->db, table->name, err);
+    if (rc == ODP_OK && has_delta)
+        rc = odp_names_select(
+            table->db, &found, err,
+            "SELECT name FROM odp_tables WHERE path = %Q COLLATE NOCASE "
+            "AND (system = %Q COLLATE NOCASE OR (origin = %Q AND client = %Q AND user = %Q COLLATE NOCASE))",
+            table->path, table->system, table->origin, table->client, table->user);
+    if (rc == ODP_OK && found.count)
+        rc = odp_fail_hint(
+            err, ODP_USAGE, "make a view of that table, or add the source from a system with another SAP user",
+            "%s already mirrors this source, and each one's load would end the other's subscription", found.items[0]);
+    odp_names_free(&found);
+    return rc;
+}
+
+static odp_status store(odp_mirror *mirror, odp_table *table, const odp_plan *plan, odp_error *err)
+{
+    ODP_TRY(odp_mirror_begin(mirror, true, err));
+    odp_status rc = refuse_clashes(table, plan->source->links_set != NULL, err);
+    if (rc == ODP_OK) rc = odp_table_set_fields(table, &plan->contract.schema, err);
+    return odp_mirror_end(mirror, rc, err);
+}
+
+odp_status odp_engine_add(const odp_engine *engine, const odp_outcome *planned, odp_error *err)
+{
+    const odp_table_settings *settings = &planned->plan.contract.settings;
+    odp_client *client;
+    odp_buf path = {0};
+    ODP_TRY(engine->client_for(engine->context, settings->system, &client, err));
+    odp_buf_printf(&path, "%s/%s", planned->source->root, planned->source->set);
+    odp_table table = {.db = engine->mirror->db,
+                       .database = "main",
+                       .name = settings->name,
+                       .source = planned->source->name,
+                       .path = odp_buf_text(&path),
+                       .system = settings->system,
+                       .storage = settings->storage};
+    odp_phase_set(&table, false);
+    odp_table_set_settings(&table, settings);
+    odp_table_set_identity(&table, odp_client_identity(client));
+    odp_status rc =
+        path.failed || table.arena.failed ? odp_fail_memory(err) : store(engine->mirror, &table, &planned->plan, err);
+    odp_schema_free(&table.schema);
+    odp_arena_free(&table.arena);
+    odp_buf_free(&path);
+    return rc;
+}

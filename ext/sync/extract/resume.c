@@ -1,0 +1,91 @@
+#include "sync/extract/resume.h"
+
+#include "core/layout.h"
+#include "sync/apply/restage.h"
+
+odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err)
+{
+    odp_arena *arena = &job->table->arena;
+    odp_buf fields = {0};
+    odp_layout_write(&job->plan->contract.schema, &fields);
+    job->checkpoint.fields = odp_arena_text(arena, odp_buf_text(&fields));
+    job->checkpoint.contract = odp_contract_write(&job->plan->contract, arena);
+    job->checkpoint.settings = odp_settings_write(&job->settings, ODP_EFFECT_ANY, arena);
+    odp_status rc = fields.failed || arena->failed ? odp_fail_memory(err) : ODP_OK;
+    odp_buf_free(&fields);
+    return rc;
+}
+
+static odp_status read_contract(const odp_job *job, odp_contract *staged, odp_error *err)
+{
+    const odp_checkpoint *load = &job->checkpoint;
+    odp_schema schema = {0};
+    odp_stored_contract stored = {load->contract, load->settings, &schema, load->sent_select, load->sent_filter};
+    odp_status rc = odp_layout_read(load->fields, &schema, err);
+    if (rc == ODP_OK) rc = odp_contract_read(staged, &stored, job->source, err);
+    odp_schema_free(&schema);
+    return rc;
+}
+
+odp_status odp_checkpoint_settle_contract(odp_job *job, odp_error *err)
+{
+    odp_contract staged = {0};
+    if (!job->checkpoint.table_id || job->checkpoint.contract) return ODP_OK;
+    odp_status rc = read_contract(job, &staged, err);
+    if (rc == ODP_OK) job->checkpoint.contract = odp_contract_write(&staged, &job->table->arena);
+    odp_contract_free(&staged);
+    return rc;
+}
+
+/* Sorts the rows by the new key, under another owner, which then takes the place of the first. */
+static odp_status sort_again(odp_job *job, const odp_schema *staged, bool *cannot, odp_error *err)
+{
+    sqlite3 *db = job->table->db;
+    int64_t id = job->table->id;
+    odp_sorter *from = NULL;
+    odp_sorter *to = NULL;
+    odp_stream *rows;
+    odp_status rc = odp_sorter_open(db, id, staged, &from, err);
+    if (rc == ODP_OK) rc = odp_sorter_rewind(from, job->checkpoint.staged, err);
+    /* Records that remove rows count in their order of arrival, which a new key would lose. */
+    if (rc == ODP_OK) rc = odp_sorter_finish(from, &rows, cannot, err);
+    if (rc == ODP_OK && !*cannot) {
+        rc = odp_sorter_open(db, -id, &job->plan->contract.schema, &to, err);
+        if (rc == ODP_OK) rc = odp_restage(job->plan, rows, to, cannot, err);
+        if (rc == ODP_OK) rc = odp_sorter_spill(to, &job->checkpoint.staged, err);
+        if (rc == ODP_OK) rc = odp_sorter_hand_over(to, id, err);
+    }
+    odp_sorter_close(from);
+    odp_sorter_close(to);
+    return rc;
+}
+
+static odp_status restage(odp_job *job, const odp_schema *staged, bool *fits, odp_error *err)
+{
+    bool cannot = false;
+    ODP_TRY(odp_mirror_begin(job->mirror, true, err));
+    odp_status rc = sort_again(job, staged, &cannot, err);
+    if (rc == ODP_OK && !cannot) rc = odp_checkpoint_take_contract(job, err);
+    if (rc == ODP_OK && !cannot) rc = odp_checkpoint_save(job->table, &job->checkpoint, err);
+    rc = odp_mirror_end(job->mirror, cannot ? ODP_ERROR : rc, err);
+    *fits = !cannot;
+    return cannot ? ODP_OK : rc;
+}
+
+odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
+{
+    odp_contract staged = {0};
+    odp_comparison found = {0};
+    odp_status rc = read_contract(job, &staged, err);
+    if (rc == ODP_OK) rc = odp_job_plan_from(job, &staged, err);
+    if (rc == ODP_OK) rc = odp_contracts_compare(&staged, &job->plan->contract, (odp_row_facts){0}, &found, err);
+    /* SAP serves the remaining pages as it extracted them, so no field can be added or changed midway. */
+    *fits = rc == ODP_OK && !found.obstacles.size && !found.changes_values && !found.checks_marks;
+    if (*fits && (found.rekeys || found.changes.size))
+        rc = restage(job, &staged.schema, fits, err);
+    else if (*fits)
+        rc = odp_checkpoint_take_contract(job, err);
+    odp_comparison_free(&found);
+    odp_contract_free(&staged);
+    return rc;
+}

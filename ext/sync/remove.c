@@ -1,0 +1,46 @@
+/* remove.c - takes a table out of a mirror, and ends its subscription. */
+#include "sync/job.h"
+
+static odp_status end_subscription(odp_job *job, odp_error *err)
+{
+    odp_subscription_state *state = &job->outcome->subscription;
+    bool exists = false;
+    *state = ODP_SUBSCRIPTION_MISSING;
+    ODP_TRY(odp_job_connect(job, true, err));
+    if (job->source->links_set) ODP_TRY(odp_subscription_exists(job->client, job->source, &exists, err));
+    if (!exists) return ODP_OK;
+    odp_delta_links links = {0};
+    odp_status rc = odp_subscription_links(job->client, job->source, &links, err);
+    bool is_ours = odp_owns_subscription(job->table, &job->checkpoint, &links) ||
+                   odp_has_lapsed(job->table, &job->checkpoint, &links);
+    odp_delta_links_free(&links);
+    *state = is_ours ? ODP_SUBSCRIPTION_ENDED : ODP_SUBSCRIPTION_FOREIGN;
+    return rc == ODP_OK && is_ours ? odp_subscription_end(job->client, job->source, err) : rc;
+}
+
+static odp_status remove_table(odp_job *job, bool keeps_subscription, odp_error *err)
+{
+    const odp_table *table = job->table;
+    if (table->init_token || job->checkpoint.asked_at) {
+        job->outcome->subscription = ODP_SUBSCRIPTION_NOT_ASKED;
+        if (!keeps_subscription && end_subscription(job, err) != ODP_OK)
+            return err->status == ODP_AUTH ? ODP_AUTH : odp_set_remedy(err, ODP_REMEDY_KEEP_SUBSCRIPTION);
+    }
+    ODP_TRY(odp_mirror_begin(job->mirror, true, err));
+    odp_status rc =
+        table->first_sync ? odp_db_exec(table->db, err, "DROP TABLE IF EXISTS \"%w\"", table->name) : ODP_OK;
+    if (rc == ODP_OK) rc = odp_table_forget(table, err);
+    return odp_mirror_end(job->mirror, rc, err);
+}
+
+odp_status odp_engine_remove(const odp_engine *engine, const char *table, bool keeps_subscription, odp_outcome *outcome,
+                             odp_error *err)
+{
+    odp_job job;
+    odp_status rc = odp_job_open(&job, engine, table, NULL, outcome, err);
+    /* Damaged settings or a damaged load are a reason to remove a table, not an obstacle. */
+    if (rc == ODP_OK || (rc == ODP_CORRUPT && job.table)) rc = remove_table(&job, keeps_subscription, err);
+    if (rc == ODP_OK) odp_mirror_shrink(engine->mirror);
+    odp_job_close(&job);
+    return rc;
+}
