@@ -1,15 +1,5 @@
 #include "export/unicode.h"
 
-#include <utf8proc.h>
-
-int32_t export_next_character(const char **at, const char *end)
-{
-    int32_t character;
-    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)*at, end - *at, &character);
-    *at += size > 0 ? size : 1;
-    return size > 0 ? character : EXPORT_MALFORMED;
-}
-
 static bool steers_terminal(int32_t character)
 {
     bool is_control = character < ' ' || (character >= 0x7F && character < 0xA0);
