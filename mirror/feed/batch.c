@@ -40,12 +40,30 @@ static odp_status draft_open(draft *self, feed_run *run, const char *ending, odp
     return odp_spool_open(self->path, !folder, &self->parcel.contents, err);
 }
 
+/* Each batch for a command has its own file: on Windows a removed one keeps its name until the last process that the
+ * command started has closed it. */
+static odp_status draft_open_batch(draft *self, feed_run *run, odp_error *err)
+{
+    const feed_position *at = &run->position;
+    char ending[48] = "";
+    if (!run->target.get) snprintf(ending, sizeof ending, "-%lld-%lld", (long long)at->sync, (long long)at->part + 1);
+    return draft_open(self, run, ending, err);
+}
+
 static void draft_close(draft *self)
 {
     odp_spool_close(self->parcel.contents);
     sqlite3_free(self->path);
     odp_buf_free(&self->keys);
     odp_buf_free(&self->keyed);
+}
+
+odp_status feed_abandon_batch(feed_run *run, odp_error *err)
+{
+    draft file;
+    odp_status rc = draft_open_batch(&file, run, err);
+    draft_close(&file);
+    return rc;
 }
 
 static odp_status draft_write(void *context, const void *bytes, size_t size, odp_error *err)
@@ -203,7 +221,7 @@ static odp_status deliver(feed_run *run, odp_stream *rows, feed_records *records
     if (is_new) ODP_TRY(plan_batch(run, err));
     ODP_TRY(check_plan(at, err));
     draft file;
-    odp_status rc = draft_open(&file, run, "", err);
+    odp_status rc = draft_open_batch(&file, run, err);
     file.parcel.name = at->batch_name;
     file.parcel.kind = stage_kind(at->stage);
     if (rc == ODP_OK) rc = write_contents(at, rows, records, &file, err);

@@ -58,6 +58,8 @@ static odp_status start(feed_run *run, odp_error *err)
 {
     feed_position *at = &run->position;
     feed_position old = *at;
+    bool is_under_way = old.batch_name;
+    if (is_under_way && !run->target.get) ODP_TRY(feed_abandon_batch(run, err));
     *at = (feed_position){.id = old.id,
                           .table_id = old.table_id,
                           .target = old.target,
@@ -66,7 +68,6 @@ static odp_status start(feed_run *run, odp_error *err)
                           .stage = FEED_LOAD};
     /* A command that drops repeats must never get the same numbers for another record. */
     if (!run->target.get) {
-        bool is_under_way = old.batch_name;
         at->claim = old.claim;
         feed_position_raise(
             at, (feed_numbers){old.sync, old.seq + (is_under_way ? old.batch_rows : 0), old.part + is_under_way});

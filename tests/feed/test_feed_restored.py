@@ -111,6 +111,14 @@ def test_a_table_that_is_added_again_needs_a_restart(sim, tool):
     assert replay(received(tool)[5:]) == sim.rows("U")
 
 
+def test_a_restart_removes_the_file_of_a_batch_that_was_killed(sim, tool):
+    feed(tool, env={"KILL": "yes"}, exit=-signal.SIGKILL)
+    assert list(tool.path.parent.glob("*-feed-*"))
+    feed(tool, "--restart")
+    assert not list(tool.path.parent.glob("*-feed-*"))
+    assert latest(received(tool), ["ID"], ["ID", "NAME", "NET"]) == sim.rows("T")
+
+
 def test_a_marker_is_private_and_a_damaged_one_is_named(tool):
     feed(tool)
     (marker,) = config(tool).glob("odp-mirror/feeds/*")

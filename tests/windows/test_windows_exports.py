@@ -1,5 +1,6 @@
 """Exports and feeds are the bytes that the Linux tool writes, which the other tests check against the source."""
 
+import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -128,3 +129,13 @@ def test_a_feed_hands_its_batch_to_a_command(tool, folder):
     tool("feed", "ledger", "--to", f'exec:copy /b "%ODP_FEED_FILE%" "{here}\\copied"')
     assert (folder / "copied").read_bytes() == expected
     assert "exit code 7" in tool("feed", "ledger", "--to", "exec:exit 7", exit=1).stderr
+
+
+def test_a_feed_to_a_command_notices_a_restored_backup(tool, folder):
+    target = f'exec:find "_op" >"{wine.windows_path(folder)}\\read"'
+    backup = shutil.copy(tool.path, folder / "backup.db")
+    tool("feed", "ledger", "--to", target, "--rows-per-file", 2000)
+    assert "nothing to send" in tool("feed", "ledger", "--to", target).stderr
+    shutil.copy(backup, tool.path)
+    assert "backup" in tool("feed", "ledger", "--to", target, exit=5).stderr
+    tool("feed", "ledger", "--to", target, "--restart")
