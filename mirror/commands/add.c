@@ -12,7 +12,7 @@ static odp_status add(const cli_call *call, cli_work *work, odp_error *err)
     ODP_TRY(odp_engine_add(&work->engine, &work->outcome, err));
     cli_table_options_explain(&work->outcome);
     for (const odp_omission *at = work->outcome.source->omitted; at; at = at->next)
-        cli_print("%s: %s is left out: %s", work->outcome.table, at->path, at->reason);
+        cli_print("%s: %s is left out, because %s", work->outcome.table, at->path, at->reason);
     cli_print("%s: added; odp-mirror sync loads it", work->outcome.table);
     return ODP_OK;
 }

@@ -73,6 +73,7 @@ static odp_status find_repeat(const odp_narrow_reader *reader, odp_stream *sorte
         odp_buf *now = &spelled[turn];
         const odp_buf *before = &spelled[!turn];
         now->size = 0;
+        if (odp_narrow_reader_marks(reader, row).change_mode == 'D') continue;
         encode(reader->sap_key, row, now);
         size_t key_size = now->size;
         encode(reader->amounts, row, now);

@@ -27,6 +27,7 @@ odp_status odp_narrow_reader_step(odp_narrow_reader *reader, odp_row *row, odp_e
 odp_marks odp_narrow_reader_marks(const odp_narrow_reader *reader, odp_row row);
 void odp_narrow_reader_close(odp_narrow_reader *reader);
 
-/* Whether two rows share SAP's key; with `needs_other_amounts`, two whose amounts differ. */
+/* Whether two rows share SAP's key with no delete between them; with `needs_other_amounts`, two whose amounts differ.
+ */
 odp_status odp_sap_key_repeats(const odp_table *table, const odp_plan *plan, bool needs_other_amounts,
                                const odp_cancel *cancel, bool *repeats, odp_error *err);

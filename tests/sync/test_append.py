@@ -1,0 +1,69 @@
+"""Append tables: rows that leave a filter, and sources that are read whole each time."""
+import pytest
+
+ITEM = "ID Int32 key, ST String(4), NET Decimal(9,2) measure"
+ITEMS = [(1, "open", "500.00"), (2, "open", "300.00"), (3, "paid", "7.00")]
+BANK = "NAME String(9), IBAN String(9)"
+BANKS = [("a", "DE1"), ("b", "DE2"), ("c", "DE3")]
+
+
+def replayed(tool):
+    rows = {}
+    for key, mode, count, state, net in tool.sql("SELECT ID, odp_mode, odp_count, ST, NET FROM t ORDER BY odp_seq"):
+        rows[key] = None if mode == "D" or count < 0 else (key, state, net)
+    return sorted(filter(None, rows.values()))
+
+
+@pytest.mark.parametrize("process", ["cdc", "after_images", "abr", "additive", "additive_counted"])
+def test_a_row_that_leaves_the_filter_is_recorded(sim, tool, process):
+    tool.load(sim.create("T", ITEM, ITEMS, process=process), "--apply", "append", "--filter", "ST=open")
+    for change in ["UPDATE T SET ST = 'paid' WHERE ID = 1; UPDATE T SET NET = '8.00' WHERE ID IN (1, 3)",
+                   "INSERT INTO T VALUES (4, 'open', '1.00'); UPDATE T SET ST = 'paid' WHERE ID = 4",
+                   "UPDATE T SET ST = 'open' WHERE ID = 1; UPDATE T SET NET = '9.00' WHERE ID = 4"]:
+        sim.sql(change)
+        tool("sync")
+        expected = sim.rows("SELECT ID, ST, NET + 0.0 FROM T WHERE ST = 'open' ORDER BY 1")
+        if not process.startswith("additive"):
+            assert replayed(tool) == expected
+        if process not in ("cdc", "after_images"):
+            assert tool.sql("SELECT sum(NET) FROM t") == [(sum(row[2] for row in expected),)]
+        tool("verify")
+    assert tool.sql("SELECT count(*) = max(odp_seq), total(ID = 3) FROM t") == [(1, 0)]
+
+
+def test_without_a_key_a_whole_row_outside_the_filter_is_a_stop(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS, key_form="all"), "--apply", "append", "--filter", "ST=open")
+    sim.sql("UPDATE T SET ST = 'paid' WHERE ID = 1")
+    assert "--unset filter --reload" in tool("sync", exit=5).stderr
+
+
+def test_a_filter_on_an_amount_is_refused_where_there_are_deltas(sim, tool):
+    options = "--apply", "append", "--filter", "NET>=100"
+    assert "difference" in tool("add", sim.create("T", ITEM, ITEMS, process="additive"), *options, exit=2).stderr
+    tool.load(sim.create("WHOLE", ITEM, ITEMS, process="none"), *options)
+    assert tool.sql("SELECT sum(NET) FROM t") == [(800,)]
+
+
+def test_a_dropped_field_stays_with_its_own_record(sim, tool):
+    tool.load(sim.create("T", BANK, BANKS, process="none"), "--apply", "append")
+    sim.sql("ALTER TABLE T DROP COLUMN IBAN; DELETE FROM T WHERE NAME = 'a'; INSERT INTO T VALUES ('d')")
+    tool("sync")
+    assert tool.sql("SELECT NAME, IBAN FROM t ORDER BY 1") == BANKS[1:] + [("d", None)]
+
+
+def test_a_reload_of_records_empties_a_dropped_field_and_says_so(sim, tool):
+    tool.load(sim.create("T", BANK, BANKS), "--apply", "append")
+    sim.sql("ALTER TABLE T DROP COLUMN IBAN; DELETE FROM T WHERE NAME = 'a'")
+    assert "IBAN, which SAP has dropped, is empty now" in tool("sync", "--reload", "--discard").stderr
+    assert tool.sql("SELECT NAME, IBAN FROM t ORDER BY 1") == [("b", None), ("c", None)]
+
+
+def test_reading_a_source_again_records_only_what_has_come_and_gone(sim, tool):
+    rows = [(f"n{n % 49000}", f"DE{n % 49000}") for n in range(50000)]
+    tool.load(sim.create("T", BANK, rows, process="none"), "--apply", "append")
+    sim.switch(row_order="random")
+    sim.sql("DELETE FROM T WHERE rowid = 7")
+    assert "0 inserted, 0 updated, 1 deleted" in tool("sync").stdout
+    sim.sql("ALTER TABLE T ADD COLUMN CITY VARCHAR(9); UPDATE T SET IBAN = 'new' WHERE rowid = 2000")
+    assert "1 inserted, 0 updated, 1 deleted" in tool("sync").stdout
+    assert tool.sql("SELECT NAME, IBAN, CITY FROM t ORDER BY 1, 2") == sim.rows("T")

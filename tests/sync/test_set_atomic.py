@@ -1,0 +1,71 @@
+"""`set` makes all of a change or none."""
+import pytest
+
+from syncing import add_items, kinds, load_items
+
+ITEM = "ID Int32 key, NAME String(9), CITY String(9)"
+ITEMS = [(1, "a", "Ulm"), (2, "b", "Ulm"), (3, "c", "Rom")]
+OTHER = {"plain": "compressed", "compressed": "plain"}
+
+
+def state(tool):
+    status = tool.status()
+    return tool.rows(), status["settings"], status["storage"], status["system"]
+
+
+@pytest.mark.parametrize("storage", ["plain"])
+@pytest.mark.parametrize("change", [["--fields", "NAME"], ["--page-size", 7], ["--filter", "ID=1", "--reload"]])
+def test_a_refused_storage_leaves_the_other_settings_alone(sim, tool, change):
+    tool.load(sim.create("T", ITEM, ITEMS))
+    tool.sql("CREATE INDEX names ON t (NAME)")
+    before = state(tool)
+    assert "names" in tool("set", "t", *change, "--as", "u", "--storage", "compressed", exit=5).stderr
+    tool("sync")
+    assert state(tool) == before and len(sim.requests("init")) == 1
+
+
+@pytest.mark.parametrize("process", ["cdc", "none"])
+@pytest.mark.parametrize("change", [["--key", "CITY"], ["--filter", "CITY=Bonn"]], ids=" ".join)
+def test_a_reload_that_is_refused_leaves_the_old_settings(sim, tool, process, change):
+    tool.load(sim.create("T", ITEM, ITEMS, process=process))
+    before = state(tool)
+    tool("set", "t", *change, "--as", "u", "--storage", OTHER[tool.storage], "--reload", exit=5)
+    assert state(tool) == before
+    sim.sql("UPDATE T SET NAME = 'z'")
+    tool("sync")
+    assert state(tool) == (sim.rows("T"), *before[1:])
+
+
+@pytest.mark.parametrize("process", ["cdc", "none"])
+def test_a_reload_that_is_cut_off_is_finished_whole_or_forgotten(sim, tool, process):
+    load_items(sim, tool, process=process)
+    before = state(tool)
+    sim.fault("cut", on="page", nth=2, times=0)
+    said = tool("set", "t", "--filter", "QTY>1", "--as", "u", "--storage", OTHER[tool.storage], "--reload", exit=4,
+                env={"ODP_RETRIES": "1"}).stderr
+    assert state(tool) == before and ("next sync finishes it" in said) == (process == "cdc")
+    sim.clear_faults()
+    tool("sync")
+    if process == "none":
+        assert state(tool) == before
+    else:
+        assert tool.rows("u") == sim.rows("SELECT * FROM T WHERE QTY > 1 ORDER BY 1")
+        assert tool.status("u")["storage"] == OTHER[tool.storage]
+
+
+@pytest.mark.parametrize("change, query", [
+    (["--key", "QTY"], "SELECT ID, QTY FROM {}"), (["--apply", "append"], "SELECT ID, QTY FROM {}"),
+    (["--apply", "sum"], "SELECT ID, QTY FROM {}"), (["--fields", "ID"], "SELECT ID FROM {}")])
+def test_a_paused_load_goes_on_under_an_allowed_change(sim, tool, change, query):
+    add_items(sim, tool)
+    tool("sync", "--max-rows", 3)
+    tool("set", "t", *change)
+    tool("sync")
+    assert kinds(sim) == ["init", "page", "page", "delta"]
+    assert sorted(tool.sql(query.format("t"))) == sorted(sim.rows(query.format("T")))
+
+
+def test_another_spelling_of_a_filter_needs_no_reload(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS), "--filter", "CITY=Ulm")
+    tool("set", "t", "--filter", " city = 'Ulm'")
+    assert tool.rows() == ITEMS[:2] and len(sim.requests("init")) == 1
