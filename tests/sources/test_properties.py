@@ -31,6 +31,7 @@ def test_an_enum_is_text_and_what_has_no_column_is_left_out(served):
     assert not any("Colour" in "".join(query.get("$filter", [])) for query in served.queries())
     assert list(left_out(served)) == ["Tags", "Photo", "Home/Lines", "Visits", "Spot"]
     assert "Photo is left out, because it is a stream." in served.tool.run("describe", SOURCE).stdout
+    assert "Tags is left out" in served.tool("add", SOURCE, "--as", "again").stdout
 
 
 class Strict(dict):
