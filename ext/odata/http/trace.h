@@ -1,4 +1,4 @@
-/* trace.h - the lines of --trace for one request. Only what is known to be harmless is shown, and never a body. */
+/* trace.h - the lines of a trace for one request. Only what is known to be harmless is shown, and never a body. */
 #pragma once
 
 #include <curl/curl.h>
