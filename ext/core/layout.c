@@ -24,11 +24,9 @@ static const member numbers[] = {{AT(slot), 0, MOST_SLOTS},
                                  {AT(scale), -1, INT_MAX},
                                  {AT(role), 0, ODP_ROLE_ARRIVAL},
                                  {AT(restriction), 0, ODP_FILTER_INTERVAL}};
-static const member flags[] = {{AT(date_only), 0, 0},
-                               {AT(digits_only), 0, 0},
-                               {AT(upper_case), 0, 0},
-                               {AT(measure), 0, 0},
-                               {"late", offsetof(odp_field, added_after_load), 0, 0},
+static const member flags[] = {{AT(date_only), 0, 0},  {AT(digits_only), 0, 0},
+                               {AT(upper_case), 0, 0}, {AT(measure), 0, 0},
+                               {AT(in_utc), 0, 0},     {"late", offsetof(odp_field, added_after_load), 0, 0},
                                {AT(dropped), 0, 0}};
 
 _Static_assert(sizeof(odp_role) == sizeof(int) && sizeof(odp_restriction) == sizeof(int), "stored as numbers");

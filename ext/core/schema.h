@@ -74,6 +74,7 @@ typedef struct odp_field {
     bool date_only;        /* display-format Date */
     bool digits_only;      /* display-format NonNegative */
     bool upper_case;       /* display-format UpperCase */
+    bool in_utc;           /* a timestamp whose offsets are applied; rows from format 1 kept the local time */
     bool hidden;           /* sap:visible="false"; not stored */
     bool measure;          /* annotated as one; in a sum table, summed */
     bool added_after_load; /* appeared in SAP after the load, so older rows hold NULL */

@@ -115,8 +115,11 @@ static void what_a_date_column_cannot_hold_is_noted(void **state)
     expect_noted(ODP_TYPE_DATE, "/Date(-62135769600000)/", "0001-01-01");
     expect_noted(ODP_TYPE_DATE, "/Date(253402300800000)/", "9999-12-31");
     expect_noted(ODP_TYPE_DATE, "/Date(3600000)/", "1970-01-01");
-    expect_noted(ODP_TYPE_TIMESTAMP, "/Date(0+0060)/", "1970-01-01 00:00:00");
-    expect_noted(ODP_TYPE_TIMESTAMP, "2026-01-31T13:05:09-00:30", "2026-01-31 13:05:09");
+    expect_noted(ODP_TYPE_TIMESTAMP, "/Date(0+0060)/", "1969-12-31 23:00:00");
+    expect_noted(ODP_TYPE_DATE, "2026-01-31T00:00:00+02:00", "2026-01-31");
+    expect_noted(ODP_TYPE_TIMESTAMP, "9999-12-31T23:59:59-05:00", "9999-12-31 23:59:59");
+    EXPECT_BAD(ODP_TYPE_TIMESTAMP, "/Date(0+1440)/", "2026-01-31T13:05+0160", "2026-01-31T13:05+24:00");
+    expect_noted(ODP_TYPE_TIMESTAMP, "2026-01-31T13:05:09-00:30", "2026-01-31 13:35:09");
 }
 
 static void times_go_up_to_24_hours(void **state)

@@ -226,6 +226,7 @@ static odp_status settle_key(const odp_metadata *metadata, const odp_entity_set 
     for (odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
         if (*form != ODP_KEY_TRUE) field->key = 0;
         field->type = odp_field_default_type(field);
+        field->in_utc = field->type == ODP_TYPE_TIMESTAMP;
     }
     return odp_schema_index_keys(schema, err);
 }

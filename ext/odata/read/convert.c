@@ -136,6 +136,7 @@ static bool to_datetime(bool date_only, const char *text, size_t size, odp_buf *
     odp_datetime moment;
     *out = (odp_value){0};
     if (!odp_datetime_parse(text, size, &moment)) return is_initial_date(text, size);
+    if (!date_only) moment.ms -= moment.offset_ms; /* a day is the same day in any zone */
     int64_t ms = moment.ms < first_ms ? first_ms : moment.ms > last_ms ? last_ms - 999 : moment.ms;
     odp_civil civil = odp_civil_from_ms(ms);
     char shown[ODP_TIME_TEXT_BYTES];
@@ -143,7 +144,7 @@ static bool to_datetime(bool date_only, const char *text, size_t size, odp_buf *
     odp_buf_add(scratch, shown, date_only ? DATE_BYTES : shown_size);
     if (!date_only && moment.nanoseconds) add_nanoseconds(&civil, moment.nanoseconds, scratch);
     bool loses_time = date_only && (ms % ODP_DAY_MS || moment.nanoseconds);
-    *out = shown_or_noted(ms == moment.ms && !moment.has_offset && !loses_time, text, size, scratch);
+    *out = shown_or_noted(ms == moment.ms && !moment.offset_ms && !loses_time, text, size, scratch);
     return true;
 }
 
@@ -208,6 +209,12 @@ static bool parse(const odp_field *field, const char *text, size_t size, odp_buf
     case ODP_TYPE_BINARY: return to_binary(text, size, scratch, out);
     default: *out = odp_bytes(ODP_TEXT, text, size); return true;
     }
+}
+
+bool odp_convert_moves_to_utc(const odp_field *field, const char *text, size_t size)
+{
+    odp_datetime moment;
+    return field->type == ODP_TYPE_TIMESTAMP && odp_datetime_parse(text, size, &moment) && moment.offset_ms;
 }
 
 odp_value odp_convert(const odp_field *field, const char *text, size_t size, odp_buf *scratch)

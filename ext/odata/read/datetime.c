@@ -48,13 +48,27 @@ static bool take_clock(reader *text, int last_hour, odp_datetime *moment)
     return hour <= last_hour && minute < 60 && second < 60;
 }
 
-static bool take_offset(reader *text, odp_datetime *moment)
+/* After ticks, +0120 counts minutes; in ISO 8601 it would be an hour and twenty. */
+static bool take_offset(reader *text, bool counts_minutes, odp_datetime *moment)
 {
-    if (!take(text, "+") && !take(text, "-")) return true;
-    int64_t first;
-    int64_t second = 0;
-    if (!take_number(text, 1, 4, &first) || (take(text, ":") && !take_number(text, 2, 2, &second))) return false;
-    moment->has_offset = first || second;
+    bool negative = take(text, "-");
+    if (!negative && !take(text, "+")) return true;
+    const char *start = text->at;
+    int64_t number;
+    int64_t hours = 0;
+    int64_t minutes = 0;
+    if (!take_number(text, 1, 4, &number)) return false;
+    bool is_short = text->at - start <= 2;
+    if (take(text, ":")) {
+        hours = number;
+        if (!take_number(text, 2, 2, &minutes)) return false;
+    } else if (counts_minutes) {
+        hours = number / 60, minutes = number % 60;
+    } else {
+        hours = is_short ? number : number / 100, minutes = is_short ? 0 : number % 100;
+    }
+    if (hours >= 24 || minutes >= 60) return false;
+    moment->offset_ms = (int)((negative ? -60000 : 60000) * (hours * 60 + minutes));
     return true;
 }
 
@@ -63,7 +77,7 @@ static bool take_ticks(reader *text, odp_datetime *moment)
     bool negative = take(text, "-");
     if (!take_number(text, 1, 18, &moment->ms)) return false;
     if (negative) moment->ms = -moment->ms;
-    return take_offset(text, moment) && take(text, ")/");
+    return take_offset(text, true, moment) && take(text, ")/");
 }
 
 static bool take_iso(reader *text, odp_datetime *moment)
@@ -78,7 +92,7 @@ static bool take_iso(reader *text, odp_datetime *moment)
     if (!odp_civil_is_valid(&civil)) return false;
     moment->ms = odp_civil_to_ms(&civil);
     if (!take(text, "T")) return true;
-    return take_clock(text, 23, moment) && (take(text, "Z") || take_offset(text, moment));
+    return take_clock(text, 23, moment) && (take(text, "Z") || take_offset(text, false, moment));
 }
 
 bool odp_datetime_parse(const char *text, size_t size, odp_datetime *moment)

@@ -6,7 +6,7 @@
 typedef struct odp_datetime {
     int64_t ms;      /* since 1970, with no offset applied; may lie outside the years 1 to 9999 */
     int nanoseconds; /* past that millisecond */
-    bool has_offset; /* one that is not zero */
+    int offset_ms;   /* by which `ms` is ahead of UTC */
 } odp_datetime;
 
 /* Takes /Date(ms)/, /Date(ms+mmmm)/, and ISO 8601 from 2026-01-31 to 2026-01-31T13:05:09.1234567+01:00. */

@@ -190,6 +190,12 @@ static odp_status fail_malformed(odp_decoder *decoder, odp_error *err)
     odp_scanner *scanner = &decoder->scanner;
     if (decoder->rows.out_of_memory || scanner->unescaped.failed || decoder->arena.failed) return odp_fail_memory(err);
     if (scanner->is_over_limit) return fail_over_limit(decoder, err);
+    if (decoder->rows.local_times)
+        return odp_fail_remedy(
+            err, ODP_DECISION, ODP_REMEDY_RELOAD,
+            "a reload is needed: SAP sends %s with an offset from UTC, and the stored rows are from a "
+            "release that kept such times as local ones",
+            decoder->rows.local_times);
     if (decoder->is_later_version)
         return odp_fail_hint(err, ODP_ERROR,
                              "use the service's OData V2 form; on API gateways it often has its own path",

@@ -79,6 +79,11 @@ static inline const char *read_cell(attempt *now, const char *at, int column)
                                             : odp_bytes(ODP_TEXT, text.bytes, text.size);
     } else if (*at != 'n') {
         value = odp_convert(field, text.bytes, text.size, scratch);
+        if (value.kind == ODP_TEXT_WITH_RAW && !field->in_utc &&
+            odp_convert_moves_to_utc(field, text.bytes, text.size)) {
+            now->reader->local_times = field->name;
+            return odp_scan_fail(now->scanner, at, "an offset");
+        }
     }
     if (scratch->failed) return fail_memory(now);
     if (value.size > ODP_MAX_VALUE_BYTES) return fail_too_large(now, at, column);

@@ -26,7 +26,8 @@ typedef struct odp_row_reader {
     size_t row_bytes; /* of the row above; 0 if there is none to compare with */
     uint64_t visit;
     odp_buf scratch;
-    const char *oversized; /* the field whose value was too large, or NULL */
+    const char *oversized;   /* the field whose value was too large, or NULL */
+    const char *local_times; /* the field without `in_utc` for which an offset came, or NULL */
     bool out_of_memory;
     bool is_error; /* the object that failed is an OData error, not a row */
 } odp_row_reader;

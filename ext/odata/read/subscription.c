@@ -19,7 +19,7 @@ static odp_status add_link(void *context, const json_t *entry, odp_error *err)
         !odp_datetime_parse(created, strlen(created), &moment))
         return odp_fail(err, ODP_ERROR, "an entry lacks a valid DeltaToken, CreatedAt or IsInitialLoad");
     if (links->count == MOST_LINKS) return odp_fail(err, ODP_ERROR, "it lists more than %d tokens", MOST_LINKS);
-    odp_delta_link link = {odp_arena_text(&links->arena, token), moment.ms, json_is_true(is_init)};
+    odp_delta_link link = {odp_arena_text(&links->arena, token), moment.ms - moment.offset_ms, json_is_true(is_init)};
     if (!link.token || !odp_grow(&links->items, &links->capacity, (size_t)links->count + 1, sizeof link))
         return odp_fail_memory(err);
     links->items[links->count++] = link;

@@ -64,6 +64,7 @@ static odp_field merge_field(const odp_merging *merging, odp_field field, int *u
     }
     field.slot = old->slot;
     if (*old->label && !merging->is_load) field.label = old->label; /* another logon language is no change */
+    field.in_utc &= old->in_utc || merging->is_load; /* the decoder keeps converted times away from local ones */
     if (fit == ODP_PADDED_ANEW) return field;
     field.added_after_load = old->added_after_load && !merging->is_load;
     widen(old, &field);
