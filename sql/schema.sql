@@ -137,3 +137,12 @@ CREATE TABLE odp_feeds (
     batch_clean_names INTEGER NOT NULL,
     batch_keyed INTEGER NOT NULL
 );
+
+CREATE TABLE odp_stage (
+    id INTEGER PRIMARY KEY,
+    owner INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    ops BLOB,
+    data BLOB NOT NULL
+);
+CREATE INDEX odp_stage_runs ON odp_stage (owner, run);

@@ -15,6 +15,8 @@ typedef enum odp_remedy {
     ODP_REMEDY_LOAD_FIRST,
     ODP_REMEDY_RESTORE_NAME,
     ODP_REMEDY_LEAVE_FIELD_OUT,
+    ODP_REMEDY_ADD_AGAIN,
+    ODP_REMEDY_RENAME_TABLE,
 
     /* Systems and logon */
     ODP_REMEDY_NAME_A_SYSTEM,

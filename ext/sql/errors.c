@@ -51,6 +51,8 @@ static const char *next_step(const odp_error *err, char room[STEP_BYTES])
     case ODP_REMEDY_NAME_SECRET_COMMAND:
         return sqlite3_snprintf(STEP_BYTES, room, "set it, or name a command that prints it in %s",
                                 odp_system_variable(subject, err->setting).text);
+    case ODP_REMEDY_ADD_AGAIN: return "run odp-mirror remove, and add it again";
+    case ODP_REMEDY_RENAME_TABLE: return "rename it with odp-mirror set --as";
     default: return err->hint;
     }
 }

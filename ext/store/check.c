@@ -1,15 +1,19 @@
 #include "store/check.h"
 
 #include "core/key.h"
+#include "store/checksum.h"
 #include "store/codec/block.h"
+#include "store/codec/blocks.h"
 #include "store/history/history.h"
+#include "store/history/sync_ref.h"
+#include "store/tables/raw.h"
 #include "store/tables/reader.h"
 
 /* One pass over a run of rows. Start with the first members set and the rest zeroed. */
 typedef struct inspection {
     const odp_schema *schema;
     const odp_cancel *cancel;
-    bool is_ordered;
+    bool is_ordered, has_ranges;
 
     odp_buf key, last_key;
     int64_t blocks, rows;
@@ -60,22 +64,19 @@ static odp_status check_block(inspection *self, sqlite3_stmt *found, odp_batch *
     odp_value data;
     odp_value ops;
     odp_value key;
-    ODP_TRY(odp_db_column(found, 1, &data, err));
-    ODP_TRY(odp_db_column(found, 2, &ops, err));
-    if (data.kind == ODP_NULL) return odp_fail(err, ODP_CORRUPT, "it is missing");
+    ODP_TRY(odp_blocks_check_place(found, &data, &ops, err));
     ODP_TRY(odp_block_check(&data, err));
     ODP_TRY(odp_block_decode(&data, &ops, self->schema, batch, err));
     ODP_TRY(check_batch(self, batch, err));
-    self->blocks++;
-    if (sqlite3_column_count(found) == 3) return ODP_OK;
-    ODP_TRY(odp_db_column(found, 3, &key, err));
+    if (!self->has_ranges) return ODP_OK;
+    ODP_TRY(odp_db_column(found, 0, &key, err));
     if (key.kind != ODP_BLOB || odp_bytes_compare(key.bytes, key.size, self->last_key.data, self->last_key.size))
         return odp_fail(err, ODP_CORRUPT, "it is not where its keys belong");
-    if (sqlite3_column_int64(found, 4) == batch->row_count) return ODP_OK;
+    if (sqlite3_column_int64(found, 3) == batch->row_count) return ODP_OK;
     return odp_fail(err, ODP_CORRUPT, "its range gives another number of rows");
 }
 
-/* `find` yields id, data and ops, and for a table's own blocks the range's last key and rows. Finalizes it. */
+/* `find` yields what odp_blocks_check_place takes. Finalizes it. */
 static odp_status check_blocks(inspection *self, sqlite3_stmt *find, odp_error *err)
 {
     bool found;
@@ -83,7 +84,8 @@ static odp_status check_blocks(inspection *self, sqlite3_stmt *find, odp_error *
     odp_status rc = batch ? ODP_OK : odp_fail_memory(err);
     while (rc == ODP_OK && (rc = odp_db_step(find, &found, err)) == ODP_OK && found) {
         rc = check_block(self, find, batch, err);
-        if (rc == ODP_CORRUPT) odp_context(err, "block %lld", sqlite3_column_int64(find, 0));
+        self->blocks++;
+        if (rc == ODP_CORRUPT) odp_context(err, "block %lld", (long long)self->blocks);
     }
     odp_batch_free(batch);
     sqlite3_finalize(find);
@@ -94,11 +96,13 @@ static odp_status check_compressed(inspection *self, const odp_table *table, odp
 {
     sqlite3_stmt *find;
     int64_t blocks;
+    self->has_ranges = true;
     ODP_TRY(odp_table_require_rows(table, err));
+    ODP_TRY(odp_raw_check(table, err));
     ODP_TRY(odp_db_prepare(table->db, &find, err,
-                           "SELECT block, data, NULL, last_key, rows FROM \"%w_ranges\" LEFT JOIN \"%w_blocks\" ON "
+                           "SELECT last_key, data, NULL, rows%s FROM \"%w_ranges\" LEFT JOIN \"%w_blocks\" ON "
                            "id = block ORDER BY last_key",
-                           table->name, table->name));
+                           odp_blocks_checksum_column(table->has_checksums), table->name, table->name));
     ODP_TRY(check_blocks(self, find, err));
     ODP_TRY(odp_db_int(table->db, &blocks, err, "SELECT count(*) FROM \"%w_blocks\"", table->name));
     return blocks == self->blocks ? ODP_OK : odp_fail(err, ODP_CORRUPT, "a block belongs to no range of keys");
@@ -120,9 +124,7 @@ static odp_status check_rows(const odp_table *table, const odp_cancel *cancel, o
     inspection self = {.schema = &table->schema, .cancel = cancel, .is_ordered = true};
     odp_status rc = odp_table_is_plain(table) ? check_plain(&self, table, err) : check_compressed(&self, table, err);
     inspection_free(&self);
-    if (rc != ODP_OK || self.rows == table->rows) return rc;
-    return odp_fail(err, ODP_CORRUPT, "there are %lld, but odp_tables says %lld", (long long)self.rows,
-                    (long long)table->rows);
+    return rc == ODP_OK ? odp_table_check_count(self.rows, table->rows, err) : rc;
 }
 
 static odp_status check_step_counts(const inspection *self, const odp_step *step, odp_error *err)
@@ -147,8 +149,9 @@ static odp_status check_step(const odp_table *table, const odp_step *step, const
         odp_table_read_layout(table, step->first_block ? step->layout_before : step->layout_after, &schema, err);
     if (rc == ODP_OK)
         rc = odp_db_prepare(table->db, &find, err,
-                            "SELECT id, data, ops FROM odp_history WHERE id BETWEEN %lld AND %lld ORDER BY id",
-                            (long long)step->first_block, (long long)step->last_block);
+                            "SELECT id, data, ops, 0%s FROM odp_history WHERE id BETWEEN %lld AND %lld ORDER BY id",
+                            odp_blocks_checksum_column(table->has_checksums), (long long)step->first_block,
+                            (long long)step->last_block);
     if (rc == ODP_OK) rc = check_blocks(&self, find, err);
     if (rc == ODP_OK) rc = check_step_counts(&self, step, err);
     if (rc == ODP_CORRUPT) odp_context(err, "sync %lld", (long long)step->sync);
@@ -162,6 +165,7 @@ static odp_status check_history(const odp_table *table, const odp_cancel *cancel
     for (odp_step step = {0};;) {
         ODP_TRY(odp_history_next_step(table, step.id, &step, err));
         if (!step.id) return ODP_OK;
+        ODP_TRY(odp_sync_ref_check(table->db, table->database, step.sync, err));
         ODP_TRY(check_step(table, &step, cancel, err));
     }
 }
@@ -172,14 +176,14 @@ static odp_status check_staged(const odp_table *table, const odp_cancel *cancel,
     long long id = table->id;
     int64_t mark;
     int64_t rows;
-    ODP_TRY(odp_db_int(table->db, &mark, err, "SELECT staged FROM odp_loads WHERE table_id = %lld", id));
+    ODP_TRY(odp_checksum_select(table->db, "staged", &mark, err, "SELECT * FROM odp_loads WHERE table_id = %lld", id));
     ODP_TRY(odp_db_int(table->db, &rows, err, "SELECT rows FROM odp_loads WHERE table_id = %lld", id));
     for (int is_past = 0; is_past < 2; is_past++) {
         sqlite3_stmt *find;
         inspection self = {.schema = &table->schema, .cancel = cancel};
         ODP_TRY(odp_db_prepare(table->db, &find, err,
-                               "SELECT id, data, ops FROM odp_stage WHERE owner = %lld AND (id > %lld) = %d", id,
-                               (long long)mark, is_past));
+                               "SELECT id, data, ops, run%s FROM odp_stage WHERE owner = %lld AND (id > %lld) = %d",
+                               odp_blocks_checksum_column(table->has_checksums), id, (long long)mark, is_past));
         ODP_TRY(check_blocks(&self, find, err));
         if (!is_past && self.rows != rows)
             return odp_fail(err, ODP_CORRUPT, "there are %lld, but odp_loads says %lld", (long long)self.rows,
@@ -219,6 +223,7 @@ static odp_status check_history_is_claimed(sqlite3 *db, odp_error *err)
 odp_status odp_check_file(sqlite3 *db, odp_buf *damage, odp_error *err)
 {
     ODP_TRY(note(check_pages(db, NULL, NULL, err), "SQLite's integrity check", damage, err));
+    ODP_TRY(note(odp_checksum_check_all(db, err), "descriptions", damage, err));
     return note(check_history_is_claimed(db, err), "history", damage, err);
 }
 

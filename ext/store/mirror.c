@@ -1,9 +1,9 @@
 #include "store/mirror.h"
 
-#include "core/os/clock.h"
-#include "sql.h"
+#include "store/checksum.h"
+#include "store/sharing.h"
 
-enum { BUSY_WAIT_MS = 5000, BUSY_POLL_MS = 10, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
+enum { STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 
 static int is_cancelled(void *context)
 {
@@ -11,51 +11,34 @@ static int is_cancelled(void *context)
     return cancel->requested && cancel->requested(cancel->context);
 }
 
-static int wait_while_busy(void *context, int earlier_calls)
+/* With "./" in front, a name like ":memory:" or "file:x" is a plain file name. */
+static void name_plainly(const char *path, odp_buf *name)
 {
-    odp_mirror *mirror = context;
-    odp_error ignored;
-    bool waits_for_peer = !mirror->is_writing && mirror->owner->writers > 0;
-    if (earlier_calls == 0 || waits_for_peer) mirror->busy_since_ms = odp_clock_steady_ms();
-    if (odp_clock_steady_ms() - mirror->busy_since_ms > BUSY_WAIT_MS) return 0;
-    return odp_clock_wait(BUSY_POLL_MS, &mirror->host.cancel, &ignored) == ODP_OK;
+    odp_buf_printf(name, "%s%s", path[0] == ':' || strncmp(path, "file:", 5) == 0 ? "./" : "", path);
 }
 
-static odp_status not_a_mirror(odp_error *err)
+static void name_immutable(const char *path, odp_buf *name)
 {
-    return odp_fail_remedy(err, ODP_ERROR, ODP_REMEDY_NAME_A_MIRROR, "this file is not a mirror");
-}
-
-odp_status odp_mirror_check_format(sqlite3 *db, const char *database, odp_error *err)
-{
-    int64_t application;
-    int64_t format;
-    odp_status rc = odp_db_int(db, &application, err, "PRAGMA \"%w\".application_id", database);
-    if (rc != ODP_OK) return sqlite3_errcode(db) == SQLITE_NOTADB ? not_a_mirror(err) : rc;
-    ODP_TRY(odp_db_int(db, &format, err, "PRAGMA \"%w\".user_version", database));
-    if (application != ODP_APPLICATION_ID || format < 1) return not_a_mirror(err);
-    if (format > ODP_FORMAT)
-        return odp_fail_hint(err, ODP_ERROR, "install a newer odp-mirror",
-                             "this mirror has format %d, which is newer than format %d of odp-mirror " ODP_VERSION,
-                             (int)format, ODP_FORMAT);
-    return ODP_OK;
+    odp_buf_puts(name, "file:");
+    for (const char *at = path; *at; at++) odp_buf_printf(name, "%%%02X", (unsigned char)*at);
+    odp_buf_puts(name, "?immutable=1");
 }
 
 /* Readers ask for write access too, which SQLite drops where it must: they may have to recover from a crash. */
-static odp_status connect(odp_mirror *mirror, odp_error *err)
+static odp_status connect(odp_mirror *mirror, bool is_immutable, odp_error *err)
 {
-    /* With "./" in front, a name like ":memory:" or "file:x" is a plain file name. */
-    bool special = mirror->path[0] == ':' || strncmp(mirror->path, "file:", 5) == 0;
-    char *path = sqlite3_mprintf("%s%s", special ? "./" : "", mirror->path);
-    int code =
-        path ? sqlite3_open_v2(path, &mirror->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
-    sqlite3_free(path);
+    odp_buf name = {0};
+    (is_immutable ? name_immutable : name_plainly)(mirror->path, &name);
+    int flags = SQLITE_OPEN_NOMUTEX | (is_immutable ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE);
+    int code = name.failed ? SQLITE_NOMEM : sqlite3_open_v2(odp_buf_text(&name), &mirror->db, flags, NULL);
+    odp_buf_free(&name);
     if (code == SQLITE_OK) code = mirror->host.register_sql(mirror->db);
     if (code != SQLITE_OK) return odp_db_fail(mirror->db, code, err);
+    mirror->file = sqlite3_db_filename(mirror->db, "main");
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
-    sqlite3_busy_handler(mirror->db, wait_while_busy, mirror);
+    sqlite3_busy_handler(mirror->db, odp_sharing_wait_while_busy, mirror);
     sqlite3_progress_handler(mirror->db, STEPS_BETWEEN_CANCEL_CHECKS, is_cancelled, mirror);
     return ODP_OK;
 }
@@ -64,7 +47,7 @@ static odp_status take_lock(odp_mirror *mirror, odp_error *err)
 {
     if (sqlite3_db_readonly(mirror->db, "main") == 1)
         return odp_fail_hint(err, ODP_ERROR, "make it writable, or work on a copy", "the file is read-only");
-    char *path = sqlite3_mprintf("%s-lock", sqlite3_db_filename(mirror->db, "main"));
+    char *path = sqlite3_mprintf("%s-lock", mirror->file);
     odp_status rc = path ? odp_lock_try(path, &mirror->lock, err) : odp_fail_memory(err);
     sqlite3_free(path);
     if (rc == ODP_OK && !mirror->lock)
@@ -76,26 +59,35 @@ static odp_status take_lock(odp_mirror *mirror, odp_error *err)
 static odp_status create_schema(odp_mirror *mirror, odp_error *err)
 {
     /* auto_vacuum only takes hold before the first table. */
-    odp_status rc = odp_db_exec(mirror->db, err,
-                                "PRAGMA auto_vacuum = INCREMENTAL; BEGIN IMMEDIATE; %s %s"
-                                "PRAGMA application_id = %d; %s",
-                                odp_sql_schema, odp_sql_stage_schema, ODP_APPLICATION_ID, odp_sql_migrate_to_2);
-    return odp_mirror_end(mirror, rc, err);
+    ODP_TRY(odp_db_exec(mirror->db, err, "PRAGMA auto_vacuum = INCREMENTAL"));
+    ODP_TRY(odp_mirror_begin(mirror, true, err));
+    return odp_mirror_end(mirror, odp_format_create(mirror->db, err), err);
 }
 
 static odp_status migrate(odp_mirror *mirror, odp_error *err)
 {
-    int64_t format;
-    ODP_TRY(odp_db_int(mirror->db, &format, err, "PRAGMA user_version"));
-    if (format == ODP_FORMAT) return ODP_OK;
+    bool is_current;
+    ODP_TRY(odp_format_is_current(mirror->db, &is_current, err));
+    if (is_current) return ODP_OK;
     ODP_TRY(odp_mirror_begin(mirror, true, err));
-    return odp_mirror_end(mirror, odp_db_exec(mirror->db, err, "%s", odp_sql_migrate_to_2), err);
+    return odp_mirror_end(mirror, odp_format_migrate(mirror->db, err), err);
 }
 
-static odp_status prepare_to_write(odp_mirror *mirror, odp_error *err)
+static odp_status prepare_to_write(odp_mirror *mirror, bool is_new, odp_error *err)
 {
-    return odp_db_exec(mirror->db, err,
-                       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST");
+    ODP_TRY(odp_checksum_register(mirror->db, err));
+    if (is_new) ODP_TRY(create_schema(mirror, err));
+    ODP_TRY(odp_sharing_admit_writer(mirror, err));
+    ODP_TRY(odp_db_exec(mirror->db, err, "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST"));
+    ODP_TRY(migrate(mirror, err));
+    ODP_TRY(odp_checksum_select(mirror->db, NULL, NULL, err, "SELECT * FROM odp_mirror"));
+    return odp_checksum_keep_rows(mirror->db, err);
+}
+
+static odp_status check_format(odp_mirror *mirror, odp_error *err)
+{
+    int64_t format;
+    return odp_format_read(mirror->db, "main", &format, err);
 }
 
 static odp_status start_writing(odp_mirror *mirror, bool may_create, odp_error *err)
@@ -104,17 +96,23 @@ static odp_status start_writing(odp_mirror *mirror, bool may_create, odp_error *
     int64_t objects;
     bool is_new = may_create && odp_db_int(mirror->db, &objects, err, "SELECT count(*) FROM sqlite_schema") == ODP_OK &&
                   objects == 0 && odp_file_size(mirror->path) != 1; /* SQLite takes any one byte for an empty file */
-    if (!is_new) ODP_TRY(odp_mirror_check_format(mirror->db, "main", err));
+    if (!is_new) ODP_TRY(check_format(mirror, err));
     ODP_TRY(take_lock(mirror, err));
-    if (is_new) ODP_TRY(create_schema(mirror, err));
-    ODP_TRY(prepare_to_write(mirror, err));
-    return migrate(mirror, err);
+    return prepare_to_write(mirror, is_new, err);
 }
 
 static odp_status start_reading(odp_mirror *mirror, odp_error *err)
 {
-    ODP_TRY(odp_mirror_check_format(mirror->db, "main", err));
-    return odp_db_exec(mirror->db, err, "PRAGMA query_only = ON; BEGIN; SELECT id FROM odp_mirror");
+    if (check_format(mirror, err) != ODP_OK) {
+        ODP_TRY(odp_sharing_allow_immutable(mirror, err));
+        sqlite3_close(mirror->db);
+        mirror->db = NULL;
+        ODP_TRY(connect(mirror, true, err));
+        ODP_TRY(check_format(mirror, err));
+    }
+    ODP_TRY(
+        odp_db_exec(mirror->db, err, "PRAGMA mmap_size = 0; PRAGMA query_only = ON; BEGIN; SELECT id FROM odp_mirror"));
+    return odp_sharing_admit_reader(mirror, err);
 }
 
 odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host host, odp_mirror **mirror,
@@ -129,7 +127,7 @@ odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host 
     opened->path = path;
     opened->host = host;
     opened->owner = opened;
-    odp_status rc = connect(opened, err);
+    odp_status rc = connect(opened, false, err);
     if (rc == ODP_OK)
         rc = access == ODP_ACCESS_READ ? start_reading(opened, err)
                                        : start_writing(opened, access == ODP_ACCESS_CREATE, err);
@@ -147,8 +145,8 @@ odp_status odp_mirror_join(odp_mirror *owner, odp_cancel cancel, odp_mirror **pe
     if (!(*peer = odp_alloc(sizeof **peer))) return odp_fail_memory(err);
     **peer = (odp_mirror){.path = owner->path, .host = owner->host, .owner = owner};
     (*peer)->host.cancel = cancel;
-    odp_status rc = connect(*peer, err);
-    if (rc == ODP_OK) rc = prepare_to_write(*peer, err);
+    odp_status rc = connect(*peer, false, err);
+    if (rc == ODP_OK) rc = prepare_to_write(*peer, false, err);
     if (rc == ODP_OK) return ODP_OK;
     odp_mirror_close(*peer);
     *peer = NULL;
@@ -159,12 +157,7 @@ odp_status odp_mirror_join(odp_mirror *owner, odp_cancel cancel, odp_mirror **pe
 void odp_mirror_close(odp_mirror *mirror)
 {
     if (!mirror) return;
-    if (mirror->lock) {
-        /* Leaving WAL fails while a reader is attached, which is no error: the last to close checkpoints. */
-        sqlite3_busy_handler(mirror->db, NULL, NULL);
-        sqlite3_exec(mirror->db, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
-        sqlite3_exec(mirror->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-    }
+    odp_sharing_leave(mirror);
     sqlite3_close(mirror->db);
     odp_lock_release(mirror->lock);
     odp_free(mirror);
@@ -205,5 +198,10 @@ void odp_mirror_shrink(odp_mirror *mirror)
 
 odp_status odp_mirror_last_sync(sqlite3 *db, const char *database, int64_t *sync, odp_error *err)
 {
-    return odp_db_int(db, sync, err, "SELECT max(sync) FROM \"%w\".odp_syncs", database);
+    int64_t needed;
+    ODP_TRY(odp_db_int(db, &needed, err, "SELECT max(last_sync) FROM \"%w\".odp_tables", database));
+    ODP_TRY(odp_checksum_select(db, "sync", sync, err, "SELECT * FROM \"%w\".odp_syncs ORDER BY sync DESC LIMIT 1",
+                                database));
+    return *sync >= needed ? ODP_OK
+                           : odp_fail_damaged(err, "the history is damaged: sync %lld is missing", (long long)needed);
 }

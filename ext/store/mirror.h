@@ -5,11 +5,10 @@
 
 #include "core/db.h"
 #include "core/os/file.h"
-
-enum { ODP_FORMAT = 2, ODP_APPLICATION_ID = 0x4F44504D /* "ODPM" */ };
+#include "store/format.h"
 
 typedef enum odp_access {
-    ODP_ACCESS_READ,   /* sees one state of the file for as long as it is open, and cannot write */
+    ODP_ACCESS_READ,   /* sees one state of the file while it is open, and cannot write */
     ODP_ACCESS_WRITE,  /* the only writer: a second one gets ODP_LATER */
     ODP_ACCESS_CREATE, /* the same, making the file if there is none */
 } odp_access;
@@ -18,13 +17,19 @@ typedef enum odp_access {
 typedef struct odp_mirror_host {
     odp_cancel cancel;                /* also interrupts SQL */
     int (*register_sql)(sqlite3 *db); /* the modules that read a mirror, and none that reach the network */
+    int64_t wait_ms;                  /* for which a writer waits for another program's open read */
+    void (*notice)(void *context, const char *text); /* told once what a writer waits for, unless NULL */
+    void *notice_context;
 } odp_mirror_host;
 
 typedef struct odp_mirror {
     sqlite3 *db;
     const char *path; /* borrowed, as the user spelled it */
+    const char *file; /* the same in full */
     odp_mirror_host host;
     odp_lock *lock;
+    bool is_in_wal;
+    struct odp_handover *handover;
     int64_t busy_since_ms;
     struct odp_mirror *owner; /* the holder of the lock: itself, unless it came from odp_mirror_join */
     atomic_int writers;       /* in the owner: how many of the connections are in a write transaction */
@@ -37,11 +42,8 @@ odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host 
 /* One more connection under a writer's lock, for another thread. Their transactions take turns, each waiting for as
  * long as the others need. Close it before the owner. */
 odp_status odp_mirror_join(odp_mirror *owner, odp_cancel cancel, odp_mirror **peer, odp_error *err);
-/* The writer leaves the main file whole by itself, if no reader is attached. Accepts NULL. */
+/* Leaves the main file whole by itself, unless another connection is reading an older state. Accepts NULL. */
 void odp_mirror_close(odp_mirror *mirror);
-
-/* Fails unless the attached database is a mirror in a format that we can read. */
-odp_status odp_mirror_check_format(sqlite3 *db, const char *database, odp_error *err);
 
 /* A write transaction. One that is not `durable` may be lost, whole, when the power fails. */
 odp_status odp_mirror_begin(odp_mirror *mirror, bool durable, odp_error *err);

@@ -32,3 +32,10 @@ void odp_names_free(odp_names *names)
     odp_arena_free(&names->arena);
     *names = (odp_names){0};
 }
+
+int odp_names_find_column(sqlite3_stmt *statement, const char *name)
+{
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        if (sqlite3_stricmp(sqlite3_column_name(statement, i), name) == 0) return i;
+    return -1;
+}

@@ -2,21 +2,18 @@
 
 #include <stdio.h>
 
-static int find_column(sqlite3_stmt *row, const char *name)
-{
-    for (int i = 0; i < sqlite3_column_count(row); i++)
-        if (sqlite3_stricmp(sqlite3_column_name(row, i), name) == 0) return i;
-    return -1;
-}
+#include "store/checksum.h"
+#include "store/names.h"
 
 odp_status odp_record_read(sqlite3_stmt *row, const odp_member *members, void *record, odp_arena *arena, odp_error *err)
 {
+    ODP_TRY(odp_checksum_check_row(row, err));
     for (const odp_member *member = members; member->name; member++) {
         void *place = (char *)record + member->offset;
-        int column = find_column(row, member->name);
+        int column = odp_names_find_column(row, member->name);
         bool is_null = column < 0 || sqlite3_column_type(row, column) == SQLITE_NULL;
         if (member->kind == ODP_MEMBER_TEXT && is_null)
-            return odp_fail(err, ODP_CORRUPT, "the mirror's own tables are damaged: %s is missing", member->name);
+            return odp_fail_damaged(err, "the mirror's own tables are damaged: %s is missing", member->name);
         if (member->kind == ODP_MEMBER_INT)
             *(int64_t *)place = is_null ? 0 : sqlite3_column_int64(row, column);
         else

@@ -14,8 +14,8 @@ typedef struct odp_member {
 #member, offsetof(type, member), ODP_MEMBER_##kind \
     }
 
-/* Fills the members from the statement's row, with their texts in the arena. A column that an older format lacks
- * reads as NULL or 0. */
+/* Checks the row of a SELECT * and fills the members from it, with their texts in the arena. A column that an older
+ * format lacks reads as NULL or 0. */
 odp_status odp_record_read(sqlite3_stmt *row, const odp_member *members, void *record, odp_arena *arena,
                            odp_error *err);
 /* Runs each statement of `sql` with :name bound to the member of that name. */

@@ -1,5 +1,6 @@
 #include "sync/summary.h"
 
+#include "store/checksum.h"
 #include "store/tables/raw.h"
 
 /* ISO 4217's currencies with 0, 3 or 4 decimals, and those that SAP ships with none. */
@@ -33,16 +34,12 @@ static odp_status find_odd_currencies(const odp_table *table, odp_names *found, 
 
 odp_status sync_summary_make(const odp_table *table, sync_summary *summary, odp_error *err)
 {
-    ODP_TRY(odp_db_int(table->db, &summary->staged_rows, err, "SELECT rows FROM odp_loads WHERE table_id = %lld",
-                       (long long)table->id));
+    ODP_TRY(odp_checksum_select(table->db, "rows", &summary->staged_rows, err,
+                                "SELECT * FROM odp_loads WHERE table_id = %lld", (long long)table->id));
     ODP_TRY(odp_raw_count(table, &summary->raw_values, err));
     if (!table->first_sync) return ODP_OK;
     ODP_TRY(odp_table_require_rows(table, err));
-    if (odp_db_int(table->db, &summary->bytes, err,
-                   "SELECT sum(pgsize) FROM dbstat WHERE aggregate = TRUE AND name IN (%Q, 'odp_key_%q', '%q_blocks', "
-                   "'%q_ranges')",
-                   table->name, table->name, table->name, table->name) != ODP_OK)
-        summary->bytes = -1;
+    summary->bytes = odp_table_bytes(table);
     return find_odd_currencies(table, &summary->currencies, err);
 }
 

@@ -94,18 +94,23 @@ static odp_status add_table(report *out, const odp_mirror *mirror, const char *n
     return rc;
 }
 
-static odp_status print(report *out, const odp_mirror *mirror, odp_error *err)
+static odp_status print(report *out, const cli_call *call, const odp_mirror *mirror, odp_error *err)
 {
     int64_t last_sync;
+    char since[ODP_TIME_TEXT_BYTES];
+    bool is_blocked = cli_mirror_blocked_since(call, since);
     int64_t bytes = odp_file_size(mirror->path);
     ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &last_sync, err));
     if (out->tables)
-        return cli_print_json(json_pack("{sI sI sO}", "bytes", (json_int_t)bytes, "last_sync", (json_int_t)last_sync,
+        return cli_print_json(json_pack("{sI sI ss? sO}", "bytes", (json_int_t)bytes, "last_sync",
+                                        (json_int_t)last_sync, "sync_blocked_since", is_blocked ? since : NULL,
                                         "tables", out->tables),
                               err);
     ODP_TRY(cli_listing_print(&out->listing, err));
     for (size_t at = 0; at < out->remarks.size; at += strlen(out->remarks.data + at) + 1)
         cli_print("%s", out->remarks.data + at);
+    if (is_blocked)
+        cli_print("a sync could not start at %s UTC, and none has since: another program was reading the file", since);
     cli_print("%s: %s, %s", mirror->path, cli_size(bytes).text, cli_counted(last_sync, "sync").text);
     return odp_buf_check(&out->remarks, err);
 }
@@ -119,7 +124,7 @@ static odp_status run(const cli_call *call, odp_error *err)
                   .tables = cli_given(call, "json") ? json_array() : NULL};
     odp_status rc = cli_chosen_tables(call, mirror, &names, err);
     for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = add_table(&out, mirror, names.items[i], err);
-    if (rc == ODP_OK) rc = print(&out, mirror, err);
+    if (rc == ODP_OK) rc = print(&out, call, mirror, err);
     json_decref(out.tables);
     cli_listing_free(&out.listing);
     odp_buf_free(&out.remarks);

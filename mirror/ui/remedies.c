@@ -83,6 +83,8 @@ static const char *words_for(const odp_error *err, cli_hint *room)
     case ODP_REMEDY_NAME_SECRET_COMMAND:
         return fill(room, "set it, or name a command that prints it: odp-mirror connect %s %s COMMAND", subject,
                     cli_setting_flag(err->setting).text);
+    case ODP_REMEDY_ADD_AGAIN: return "run odp-mirror remove, and add it again";
+    case ODP_REMEDY_RENAME_TABLE: return "rename it with odp-mirror set --as";
 
     case ODP_REMEDY_LIST_TABLE_SETTINGS: return "odp-mirror set --help lists them";
     case ODP_REMEDY_WRITE_FILTER:

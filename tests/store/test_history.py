@@ -8,6 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from format_reader import amend
+
 ITEM = "ID String(4) key, NAME String(9), NET Decimal(23,2)"
 ITEMS = [("1", "one", "100.00"), ("2", "", "5.50")]
 
@@ -144,7 +146,7 @@ def test_dates_and_times_are_local_and_a_day_means_its_end(sim, tool, when, sync
         sim.sql(f"UPDATE T SET N = {number}")
         tool("sync")
     for number, utc in enumerate(["2026-03-01 10:00:00", "2026-03-01 23:30:00", "2026-03-02 22:59:59"], 1):
-        tool.sql("UPDATE odp_syncs SET time = ? WHERE sync = ?", utc, number)
+        amend(tool.path, "odp_syncs", "time = ? WHERE sync = ?", utc, number)
     noon = f"NOON{datetime.datetime.now(datetime.timezone.utc).hour - 12}"  # a zone whose day is not about to change
     tool.env["TZ"] = noon if when.isalpha() else "CET-1"
     assert exported(tool, "--as-of", when) == [{"ID": 1, "N": sync}]

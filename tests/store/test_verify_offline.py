@@ -4,6 +4,7 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -79,17 +80,17 @@ def test_a_flipped_byte_is_found(mirror, sound_file, table, column, name, part):
 
 
 @pytest.mark.parametrize("script, name, words", [
-    (swap("packed_blocks", "data", FIRST, LAST), "packed", "not where its keys belong"),
+    (swap("packed_blocks", "data", FIRST, LAST), "packed", "belongs elsewhere"),
     (f"DELETE FROM packed_blocks WHERE id = {LAST}", "packed", "missing"),
     (f"DELETE FROM packed_ranges WHERE block = {FIRST}", "packed", "no range"),
     (f"DELETE FROM packed_ranges WHERE block = {FIRST}; DELETE FROM packed_blocks WHERE id = {FIRST}", "packed",
      "odp_tables says 3499"),
-    ("UPDATE packed_ranges SET rows = rows + 1", "packed", "another number of rows"),
+    ("UPDATE packed_ranges SET rows = rows + 1", "packed", "belongs elsewhere"),
     ("DROP TABLE packed_blocks", "packed", "packed_blocks"),
-    (swap("odp_history", "data", 1, 2), "packed", "out of order"),
+    (swap("odp_history", "data", 1, 2), "packed", "belongs elsewhere"),
     ("DELETE FROM odp_history WHERE id = 2", "packed", "a block is missing"),
     ("UPDATE odp_history SET ops = NULL WHERE id = (SELECT max(id) FROM odp_history)", "flat", "history"),
-    ("UPDATE odp_steps SET deleted = 0 WHERE sync = 4", "flat", "changes that it counts"),
+    ("UPDATE odp_steps SET deleted = 0 WHERE sync = 4", "flat", "checksum"),
     ("DELETE FROM odp_stage WHERE id = 1", "paused", "staged rows"),
     ("DROP TRIGGER odp_delete_flat; DELETE FROM flat WHERE ID = '00001'", "flat", "there are 3498"),
     ("DROP INDEX odp_key_flat; DROP TRIGGER odp_update_flat; UPDATE flat SET ID = '00001' WHERE ID = '00002'", "flat",
@@ -101,6 +102,17 @@ def test_swapped_and_missing_parts_are_found(mirror, script, name, words):
     tamper(mirror, script)
     found = damage(mirror)
     assert list(found) == [name] and words in found[name]
+
+
+@pytest.mark.parametrize("script, words", [
+    ("UPDATE t_blocks SET data = (SELECT data FROM t_blocks ORDER BY id DESC)", "out of order"),
+    ("UPDATE t_ranges SET last_key = last_key || 1", "not where its keys belong"),
+    ("UPDATE t_ranges SET rows = rows - 1", "another number of rows"),
+    ("UPDATE odp_steps SET deleted = 0", "changes that it counts")])
+def test_format_1_is_checked_without_checksums(tmp_path, script, words):
+    old = Tool(shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1-compressed.db", tmp_path), {})
+    tamper(old, script)
+    assert words in damage(old)["t"]
 
 
 def test_a_lost_step_is_found(mirror):

@@ -89,6 +89,53 @@ def checksum(data):
     return mix(0, *lanes, len(data) % 32, *words[striped:], last) & 0xFFFFFFFF
 
 
+def mix_bytes(state, data):
+    words = struct.unpack_from(f"<{len(data) // 8}Q", data)
+    return mix(state, len(data), *words, int.from_bytes(data[8 * len(words):], "little"))
+
+
+def mix_value(state, value):
+    if isinstance(value, int):
+        return mix(state, 1, value & MASK)
+    return mix_bytes(mix(state, 3), value.encode()) if isinstance(value, str) else mix_bytes(mix(state, 4), value)
+
+
+def row_checksum(row):
+    state = 0
+    for name in row.keys():
+        if row[name] is not None and name not in ("checksum", "error", "synced_at"):
+            state = mix_value(mix_bytes(state, name.encode()), row[name])
+    return signed(state)
+
+
+def place_checksum(position, detail, ops, data):
+    head = int.from_bytes(data[:4], "little")
+    state = mix(mix_value(head, position), detail)
+    return signed((state if ops is None else mix_value(state, ops)) << 32 | head)
+
+
+def raw_checksum(texts):
+    total = 0
+    for key, field, text in texts:
+        total ^= mix_bytes(mix_bytes(mix_bytes(0, key.encode()), field.encode()), text.encode())
+    return signed(total)
+
+
+def checked(row):
+    if row is None or ("checksum" in row.keys() and row["checksum"] != row_checksum(row)):
+        raise Damaged("a row is missing or has the wrong checksum")
+    return row
+
+
+def amend(path, table, change, *parameters):
+    """Runs `UPDATE table SET change` on one of the mirror's own tables as a writer would: with right checksums."""
+    with closing(sqlite3.connect(path, timeout=60)) as db, db:
+        db.row_factory = sqlite3.Row
+        db.execute(f"UPDATE {table} SET {change}", parameters)
+        for row in db.execute(f"SELECT * FROM {table}").fetchall():
+            db.execute(f"UPDATE {table} SET checksum = ? WHERE {row.keys()[0]} = ?", (row_checksum(row), row[0]))
+
+
 def unpack(stored, full_size, expected):
     data = lz4(stored) if len(stored) < full_size else stored
     if len(data) != full_size or checksum(data) != expected:
@@ -109,12 +156,19 @@ class Reader:
     def table(self, path, name):
         """The rows in key order, with decimals as Decimal."""
         with closing(sqlite3.connect(Path(path).resolve().as_uri() + "?mode=ro", uri=True)) as db:
-            (layout,), = db.execute("SELECT l.fields FROM odp_tables t JOIN odp_layouts l ON l.id = t.layout "
-                                    "WHERE t.name = ?", (name,))
-            columns = json.loads(layout)
-            blocks = db.execute(f'SELECT data FROM "{name}_ranges" LEFT JOIN "{name}_blocks" ON id = block '
-                                "ORDER BY last_key")
-            return [row for data, in blocks for row in self.rows(data, columns)]
+            db.row_factory = sqlite3.Row
+            table = checked(db.execute("SELECT * FROM odp_tables WHERE name = ?", (name,)).fetchone())
+            layout = checked(db.execute("SELECT * FROM odp_layouts WHERE id = ?", (table["layout"],)).fetchone())
+            columns, rows = json.loads(layout["fields"]), []
+            for found in db.execute(f'SELECT r.*, data FROM "{name}_ranges" AS r LEFT JOIN "{name}_blocks" '
+                                    "ON id = block ORDER BY last_key"):
+                place = found["last_key"], found["rows"], None, found["data"]
+                if "checksum" in found.keys() and found["checksum"] != place_checksum(*place):
+                    raise Damaged("a block belongs elsewhere")
+                rows += self.rows(found["data"], columns)
+            if len(rows) != table["rows"]:
+                raise Damaged("another number of rows")
+            return rows
 
     def rows(self, data, columns):
         count, slots = self.block(data)

@@ -6,6 +6,7 @@
 #include "sql/modules/modules.h"
 #include "store/history/past.h"
 #include "store/history/sync_ref.h"
+#include "store/tables/shadows.h"
 #include "store/tables/storage.h"
 
 typedef struct asof {
@@ -23,10 +24,14 @@ static odp_status copy_rows(odp_table *copy, odp_stream *rows, odp_error *err)
     odp_editor *editor;
     const odp_batch *batch;
     ODP_TRY(odp_db_exec(copy->db, err, "BEGIN"));
+    copy->has_checksums = true;
+    copy->rows = 0;
     ODP_TRY(odp_store_create_shadows(copy, err));
     odp_status rc = storage->edit(copy, &editor, err);
-    while (rc == ODP_OK && (rc = rows->next(rows, &batch, err)) == ODP_OK && batch)
+    while (rc == ODP_OK && (rc = rows->next(rows, &batch, err)) == ODP_OK && batch) {
+        copy->rows += batch->row_count;
         rc = storage->append(editor, batch, err);
+    }
     if (rc == ODP_OK) rc = storage->finish(editor, err);
     storage->close(editor);
     return rc == ODP_OK ? odp_db_exec(copy->db, err, "COMMIT") : rc;

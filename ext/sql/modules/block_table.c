@@ -195,7 +195,7 @@ int odp_vtab_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     scan_cursor *cursor = (scan_cursor *)base;
     if (!cursor->grouping) {
-        *rowid = odp_rowid_of(cursor->rows.block_id, cursor->rows.found[cursor->at]);
+        *rowid = odp_rowid_of(cursor->rows.place.id, cursor->rows.found[cursor->at]);
         return SQLITE_OK;
     }
     int column = ((odp_vtab *)base->pVtab)->table->schema.count;

@@ -1,6 +1,6 @@
 /* lookup.c - finds a mirrored table among a connection's databases. */
 #include "sql/modules/modules.h"
-#include "store/mirror.h"
+#include "store/format.h"
 
 odp_status odp_find_mirrored(sqlite3 *db, const char *name, odp_table **table, odp_error *err)
 {
@@ -9,7 +9,8 @@ odp_status odp_find_mirrored(sqlite3 *db, const char *name, odp_table **table, o
     for (int i = 0; (database = sqlite3_db_name(db, i)); i++) {
         odp_error no_mirror;
         int size = (int)strlen(database);
-        odp_status rc = odp_mirror_check_format(db, database, &no_mirror);
+        int64_t format;
+        odp_status rc = odp_format_read(db, database, &format, &no_mirror);
         if (rc == ODP_ERROR) continue;
         if (rc != ODP_OK) return (*err = no_mirror).status;
         bool is_qualified = sqlite3_strnicmp(name, database, size) == 0 && name[size] == '.';

@@ -9,7 +9,5 @@ int odp_sum_register(sqlite3 *db);
 
 /* Loads a mirrored table that SQL names as TABLE or DATABASE.TABLE, from the first mirror that has it. */
 odp_status odp_find_mirrored(sqlite3 *db, const char *name, odp_table **table, odp_error *err);
-/* Makes the shadow tables of a compressed table. */
-odp_status odp_store_create_shadows(const odp_table *table, odp_error *err);
 /* Keeps one state of a mirror in view, over many statements, until *hold is finalized. */
 odp_status odp_hold_mirror(sqlite3 *db, const char *database, sqlite3_stmt **hold, odp_error *err);

@@ -1,16 +1,10 @@
 /* store.c - module odp_store: a compressed table. */
-#include "sql.h"
 #include "sql/errors.h"
 #include "sql/modules/block_table.h"
 #include "sql/modules/modules.h"
-#include "store/mirror.h"
+#include "store/format.h"
+#include "store/tables/shadows.h"
 #include "store/tables/storage.h"
-
-odp_status odp_store_create_shadows(const odp_table *table, odp_error *err)
-{
-    return odp_db_exec(table->db, err, odp_sql_shadow_schema, table->database, table->name, table->database,
-                       table->name);
-}
 
 static int disconnect(sqlite3_vtab *base)
 {
@@ -24,11 +18,11 @@ static int open_table(sqlite3 *db, const char *const *argv, bool is_new, sqlite3
     odp_error err;
     odp_vtab *vtab = odp_alloc(sizeof *vtab);
     if (!vtab) return SQLITE_NOMEM;
-    odp_status rc = odp_mirror_check_format(db, argv[1], &err);
+    int64_t format;
+    odp_status rc = odp_format_read(db, argv[1], &format, &err);
     if (rc == ODP_OK) rc = odp_table_load(db, argv[1], argv[2], &vtab->table, &err);
     if (rc == ODP_OK && is_new && vtab->table->rows)
-        rc = odp_fail_hint(&err, ODP_ERROR, "run odp-mirror remove, and add it again", "only odp-mirror can make %s",
-                           argv[2]);
+        rc = odp_fail_remedy(&err, ODP_ERROR, ODP_REMEDY_ADD_AGAIN, "only odp-mirror can make %s", argv[2]);
     if (rc == ODP_OK && is_new) rc = odp_store_create_shadows(vtab->table, &err);
     if (rc == ODP_OK) rc = odp_vtab_declare(db, &vtab->table->schema, &err);
     if (rc != ODP_OK) {
@@ -57,18 +51,8 @@ static int destroy(sqlite3_vtab *base)
 {
     const odp_table *table = ((odp_vtab *)base)->table;
     odp_error err;
-    if (odp_db_exec(table->db, &err,
-                    "DROP TABLE IF EXISTS \"%w\".\"%w_blocks\"; DROP TABLE IF EXISTS \"%w\".\"%w_ranges\"",
-                    table->database, table->name, table->database, table->name) != ODP_OK)
-        return odp_error_to_sqlite(&err, &base->zErrMsg);
+    if (odp_shadows_drop(table, &err) != ODP_OK) return odp_error_to_sqlite(&err, &base->zErrMsg);
     return disconnect(base);
-}
-
-static int refuse(sqlite3_vtab *base, const char *why)
-{
-    sqlite3_free(base->zErrMsg);
-    base->zErrMsg = sqlite3_mprintf("%s", why);
-    return SQLITE_ERROR;
 }
 
 static int refuse_write(sqlite3_vtab *base, int argc, sqlite3_value **argv, sqlite3_int64 *rowid)
@@ -76,29 +60,22 @@ static int refuse_write(sqlite3_vtab *base, int argc, sqlite3_value **argv, sqli
     (void)argc;
     (void)argv;
     (void)rowid;
-    return refuse(base, ODP_READ_ONLY_MESSAGE);
+    sqlite3_free(base->zErrMsg);
+    base->zErrMsg = sqlite3_mprintf("%s", ODP_READ_ONLY_MESSAGE);
+    return SQLITE_ERROR;
 }
 
 static int rename_shadows(sqlite3_vtab *base, const char *name)
 {
     const odp_table *table = ((odp_vtab *)base)->table;
     odp_error err;
-    int64_t is_expected;
-    odp_status rc = odp_db_int(table->db, &is_expected, &err, "SELECT name = %Q FROM \"%w\".odp_tables WHERE id = %lld",
-                               name, table->database, (long long)table->id);
-    if (rc == ODP_OK && !is_expected)
-        return refuse(base, "odp-mirror knows this table by its name: rename it with odp-mirror set --as");
-    if (rc == ODP_OK)
-        rc = odp_db_exec(table->db, &err,
-                         "ALTER TABLE \"%w\".\"%w_blocks\" RENAME TO \"%w_blocks\"; ALTER TABLE \"%w\".\"%w_ranges\" "
-                         "RENAME TO \"%w_ranges\"",
-                         table->database, table->name, name, table->database, table->name, name);
+    odp_status rc = odp_shadows_rename(table, name, &err);
     return rc == ODP_OK ? SQLITE_OK : odp_error_to_sqlite(&err, &base->zErrMsg);
 }
 
 static int is_shadow_suffix(const char *suffix)
 {
-    return sqlite3_stricmp(suffix, "blocks") == 0 || sqlite3_stricmp(suffix, "ranges") == 0;
+    return odp_shadows_has_suffix(suffix);
 }
 
 const sqlite3_module odp_store_module = {.iVersion = 3,

@@ -5,6 +5,7 @@
 #include "core/db.h"
 #include "store/codec/codes.h"
 #include "store/codec/dictionary.h"
+#include "store/damage.h"
 
 enum { LZ4_GREATEST_RATIO = 255 };
 
@@ -26,8 +27,7 @@ typedef struct odp_block_part {
 
 static odp_status damaged(odp_error *err)
 {
-    return odp_fail_hint(err, ODP_CORRUPT, "restore the file from a copy, or load the table into a new mirror",
-                         "a stored block is damaged");
+    return odp_fail_damaged(err, "a stored block is damaged");
 }
 
 static odp_status failure(const odp_block *block, odp_error *err)
@@ -113,6 +113,7 @@ odp_status odp_block_open(odp_block *block, const odp_block_bytes *bytes, odp_ar
     ODP_TRY(read_bytes(bytes, 0, sizeof prefix, prefix, err));
     part head = {.offset = sizeof prefix, .checksum = prefix[0], .stored_size = prefix[1], .full_size = prefix[2]};
     ODP_TRY(unpack(block, bytes, &head, &in, err));
+    block->checksum = head.checksum;
     block->row_count = (int)odp_get_bounded(&in, ODP_BATCH_ROWS);
     block->slot_count = (int)odp_get_bounded(&in, ODP_BLOCK_MOST_SLOTS);
     block->part_count = (int)odp_get_bounded(&in, 2 * (uint32_t)block->slot_count);

@@ -21,6 +21,7 @@ typedef struct odp_block_bytes {
 } odp_block_bytes;
 
 typedef struct odp_block {
+    uint32_t checksum; /* of its head, which has those of its parts */
     int row_count;
     int slot_count;
     int part_count;

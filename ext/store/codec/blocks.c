@@ -1,6 +1,9 @@
 #include "store/codec/blocks.h"
 
+#include "store/checksum.h"
 #include "store/codec/block.h"
+
+enum { POSITION, DATA, OPS, DETAIL, CHECKSUM };
 
 typedef struct blocks {
     odp_stream stream;
@@ -9,12 +12,25 @@ typedef struct blocks {
     odp_batch *batch;
 } blocks;
 
+odp_status odp_blocks_check_place(sqlite3_stmt *found, odp_value *data, odp_value *ops, odp_error *err)
+{
+    odp_value position;
+    ODP_TRY(odp_db_column(found, POSITION, &position, err));
+    ODP_TRY(odp_db_column(found, DATA, data, err));
+    ODP_TRY(odp_db_column(found, OPS, ops, err));
+    if (data->kind == ODP_NULL) return odp_fail_damaged(err, "a stored block is missing");
+    if (sqlite3_column_count(found) <= CHECKSUM ||
+        sqlite3_column_int64(found, CHECKSUM) ==
+            odp_checksum_place(&position, sqlite3_column_int64(found, DETAIL), ops, odp_checksum_head(data)))
+        return ODP_OK;
+    return odp_fail_damaged(err, "a stored block is damaged, or belongs elsewhere");
+}
+
 static odp_status decode(blocks *self, odp_error *err)
 {
     odp_value data;
     odp_value ops;
-    ODP_TRY(odp_db_column(self->find, 1, &data, err));
-    ODP_TRY(odp_db_column(self->find, 2, &ops, err));
+    ODP_TRY(odp_blocks_check_place(self->find, &data, &ops, err));
     ODP_TRY(odp_block_decode(&data, &ops, self->stream.schema, self->batch, err));
     data.bytes = odp_arena_copy(&self->batch->arena, data.bytes, data.size);
     if (!data.bytes) return odp_fail_memory(err);
@@ -38,7 +54,7 @@ static odp_status blocks_next(odp_stream *stream, const odp_batch **batch, odp_e
     ODP_TRY(odp_db_step(self->find, &found, err));
     if (!found) return ODP_OK;
     odp_status rc = decode(self, err);
-    sqlite3_value *position = sqlite3_value_dup(sqlite3_column_value(self->find, 0));
+    sqlite3_value *position = sqlite3_value_dup(sqlite3_column_value(self->find, POSITION));
     sqlite3_reset(self->find);
     if (rc == ODP_OK) rc = move_past(self, position, err);
     sqlite3_value_free(position);

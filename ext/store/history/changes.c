@@ -135,6 +135,7 @@ static odp_status enter_next_step(changes *self, odp_error *err)
     self->at_end = !self->step.id || self->step.sync > self->until;
     if (self->at_end) return ODP_OK;
     odp_names_free(&self->time);
+    ODP_TRY(odp_sync_ref_check(table->db, table->database, self->step.sync, err));
     ODP_TRY(odp_names_select(table->db, &self->time, err, "SELECT time || 'Z' FROM \"%w\".odp_syncs WHERE sync = %lld",
                              table->database, (long long)self->step.sync));
     ODP_TRY(read_layouts(self, err));

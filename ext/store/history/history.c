@@ -1,16 +1,26 @@
 #include "store/history/history.h"
 
 #include "sql.h"
+#include "store/checksum.h"
 #include "store/codec/blocks.h"
 #include "store/codec/encoder.h"
 #include "store/record.h"
 #include "store/tables/reader.h"
 
 #define MEMBER(name, kind) ODP_MEMBER(odp_step, name, kind)
-static const odp_member members[] = {MEMBER(id, INT),          MEMBER(table_id, INT),      MEMBER(sync, INT),
-                                     MEMBER(kind, TEXT),       MEMBER(layout_before, INT), MEMBER(layout_after, INT),
-                                     MEMBER(first_block, INT), MEMBER(last_block, INT),    MEMBER(inserted, INT),
-                                     MEMBER(updated, INT),     MEMBER(deleted, INT),       {0}};
+static const odp_member members[] = {MEMBER(id, INT),
+                                     MEMBER(table_id, INT),
+                                     MEMBER(sync, INT),
+                                     MEMBER(kind, TEXT),
+                                     MEMBER(layout_before, INT),
+                                     MEMBER(layout_after, INT),
+                                     MEMBER(first_block, INT),
+                                     MEMBER(last_block, INT),
+                                     MEMBER(inserted, INT),
+                                     MEMBER(updated, INT),
+                                     MEMBER(deleted, INT),
+                                     MEMBER(previous, INT),
+                                     {0}};
 
 bool odp_step_is(const odp_step *step, const char *kind)
 {
@@ -27,18 +37,23 @@ static odp_status write_block(odp_recorder *recorder, const odp_batch *batch, od
 {
     sqlite3 *db = recorder->table->db;
     if (!recorder->insert)
-        ODP_TRY(odp_db_prepare(db, &recorder->insert, err, "INSERT INTO odp_history VALUES (NULL, :ops, :data)"));
+        ODP_TRY(
+            odp_db_prepare(db, &recorder->insert, err, "INSERT INTO odp_history VALUES (:id, :ops, :data, :checksum)"));
     if (!recorder->encoder) recorder->encoder = odp_encoder_new();
     if (!recorder->encoder) return odp_fail_memory(err);
     odp_encoded block = {.data = batch->encoded};
     if (block.data.kind != ODP_BLOB)
         ODP_TRY(odp_encode(recorder->encoder, &recorder->table->schema, batch, true, &block, err));
+    if (!recorder->step.first_block)
+        ODP_TRY(odp_db_int(db, &recorder->step.last_block, err, "SELECT max(id) FROM odp_history"));
+    odp_value id = odp_int(++recorder->step.last_block);
+    if (!recorder->step.first_block) recorder->step.first_block = id.integer;
+    odp_db_bind(recorder->insert, ":id", id);
+    odp_db_bind_int(recorder->insert, ":checksum",
+                    odp_checksum_place(&id, 0, &block.ops, odp_checksum_head(&block.data)));
     odp_db_bind(recorder->insert, ":ops", block.ops);
     odp_db_bind(recorder->insert, ":data", block.data);
-    ODP_TRY(odp_db_run(recorder->insert, err));
-    recorder->step.last_block = sqlite3_last_insert_rowid(db);
-    if (!recorder->step.first_block) recorder->step.first_block = recorder->step.last_block;
-    return ODP_OK;
+    return odp_db_run(recorder->insert, err);
 }
 
 static odp_status flush(odp_recorder *recorder, odp_error *err)
@@ -123,14 +138,21 @@ odp_status odp_history_next_step(const odp_table *table, int64_t after, odp_step
     if (rc == ODP_OK && found) rc = settle_kind(step, err);
     sqlite3_finalize(find);
     odp_arena_free(&arena);
+    /* A step that does not come later shows a damaged tree, which would be walked for ever. */
+    if (rc == ODP_OK && (found ? step->previous > after || step->id <= after : table->last_step > after))
+        return odp_fail_damaged(err, "the history is damaged: a step is missing");
     return rc;
 }
 
 odp_status odp_history_step_at(const odp_table *table, int64_t sync, int64_t *id, odp_error *err)
 {
-    return odp_db_int(table->db, id, err,
-                      "SELECT id FROM \"%w\".odp_steps WHERE table_id = %lld AND sync <= %lld ORDER BY id DESC",
-                      table->database, (long long)table->id, (long long)sync);
+    odp_step next;
+    ODP_TRY(odp_checksum_select(
+        table->db, "id", id, err,
+        "SELECT * FROM \"%w\".odp_steps WHERE table_id = %lld AND sync <= %lld ORDER BY id DESC LIMIT 1",
+        table->database, (long long)table->id, (long long)sync));
+    /* The step that is meant may have been passed over for its damage. */
+    return odp_history_next_step(table, *id, &next, err);
 }
 
 odp_status odp_history_rows(const odp_table *table, const odp_step *step, const odp_schema *schema, odp_stream **stream,
@@ -139,9 +161,11 @@ odp_status odp_history_rows(const odp_table *table, const odp_step *step, const 
     sqlite3_stmt *find;
     *stream = NULL;
     /* By counting, so that a block that is missing shows as damage and not as fewer changes. */
-    ODP_TRY(odp_db_prepare(table->db, &find, err,
-                           "SELECT n, data, ops FROM (SELECT max(?1 + 1, %lld) AS n) LEFT JOIN \"%w\".odp_history ON "
-                           "id = n WHERE n <= %lld",
-                           (long long)step->first_block, table->database, (long long)step->last_block));
+    ODP_TRY(
+        odp_db_prepare(table->db, &find, err,
+                       "SELECT n, data, ops, 0%s FROM (SELECT max(?1 + 1, %lld) AS n) LEFT JOIN \"%w\".odp_history ON "
+                       "id = n WHERE n <= %lld",
+                       odp_blocks_checksum_column(table->has_checksums), (long long)step->first_block, table->database,
+                       (long long)step->last_block));
     return odp_blocks_open(schema, find, NULL, stream, err);
 }

@@ -20,6 +20,7 @@ typedef struct odp_step {
     int64_t layout_after;
     int64_t first_block;
     int64_t last_block;
+    int64_t previous; /* the table's step before it; 0 if none is kept, and in format 1 */
     int64_t inserted, updated, deleted;
 } odp_step;
 

@@ -4,7 +4,7 @@
 #include "core/key.h"
 #include "store/history/sync_ref.h"
 #include "store/sort/sorter.h"
-#include "store/tables/storage.h"
+#include "store/tables/reader.h"
 
 typedef struct past {
     odp_stream stream;
@@ -58,7 +58,7 @@ static odp_status gather_steps(past *self, const odp_table *table, int64_t after
 {
     for (odp_step step = {.id = after};;) {
         ODP_TRY(odp_history_next_step(table, step.id, &step, err));
-        if (!step.id) return odp_storage_of(table)->read(table, &self->schema, &self->base, err);
+        if (!step.id) return odp_reader_open_as(table, &self->schema, &self->base, err);
         if (odp_step_is(&step, ODP_STEP_ARCHIVE) || odp_step_is(&step, ODP_STEP_CLEAR))
             return odp_history_rows(table, &step, &self->schema, &self->base, err);
         ODP_TRY(gather_step(self, table, &step, err));

@@ -3,6 +3,7 @@
 #include "core/nearest.h"
 #include "core/os/clock.h"
 #include "core/units.h"
+#include "store/checksum.h"
 #include "store/mirror.h"
 #include "store/names.h"
 
@@ -49,6 +50,27 @@ static odp_status not_understood(sqlite3 *db, const char *database, const char *
     return ODP_USAGE;
 }
 
+odp_status odp_sync_ref_check(sqlite3 *db, const char *database, int64_t sync, odp_error *err)
+{
+    int64_t found;
+    ODP_TRY(odp_checksum_select(db, "sync", &found, err, "SELECT * FROM \"%w\".odp_syncs WHERE sync = %lld", database,
+                                (long long)sync));
+    return found ? ODP_OK : odp_fail_damaged(err, "the history is damaged: sync %lld is missing", (long long)sync);
+}
+
+static odp_status find_by_time(sqlite3 *db, const char *database, int64_t ms, int64_t *sync, odp_error *err)
+{
+    int64_t next;
+    ODP_TRY(odp_checksum_select(db, "sync", sync, err,
+                                "SELECT * FROM \"%w\".odp_syncs WHERE CAST(strftime('%%s', time) AS INTEGER) * 1000 <= "
+                                "%lld ORDER BY sync DESC LIMIT 1",
+                                database, (long long)ms));
+    /* The sync that is meant may have been passed over for its damage. */
+    ODP_TRY(odp_db_int(db, &next, err, "SELECT min(sync) FROM \"%w\".odp_steps WHERE sync > %lld", database,
+                       (long long)*sync));
+    return next ? odp_sync_ref_check(db, database, next, err) : ODP_OK;
+}
+
 odp_status odp_sync_ref_resolve(sqlite3 *db, const char *database, const char *when, odp_day_edge edge, int64_t *sync,
                                 odp_error *err)
 {
@@ -57,24 +79,21 @@ odp_status odp_sync_ref_resolve(sqlite3 *db, const char *database, const char *w
     ODP_TRY(odp_mirror_last_sync(db, database, &last, err));
     *sync = last;
     if (odp_sync_ref_means_newest(when)) return ODP_OK;
-    if (parse_datetime(when, edge, &ms))
-        return odp_db_int(
-            db, sync, err,
-            "SELECT max(sync) FROM \"%w\".odp_syncs WHERE CAST(strftime('%%s', time) AS INTEGER) * 1000 <= %lld",
-            database, (long long)ms);
+    if (parse_datetime(when, edge, &ms)) return find_by_time(db, database, ms, sync, err);
     if (odp_count_parse(when, sync)) {
         if (*sync <= last) return ODP_OK;
         return odp_fail_hint(err, ODP_USAGE, "the table odp_syncs lists them",
                              "there is no sync %s: the newest is %lld", when, (long long)last);
     }
-    ODP_TRY(odp_db_int(db, sync, err, "SELECT sync FROM \"%w\".odp_labels WHERE label = %Q", database, when));
+    ODP_TRY(
+        odp_checksum_select(db, "sync", sync, err, "SELECT * FROM \"%w\".odp_labels WHERE label = %Q", database, when));
     return *sync ? ODP_OK : not_understood(db, database, when, err);
 }
 
 odp_status odp_sync_ref_require_kept(sqlite3 *db, const char *database, int64_t sync, odp_error *err)
 {
     int64_t oldest;
-    ODP_TRY(odp_db_int(db, &oldest, err, "SELECT pruned_before FROM \"%w\".odp_mirror", database));
+    ODP_TRY(odp_checksum_select(db, "pruned_before", &oldest, err, "SELECT * FROM \"%w\".odp_mirror", database));
     if (sync >= oldest) return ODP_OK;
     odp_error_set(err, ODP_ERROR, "that part of the history has been pruned");
     return odp_hint(err, "the oldest state that is kept is that of sync %lld", (long long)oldest);
@@ -97,5 +116,5 @@ odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_erro
 {
     ODP_TRY(odp_mirror_last_sync(db, "main", sync, err));
     if (!*sync) return odp_fail(err, ODP_ERROR, "there is no sync to label yet");
-    return odp_db_exec(db, err, "INSERT INTO odp_labels VALUES (%Q, %lld)", label, (long long)*sync);
+    return odp_db_exec(db, err, "INSERT INTO odp_labels (label, sync) VALUES (%Q, %lld)", label, (long long)*sync);
 }

@@ -19,3 +19,6 @@ odp_status odp_sync_ref_require_kept(sqlite3 *db, const char *database, int64_t 
 odp_status odp_label_check(sqlite3 *db, const char *label, odp_error *err);
 /* Names the newest sync, within the caller's transaction. */
 odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_error *err);
+
+/* Fails as damage unless the sync has a sound row in odp_syncs. */
+odp_status odp_sync_ref_check(sqlite3 *db, const char *database, int64_t sync, odp_error *err);

@@ -1,5 +1,7 @@
 #include "store/scan/cache.h"
 
+#include "store/damage.h"
+
 enum { BUDGET_BYTES = 96 << 20 };
 
 static size_t entry_bytes(const odp_cache *cache)
@@ -57,7 +59,7 @@ static odp_status reach(odp_cache *cache, int64_t id, odp_block_bytes *bytes, od
         code = sqlite3_blob_reopen(cache->blob, id);
     }
     if (code != SQLITE_OK) {
-        odp_status rc = code == SQLITE_ERROR ? odp_fail(err, ODP_CORRUPT, "a stored block is missing")
+        odp_status rc = code == SQLITE_ERROR ? odp_fail_damaged(err, "a stored block is missing")
                                              : odp_db_fail(table->db, code, err);
         odp_cache_rest(cache);
         return rc;
@@ -86,8 +88,16 @@ static odp_status read_head(odp_cache *cache, int64_t id, odp_cached **out, odp_
     return rc;
 }
 
-odp_status odp_cache_pin(odp_cache *cache, int64_t id, int row_count, bool kept, odp_cached **out, odp_error *err)
+odp_status odp_cache_check_ranges(odp_cache *cache, odp_error *err)
 {
+    if (!cache->has_checked_ranges) ODP_TRY(odp_shadows_check_ranges(cache->table, err));
+    cache->has_checked_ranges = true;
+    return ODP_OK;
+}
+
+odp_status odp_cache_pin(odp_cache *cache, odp_block_place place, bool kept, odp_cached **out, odp_error *err)
+{
+    int64_t id = place.id;
     odp_cached *block = *bucket_of(cache, id);
     *out = NULL;
     while (block && block->id != id) block = block->same_bucket;
@@ -101,9 +111,10 @@ odp_status odp_cache_pin(odp_cache *cache, int64_t id, int row_count, bool kept,
     }
     if (block->is_listed) make_newest(cache, block);
     block->pins++;
-    if (block->block.row_count != row_count) {
+    if (block->block.row_count != place.row_count ||
+        (cache->table->has_checksums && block->block.checksum != place.checksum)) {
         odp_cache_release(cache, block);
-        return odp_fail(err, ODP_CORRUPT, "a stored block does not have the rows that its index says");
+        return odp_fail_damaged(err, "a stored block is damaged, or belongs elsewhere");
     }
     *out = block;
     return ODP_OK;
@@ -159,5 +170,6 @@ void odp_cache_clear(odp_cache *cache)
     while (cache->oldest) retire(cache, cache->oldest);
     destroy(cache->spare);
     cache->spare = NULL;
+    cache->has_checked_ranges = false;
     odp_cache_rest(cache);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/codec/block.h"
-#include "store/tables/table.h"
+#include "store/tables/shadows.h"
 
 typedef struct odp_cached odp_cached;
 struct odp_cached {
@@ -26,10 +26,14 @@ typedef struct odp_cache {
     size_t bytes;
     sqlite3_blob *blob;
     int64_t blob_id;
+    bool has_checked_ranges;
 } odp_cache;
 
+/* Due before a scan relies on what the ranges leave out. It reads them once for each state of the file. */
+odp_status odp_cache_check_ranges(odp_cache *cache, odp_error *err);
+
 /* The block stays until it is released. One that is not to be `kept` goes then, so that a long scan evicts nothing. */
-odp_status odp_cache_pin(odp_cache *cache, int64_t id, int row_count, bool kept, odp_cached **block, odp_error *err);
+odp_status odp_cache_pin(odp_cache *cache, odp_block_place place, bool kept, odp_cached **block, odp_error *err);
 void odp_cache_release(odp_cache *cache, odp_cached *block); /* accepts NULL */
 
 /* Both set block->columns[column]; the first may leave it without codes. */

@@ -16,7 +16,7 @@ static odp_status pin(odp_cursor *cursor, odp_error *err)
 {
     if (cursor->block) return ODP_OK;
     bool is_kept = cursor->scans > 1 || cursor->follows_index || cursor->blocks_in_scan <= BLOCKS_OF_A_LOOKUP;
-    return odp_cache_pin(&cursor->scanned->cache, cursor->block_id, cursor->block_rows, is_kept, &cursor->block, err);
+    return odp_cache_pin(&cursor->scanned->cache, cursor->place, is_kept, &cursor->block, err);
 }
 
 static void leave_block(odp_cursor *cursor)
@@ -50,7 +50,7 @@ static odp_status find_in_span(odp_cursor *cursor, odp_error *err)
 {
     const odp_keyspan *span = &cursor->span;
     int first = 0;
-    int end = cursor->block_rows;
+    int end = cursor->place.row_count;
     for (int place = 0; first < end && place < span->prefix_count + (span->lower || span->upper); place++) {
         int key = table_of(cursor)->schema.keys[place];
         ODP_TRY(odp_cursor_column(cursor, key, err));
@@ -65,7 +65,11 @@ static odp_status find_in_span(odp_cursor *cursor, odp_error *err)
     }
     for (int row = first; row < end; row++) cursor->found[row - first] = (uint16_t)row;
     cursor->found_count = end - first;
-    return ODP_OK;
+    /* The block itself shows that no other has rows of the span, so a lookup need not read all ranges. */
+    bool is_whole = (first > 0 && end < cursor->place.row_count) ||
+                    (first < end && span->prefix_count == table_of(cursor)->schema.key_count);
+    cursor->span_is_done |= is_whole;
+    return is_whole ? ODP_OK : odp_cache_check_ranges(&cursor->scanned->cache, err);
 }
 
 static odp_status apply_term(odp_cursor *cursor, const odp_term *term, odp_error *err)
@@ -118,7 +122,7 @@ static odp_status enter_span(odp_cursor *cursor, odp_error *err)
     if (!*ranges)
         ODP_TRY(odp_db_prepare(table->db, ranges, err,
                                "WITH ranges AS NOT MATERIALIZED (SELECT * FROM \"%w\".\"%w_ranges\") "
-                               "SELECT block, rows, last_key FROM ranges WHERE last_key >= ?1 %s",
+                               "SELECT * FROM ranges WHERE last_key >= ?1 %s",
                                table->database, table->name, endings[cursor->is_backwards]));
     sqlite3_reset(*ranges);
     ODP_TRY(odp_keyspan_encode(&cursor->span, &table->schema, err));
@@ -145,15 +149,12 @@ static odp_status next_in_span(odp_cursor *cursor, bool *has_block, odp_error *e
         }
         ODP_TRY(odp_db_step(ranges, has_block, err));
         cursor->span_is_done = !*has_block;
+        if (!*has_block) ODP_TRY(odp_cache_check_ranges(&cursor->scanned->cache, err));
     }
-    cursor->block_id = sqlite3_column_int64(ranges, 0);
-    cursor->block_rows = sqlite3_column_int(ranges, 1);
-    if (cursor->block_rows < 1 || cursor->block_rows > ODP_BATCH_ROWS)
-        return odp_fail(err, ODP_CORRUPT, "the index of the stored blocks is damaged");
-    const void *last_key = sqlite3_column_blob(ranges, 2);
-    size_t size = last_key ? (size_t)sqlite3_column_bytes(ranges, 2) : 0;
-    cursor->span_is_done =
-        !cursor->is_backwards && odp_bytes_compare(last_key, size, span->past.data, span->past.size) >= 0;
+    odp_value last_key;
+    ODP_TRY(odp_shadows_read_range(table_of(cursor), ranges, &cursor->place, &last_key, err));
+    cursor->span_is_done = !cursor->is_backwards &&
+                           odp_bytes_compare(last_key.bytes, last_key.size, span->past.data, span->past.size) >= 0;
     cursor->blocks_in_scan++;
     if (cursor->index) cursor->index->blocks_scanned++;
     return find_in_span(cursor, err);
@@ -164,8 +165,7 @@ static bool next_in_index(odp_cursor *cursor)
     const odp_joinindex *index = cursor->index;
     if (!cursor->link) return false;
     uint32_t place = (cursor->link - 1) / ODP_BATCH_ROWS;
-    cursor->block_id = index->blocks[place].id;
-    cursor->block_rows = index->blocks[place].row_count;
+    cursor->place = index->blocks[place];
     for (; cursor->link && (cursor->link - 1) / ODP_BATCH_ROWS == place; cursor->link = index->next[cursor->link])
         cursor->found[cursor->found_count++] = (cursor->link - 1) % ODP_BATCH_ROWS;
     return true;

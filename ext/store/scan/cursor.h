@@ -18,8 +18,7 @@ typedef struct odp_cursor {
     odp_terms terms;
 
     /* The current block, and those of its rows that were found. There are none after the last block. */
-    int64_t block_id;
-    int block_rows;
+    odp_block_place place;
     odp_cached *block; /* NULL until a column is needed */
     int found_count;
     uint16_t found[ODP_BATCH_ROWS];

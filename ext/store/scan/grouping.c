@@ -77,7 +77,7 @@ static odp_status try_column(odp_grouping *grouping, int column, odp_error *err)
                 values[window->places[at]] = odp_int(odp_rowid_of(block->place.id, window->rows[at]));
         } else if (block->found_count) {
             odp_cached *cached;
-            ODP_TRY(odp_cache_pin(cache, block->place.id, block->place.row_count, false, &cached, err));
+            ODP_TRY(odp_cache_pin(cache, block->place, false, &cached, err));
             odp_status rc = odp_cache_column(cache, cached, column, err);
             if (rc == ODP_OK)
                 scatter(cached->columns[column], window->rows + first, window->places + first, block->found_count,

@@ -43,7 +43,7 @@ static odp_status list_blocks(odp_joinindex *index, const odp_table *table, odp_
     sqlite3_stmt *list;
     bool has_row;
     odp_status rc;
-    ODP_TRY(odp_db_prepare(table->db, &list, err, "SELECT block, rows FROM \"%w\".\"%w_ranges\" ORDER BY last_key",
+    ODP_TRY(odp_db_prepare(table->db, &list, err, "SELECT * FROM \"%w\".\"%w_ranges\" ORDER BY last_key",
                            table->database, table->name));
     index->block_count = 0;
     while ((rc = odp_db_step(list, &has_row, err)) == ODP_OK && has_row) {
@@ -52,8 +52,9 @@ static odp_status list_blocks(odp_joinindex *index, const odp_table *table, odp_
             rc = odp_fail_memory(err);
             break;
         }
-        index->blocks[index->block_count++] =
-            (odp_block_place){sqlite3_column_int64(list, 0), sqlite3_column_int(list, 1)};
+        odp_value last_key;
+        rc = odp_shadows_read_range(table, list, &index->blocks[index->block_count++], &last_key, err);
+        if (rc != ODP_OK) break;
     }
     sqlite3_finalize(list);
     return rc;
@@ -77,6 +78,7 @@ static odp_status hash_rows(const odp_joinindex *index, odp_cache *cache, odp_ca
 /* From the last row to the first, so that each chain is in key order. */
 odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_equality_hasher *hasher, odp_error *err)
 {
+    ODP_TRY(odp_cache_check_ranges(cache, err));
     ODP_TRY(list_blocks(index, cache->table, err));
     odp_free(index->next);
     odp_free(index->chains);
@@ -88,7 +90,7 @@ odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_equal
         odp_cached *block;
         uint64_t hashes[ODP_BATCH_ROWS] = {0};
         if (!make_room_for_a_block(index)) return odp_fail_memory(err);
-        ODP_TRY(odp_cache_pin(cache, index->blocks[place].id, index->blocks[place].row_count, true, &block, err));
+        ODP_TRY(odp_cache_pin(cache, index->blocks[place], true, &block, err));
         odp_status rc = hash_rows(index, cache, block, hasher, hashes, err);
         odp_cache_release(cache, block);
         if (rc != ODP_OK) return rc;

@@ -6,11 +6,6 @@
 #include "store/scan/cache.h"
 #include "store/scan/terms.h"
 
-typedef struct odp_block_place {
-    int64_t id;
-    int row_count;
-} odp_block_place;
-
 typedef struct odp_chain {
     uint32_t hash;
     uint32_t first; /* a link */

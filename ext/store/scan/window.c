@@ -95,8 +95,7 @@ static odp_status take_block(odp_window *window, int64_t *to_skip, odp_error *er
         window->places[end++] = (uint32_t)group;
     }
     if (end > window->row_count)
-        window->blocks[window->block_count++] =
-            (window_block){{cursor->block_id, cursor->block_rows}, (int)(end - window->row_count)};
+        window->blocks[window->block_count++] = (window_block){cursor->place, (int)(end - window->row_count)};
     window->row_count = end;
     return ODP_OK;
 }

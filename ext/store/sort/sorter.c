@@ -1,6 +1,7 @@
 #include "store/sort/sorter.h"
 
 #include "sql.h"
+#include "store/checksum.h"
 #include "store/codec/blocks.h"
 #include "store/codec/encoder.h"
 #include "store/sort/encode_thread.h"
@@ -106,14 +107,21 @@ int64_t odp_sorter_spilled_bytes(const odp_sorter *sorter)
 static odp_status write_run(odp_sorter *sorter, odp_stream *rows, odp_error *err)
 {
     sqlite3_stmt *insert;
-    ODP_TRY(odp_db_prepare(sorter->db, &insert, err, "INSERT INTO odp_stage VALUES (NULL, %lld, %lld, :ops, :data)",
-                           sorter->owner, (long long)sorter->run));
+    odp_value id = odp_int(0);
+    ODP_TRY(odp_db_int(sorter->db, &id.integer, err, "SELECT max(id) FROM odp_stage"));
+    ODP_TRY(odp_db_prepare(sorter->db, &insert, err,
+                           "INSERT INTO odp_stage VALUES (:id, %lld, %lld, :ops, :data, :checksum)", sorter->owner,
+                           (long long)sorter->run));
     odp_status rc;
     const odp_batch *batch;
     while ((rc = rows->next(rows, &batch, err)) == ODP_OK && batch) {
         odp_encoded block;
         rc = odp_encode(sorter->encoder, rows->schema, batch, sorter->run == 1, &block, err);
         if (rc != ODP_OK) break;
+        id.integer++;
+        odp_db_bind(insert, ":id", id);
+        odp_db_bind_int(insert, ":checksum",
+                        odp_checksum_place(&id, sorter->run, &block.ops, odp_checksum_head(&block.data)));
         odp_db_bind(insert, ":ops", block.ops);
         odp_db_bind(insert, ":data", block.data);
         sorter->spilled_bytes += block.data.size;
@@ -183,10 +191,10 @@ static odp_status open_run(odp_sorter *sorter, int64_t run, odp_stream **stream,
 {
     sqlite3_stmt *find;
     sqlite3_stmt *consume;
-    ODP_TRY(
-        odp_db_prepare(sorter->db, &find, err,
-                       "SELECT id, data, ops FROM odp_stage WHERE owner = %lld AND run = %lld AND id > ?1 ORDER BY id",
-                       sorter->owner, (long long)run));
+    ODP_TRY(odp_db_prepare(sorter->db, &find, err,
+                           "SELECT id, data, ops, run, checksum FROM odp_stage "
+                           "WHERE owner = %lld AND run = %lld AND id > ?1 ORDER BY id",
+                           sorter->owner, (long long)run));
     odp_status rc = odp_db_prepare(sorter->db, &consume, err, "DELETE FROM odp_stage WHERE id = ?1");
     if (rc == ODP_OK) return odp_blocks_open(sorter->from_buffer.schema, find, consume, stream, err);
     sqlite3_finalize(find);

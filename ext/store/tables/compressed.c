@@ -1,6 +1,7 @@
 /* compressed.c - rows in blocks that are clustered by key. NAME_ranges finds a block by its last key, and NAME_blocks
  * holds it. A change rewrites the one block that it falls in, so its cost does not depend on the size of the table. */
 #include "core/key.h"
+#include "store/checksum.h"
 #include "store/codec/block.h"
 #include "store/codec/blocks.h"
 #include "store/codec/encoder.h"
@@ -40,9 +41,9 @@ static odp_status compressed_read(const odp_table *table, const odp_schema *sche
     *stream = NULL;
     ODP_TRY(odp_db_prepare(
         table->db, &find, err,
-        "SELECT last_key, data, NULL FROM \"%w\".\"%w_ranges\" LEFT JOIN \"%w\".\"%w_blocks\" ON id = block "
+        "SELECT last_key, data, NULL, rows%s FROM \"%w\".\"%w_ranges\" LEFT JOIN \"%w\".\"%w_blocks\" ON id = block "
         "WHERE last_key > ?1 ORDER BY last_key",
-        table->database, table->name, table->database, table->name));
+        odp_blocks_checksum_column(table->has_checksums), table->database, table->name, table->database, table->name));
     return odp_blocks_open(schema, find, NULL, stream, err);
 }
 
@@ -57,7 +58,8 @@ static odp_status compressed_edit(const odp_table *table, odp_editor **editor, o
     self->held = odp_batch_new(table->schema.count);
     self->filling = odp_batch_new(table->schema.count);
     if (!self->encoder || !self->block || !self->held || !self->filling) return odp_fail_memory(err);
-#define SELECT_BLOCK "SELECT block, last_key, data FROM \"%w_ranges\" LEFT JOIN \"%w_blocks\" ON id = block "
+#define SELECT_BLOCK \
+    "SELECT last_key, data, NULL, rows, checksum, block FROM \"%w_ranges\" LEFT JOIN \"%w_blocks\" ON id = block "
     const struct {
         sqlite3_stmt **statement;
         const char *sql;
@@ -66,7 +68,7 @@ static odp_status compressed_edit(const odp_table *table, odp_editor **editor, o
         {&self->find_last, SELECT_BLOCK "ORDER BY last_key DESC"},
         {&self->find_next, "SELECT block FROM \"%w_ranges\" WHERE last_key > :key ORDER BY last_key"},
         {&self->insert_block, "INSERT INTO \"%w_blocks\" VALUES (NULL, :data)"},
-        {&self->insert_range, "INSERT INTO \"%w_ranges\" VALUES (:key, last_insert_rowid(), :rows)"},
+        {&self->insert_range, "INSERT INTO \"%w_ranges\" VALUES (:key, last_insert_rowid(), :rows, :checksum)"},
         {&self->delete_block, "DELETE FROM \"%w_blocks\" WHERE id = :id"},
         {&self->delete_range, "DELETE FROM \"%w_ranges\" WHERE last_key = :key"},
     };
@@ -96,6 +98,9 @@ static odp_status write_block(odp_editor *self, const odp_batch *batch, odp_erro
     ODP_TRY(encode_key(self, (odp_row){batch, batch->row_count - 1}, err));
     bind_key(self->insert_range, &self->key);
     odp_db_bind_int(self->insert_range, ":rows", batch->row_count);
+    odp_value key = odp_bytes(ODP_BLOB, self->key.data, self->key.size);
+    odp_db_bind_int(self->insert_range, ":checksum",
+                    odp_checksum_place(&key, batch->row_count, NULL, odp_checksum_head(&block.data)));
     return odp_db_run(self->insert_range, err);
 }
 
@@ -169,9 +174,10 @@ static odp_status take_block(odp_editor *self, sqlite3_stmt *found, odp_error *e
 {
     odp_value key;
     odp_value data;
-    self->block_id = sqlite3_column_int64(found, 0);
-    ODP_TRY(odp_db_column(found, 1, &key, err));
-    ODP_TRY(odp_db_column(found, 2, &data, err));
+    odp_value ops;
+    self->block_id = sqlite3_column_int64(found, 5);
+    ODP_TRY(odp_db_column(found, 0, &key, err));
+    ODP_TRY(odp_blocks_check_place(found, &data, &ops, err));
     ODP_TRY(odp_block_decode(&data, NULL, self->schema, self->block, err));
     self->block_key.size = 0;
     odp_key_encode(self->schema, (odp_row){self->block, self->block->row_count - 1}, &self->block_key);

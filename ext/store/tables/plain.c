@@ -166,7 +166,8 @@ static odp_status open_fetcher(const odp_table *table, const odp_schema *schema,
 static odp_status plain_read(const odp_table *table, const odp_schema *schema, odp_stream **stream, odp_error *err)
 {
     fetcher *opened = NULL;
-    odp_status rc = open_fetcher(table, schema, false, &opened, err);
+    odp_status rc = odp_raw_check(table, err);
+    if (rc == ODP_OK) rc = open_fetcher(table, schema, false, &opened, err);
     *stream = (odp_stream *)opened;
     return rc;
 }

@@ -1,11 +1,69 @@
 #include "store/tables/raw.h"
 
 #include "core/key.h"
+#include "store/damage.h"
 
 odp_status odp_raw_count(const odp_table *table, int64_t *count, odp_error *err)
 {
     return odp_db_int(table->db, count, err, "SELECT count(*) FROM \"%w\".odp_raw WHERE table_name = %Q",
                       table->database, table->name);
+}
+
+static uint64_t hash_text(const odp_value cells[3])
+{
+    return odp_value_hash(odp_value_hash(odp_value_hash(0, &cells[0]), &cells[1]), &cells[2]);
+}
+
+/* Runs a statement that yields key, field and text. */
+static odp_status hash_texts(sqlite3_stmt *texts, uint64_t *checksum, odp_error *err)
+{
+    for (;;) {
+        bool found;
+        odp_value cells[3];
+        ODP_TRY(odp_db_step(texts, &found, err));
+        if (!found) return ODP_OK;
+        for (int i = 0; i < ODP_COUNT(cells); i++) ODP_TRY(odp_db_column(texts, i, &cells[i], err));
+        *checksum ^= hash_text(cells);
+    }
+}
+
+odp_status odp_raw_checksum(sqlite3 *db, const char *database, const char *table, int64_t *checksum, odp_error *err)
+{
+    sqlite3_stmt *texts;
+    uint64_t sum = 0;
+    ODP_TRY(odp_db_prepare(db, &texts, err, "SELECT key, field, text FROM \"%w\".odp_raw WHERE table_name = %Q",
+                           database, table));
+    odp_status rc = hash_texts(texts, &sum, err);
+    sqlite3_finalize(texts);
+    *checksum = (int64_t)sum;
+    return rc;
+}
+
+odp_status odp_raw_check(const odp_table *table, odp_error *err)
+{
+    int64_t found;
+    int64_t stored;
+    if (!table->has_checksums) return ODP_OK;
+    ODP_TRY(odp_raw_checksum(table->db, table->database, table->name, &found, err));
+    ODP_TRY(odp_table_read_number(table, "raw_checksum", &stored, err));
+    return found == stored ? ODP_OK : odp_fail_damaged(err, "the exact texts in odp_raw are damaged");
+}
+
+odp_status odp_raw_clear(const odp_table *table, odp_error *err)
+{
+    return odp_db_exec(
+        table->db, err,
+        "DELETE FROM odp_raw WHERE table_name = %Q; UPDATE odp_tables SET raw_checksum = 0 WHERE id = %lld",
+        table->name, (long long)table->id);
+}
+
+odp_status odp_raw_finish(odp_raw *raw, odp_error *err)
+{
+    int64_t stored;
+    if (!raw->written) return ODP_OK;
+    ODP_TRY(odp_table_read_number(raw->table, "raw_checksum", &stored, err));
+    return odp_db_exec(raw->table->db, err, "UPDATE odp_tables SET raw_checksum = %lld WHERE id = %lld",
+                       (long long)((uint64_t)stored ^ raw->written), (long long)raw->table->id);
 }
 
 /* Prepares the statement on first use, and binds the row's key. */
@@ -25,8 +83,11 @@ static odp_status keep(odp_raw *raw, odp_row row, int column, odp_error *err)
     const odp_schema *schema = &raw->table->schema;
     ODP_TRY(aim(raw, &raw->insert, "INSERT OR REPLACE INTO \"%w\".odp_raw VALUES (%Q, :key, :field, :text)", schema,
                 row, err));
-    odp_db_bind_text(raw->insert, ":field", schema->fields[column].name);
-    odp_db_bind(raw->insert, ":text", odp_value_raw(odp_row_cell(row, column)));
+    odp_value cells[] = {odp_text(odp_buf_text(&raw->key)), odp_text(schema->fields[column].name),
+                         odp_value_raw(odp_row_cell(row, column))};
+    odp_db_bind(raw->insert, ":field", cells[1]);
+    odp_db_bind(raw->insert, ":text", cells[2]);
+    raw->written ^= hash_text(cells);
     return odp_db_run(raw->insert, err);
 }
 
@@ -35,9 +96,10 @@ odp_status odp_raw_change(odp_raw *raw, odp_row before, odp_row after, odp_error
     const odp_schema *schema = &raw->table->schema;
     for (int column = 0; before.batch && column < schema->count; column++) {
         if (!odp_value_is_inexact(odp_row_cell(before, column))) continue;
-        ODP_TRY(aim(raw, &raw->delete, "DELETE FROM \"%w\".odp_raw WHERE table_name = %Q AND key = :key", schema,
-                    before, err));
-        ODP_TRY(odp_db_run(raw->delete, err));
+        ODP_TRY(aim(raw, &raw->delete,
+                    "DELETE FROM \"%w\".odp_raw WHERE table_name = %Q AND key = :key RETURNING key, field, text",
+                    schema, before, err));
+        ODP_TRY(hash_texts(raw->delete, &raw->written, err));
         break;
     }
     for (int column = 0; after.batch && column < schema->count; column++)

@@ -6,3 +6,5 @@
 
 /* Borrows the table. Rows whose keys the stream has passed may be changed while it is open. */
 odp_status odp_reader_open(const odp_table *table, odp_stream **stream, odp_error *err);
+/* The same with the fields that the table had before some were added. Borrows `schema`. */
+odp_status odp_reader_open_as(const odp_table *table, const odp_schema *schema, odp_stream **stream, odp_error *err);

@@ -43,9 +43,8 @@ static odp_status rebuild(odp_table *table, const odp_schema *schema, const char
     if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
     if (rc == ODP_OK) rc = odp_sorter_open(table->db, -table->id, schema, &sorter, err);
     if (rc == ODP_OK && keeps_rows) rc = set_rows_aside(table, schema, sorter, err);
-    if (rc == ODP_OK)
-        rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"; DELETE FROM odp_raw WHERE table_name = %Q", table->name,
-                         table->name);
+    if (rc == ODP_OK) rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"", table->name);
+    if (rc == ODP_OK) rc = odp_raw_clear(table, err);
     table->storage = storage;
     table->rows = 0;
     if (rc == ODP_OK)

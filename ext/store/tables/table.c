@@ -3,6 +3,7 @@
 #include "core/layout.h"
 #include "core/nearest.h"
 #include "sql.h"
+#include "store/checksum.h"
 #include "store/record.h"
 
 #define MEMBER(name, kind) ODP_MEMBER(odp_table, name, kind)
@@ -35,10 +36,17 @@ static const odp_member members[] = {MEMBER(id, INT),
                                      MEMBER(seen_token, TEXT_OR_NULL),
                                      MEMBER(may_repeat, INT),
                                      MEMBER(negates, INT),
+                                     MEMBER(last_step, INT),
                                      {0}};
 
 odp_status odp_table_names(sqlite3 *db, const char *database, odp_names *names, odp_error *err)
 {
+    int64_t is_lost;
+    ODP_TRY(odp_db_int(db, &is_lost, err,
+                       "SELECT 1 FROM \"%w\".odp_layouts WHERE table_id NOT IN (SELECT +id FROM \"%w\".odp_tables)",
+                       database, database));
+    if (is_lost)
+        return odp_fail_damaged(err, "the mirror's own tables are damaged: a table is missing from odp_tables");
     return odp_names_select(db, names, err, "SELECT name FROM \"%w\".odp_tables ORDER BY id", database);
 }
 
@@ -46,9 +54,10 @@ odp_status odp_table_fail_unknown(sqlite3 *db, const char *database, const char 
 {
     odp_names names = {0};
     odp_nearest nearest = {.typed = name};
-    if (odp_table_names(db, database, &names, err) == ODP_OK)
-        for (int i = 0; i < names.count; i++) odp_nearest_offer(&nearest, names.items[i]);
+    odp_status rc = odp_table_names(db, database, &names, err);
+    for (int i = 0; i < names.count; i++) odp_nearest_offer(&nearest, names.items[i]);
     odp_names_free(&names);
+    if (rc == ODP_CORRUPT) return rc;
     odp_error_set(err, ODP_USAGE, "the mirror has no table %s", name);
     odp_set_remedy(err, ODP_REMEDY_LIST_TABLES);
     odp_nearest_hint(&nearest, NULL, err);
@@ -57,12 +66,14 @@ odp_status odp_table_fail_unknown(sqlite3 *db, const char *database, const char 
 
 odp_status odp_table_read_layout(const odp_table *table, int64_t layout, odp_schema *schema, odp_error *err)
 {
+    enum { FIELDS = 2 };
     sqlite3_stmt *find;
     bool found;
-    ODP_TRY(odp_db_prepare(table->db, &find, err, "SELECT fields FROM \"%w\".odp_layouts WHERE id = %lld",
-                           table->database, (long long)layout));
+    ODP_TRY(odp_db_prepare(table->db, &find, err, "SELECT * FROM \"%w\".odp_layouts WHERE id = %lld", table->database,
+                           (long long)layout));
     odp_status rc = odp_db_step(find, &found, err);
-    if (rc == ODP_OK) rc = odp_layout_read(found ? (const char *)sqlite3_column_text(find, 0) : NULL, schema, err);
+    if (rc == ODP_OK && found) rc = odp_checksum_check_row(find, err);
+    if (rc == ODP_OK) rc = odp_layout_read(found ? (const char *)sqlite3_column_text(find, FIELDS) : NULL, schema, err);
     sqlite3_finalize(find);
     if (rc == ODP_OK && schema->key_count == 0)
         return odp_fail(err, ODP_CORRUPT, "the stored list of fields has no key");
@@ -83,6 +94,7 @@ odp_status odp_table_load(sqlite3 *db, const char *database, const char *name, o
     if (rc == ODP_OK)
         rc = found ? odp_record_read(find, members, loaded, &loaded->arena, err)
                    : odp_table_fail_unknown(db, database, name, err);
+    loaded->has_checksums = odp_names_find_column(find, "checksum") >= 0;
     if (rc == ODP_OK) rc = odp_table_read_layout(loaded, loaded->layout, &loaded->schema, err);
     sqlite3_finalize(find);
     if (rc == ODP_OK)
@@ -118,11 +130,36 @@ odp_status odp_table_require_rows(const odp_table *table, odp_error *err)
                            table->name);
 }
 
+odp_status odp_table_read_number(const odp_table *table, const char *column, int64_t *number, odp_error *err)
+{
+    return odp_checksum_select(table->db, column, number, err, "SELECT * FROM \"%w\".odp_tables WHERE id = %lld",
+                               table->database, (long long)table->id);
+}
+
+odp_status odp_table_check_count(int64_t found, int64_t counted, odp_error *err)
+{
+    if (found == counted) return ODP_OK;
+    return odp_fail_damaged(err, "the table is damaged: there are %lld rows, but odp_tables says %lld",
+                            (long long)found, (long long)counted);
+}
+
+int64_t odp_table_bytes(const odp_table *table)
+{
+    int64_t bytes;
+    odp_error ignored;
+    odp_status rc = odp_db_int(table->db, &bytes, &ignored,
+                               "SELECT sum(pgsize) FROM dbstat(%Q, TRUE) "
+                               "WHERE name IN (%Q, 'odp_key_%q', '%q_blocks', '%q_ranges')",
+                               table->database, table->name, table->name, table->name, table->name);
+    return rc == ODP_OK ? bytes : -1;
+}
+
 odp_status odp_table_save(odp_table *table, odp_error *err)
 {
     if (table->arena.failed) return odp_fail_memory(err); /* or a text that was lost would be saved as NULL */
     ODP_TRY(odp_record_run(table->db, odp_sql_table_save, members, table, err));
     table->id = sqlite3_last_insert_rowid(table->db);
+    table->has_checksums = true;
     return ODP_OK;
 }
 
@@ -159,8 +196,8 @@ static odp_status add_layout(odp_table *table, odp_error *err)
     if (rc == ODP_OK && !table->first_sync)
         rc = odp_db_exec(table->db, err, "DELETE FROM odp_layouts WHERE table_id = %lld", (long long)table->id);
     if (rc == ODP_OK)
-        rc = odp_db_exec(table->db, err, "INSERT INTO odp_layouts VALUES (NULL, %lld, %Q)", (long long)table->id,
-                         odp_buf_text(&text));
+        rc = odp_db_exec(table->db, err, "INSERT INTO odp_layouts (table_id, fields) VALUES (%lld, %Q)",
+                         (long long)table->id, odp_buf_text(&text));
     odp_buf_free(&text);
     table->layout = sqlite3_last_insert_rowid(table->db);
     return rc;

@@ -47,6 +47,8 @@ typedef struct odp_table {
     const char *seen_token;
     int64_t may_repeat;
     int64_t negates;
+    int64_t last_step;  /* when it was loaded; the store keeps the column itself */
+    bool has_checksums; /* false in format 1 */
     odp_schema schema;
     odp_arena arena; /* for the texts, also those that are set later */
 } odp_table;
@@ -63,6 +65,12 @@ bool odp_table_is_plain(const odp_table *table);
 odp_status odp_table_require_rows(const odp_table *table, odp_error *err);
 /* Fills a zeroed schema with the fields that the table has or once had. */
 odp_status odp_table_read_layout(const odp_table *table, int64_t layout, odp_schema *schema, odp_error *err);
+/* An integer column of the table's row as it is now; 0 if the format lacks it. */
+odp_status odp_table_read_number(const odp_table *table, const char *column, int64_t *number, odp_error *err);
+/* Fails as damage unless as many rows were found as odp_tables has counted. */
+odp_status odp_table_check_count(int64_t found, int64_t counted, odp_error *err);
+/* The bytes that its rows and its key take in the file, or -1 if this SQLite cannot tell. */
+int64_t odp_table_bytes(const odp_table *table);
 
 /* These need a write transaction. */
 odp_status odp_table_save(odp_table *table, odp_error *err);

@@ -28,6 +28,7 @@ odp_status odp_writer_append(odp_writer *writer, const odp_batch *batch, odp_err
 odp_status odp_writer_close(odp_writer *writer, odp_status rc, odp_error *err)
 {
     if (rc == ODP_OK) rc = writer->storage->finish(writer->editor, err);
+    if (rc == ODP_OK) rc = odp_raw_finish(&writer->raw, err);
     writer->storage->close(writer->editor);
     odp_raw_close(&writer->raw);
     return rc;
