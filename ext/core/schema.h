@@ -76,6 +76,7 @@ typedef struct odp_field {
     bool upper_case;       /* display-format UpperCase */
     bool in_utc;           /* a timestamp whose offsets are applied; rows from format 1 kept the local time */
     bool hidden;           /* sap:visible="false"; not stored */
+    bool generated;        /* SAP's key for a row of one reply, which says nothing about the row; not stored */
     bool measure;          /* annotated as one; in a sum table, summed */
     bool added_after_load; /* appeared in SAP after the load, so older rows hold NULL */
     bool dropped;          /* gone from SAP; the column keeps its data */

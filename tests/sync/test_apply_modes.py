@@ -149,6 +149,7 @@ def test_sum_names_the_measures_where_sap_marks_none(sim, tool):
     (["--apply", "sum", "--key", "NET"], "both summed and part of the key"),
     (["--apply", "sum", "--filter", "NET>5"], "is summed"),
     (["--key", "ODQ_CHANGEMODE"], "--apply append"),
+    (["--apply", "sum", "--fields", "REGION"], "none of the chosen fields"),
     (["--fields", " , "], "is empty"),
 ])
 @one_storage

@@ -64,3 +64,16 @@ def test_a_new_key_in_sap_is_noticed_beside_an_own_key(sim, tool):
     assert "--reload" in tool("sync", exit=5).stderr
     tool("sync", "--reload")
     assert tool.rows() == sim.rows("T")
+
+
+@pytest.mark.parametrize("process, options", [("cdc", ["--key", "DOC"]), ("additive", ["--apply", "sum"]),
+                                              ("additive", ["--apply", "append"]), ("none", ["--apply", "append"])])
+def test_a_generated_key_says_nothing_about_its_row(sim, tool, process, options):
+    source = sim.create("T", "DOC String(1) key, NET Decimal(9,2) measure", [("a", "1.00"), ("b", "2.00")],
+                        process=process, key_form="generated")
+    tool.load(source, *options)
+    sim.sql("DELETE FROM T WHERE DOC = 'a'; UPDATE T SET NET = '5.00'")
+    tool("sync")
+    assert tool.sql("SELECT DOC, sum(NET) FROM t GROUP BY 1 HAVING sum(NET)") == [("b", 5)]
+    assert "sum" not in options or len(tool.rows()) == 2
+    tool("verify")

@@ -224,6 +224,7 @@ static odp_status settle_key(const odp_metadata *metadata, const odp_entity_set 
     ODP_TRY(mark_key(key, schema, err));
     *form = is_generated(set, key) ? ODP_KEY_GENERATED : is_identity(set, schema) ? ODP_KEY_TRUE : ODP_KEY_EVERY_FIELD;
     for (odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        field->generated = *form == ODP_KEY_GENERATED && field->key;
         if (*form != ODP_KEY_TRUE) field->key = 0;
         field->type = odp_field_default_type(field);
         field->in_utc = field->type == ODP_TYPE_TIMESTAMP;

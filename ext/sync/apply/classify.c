@@ -90,7 +90,7 @@ bool odp_has_keys_only(const odp_plan *plan, odp_row row)
     const odp_contract *contract = &plan->contract;
     for (int column = 0; column < contract->schema.count; column++) {
         const odp_field *field = &contract->schema.fields[column];
-        if (field->role == ODP_ROLE_DATA && column != plan->record_mode_column &&
+        if (field->role == ODP_ROLE_DATA && column != plan->record_mode_column && !field->generated &&
             !odp_value_is_initial(odp_row_cell(row, column)) &&
             (!odp_contract_identifies(contract, field) || is_added_unit(contract, field)))
             return false;

@@ -25,7 +25,8 @@ static void hash_rows(renumberer *self, const odp_batch *batch)
     for (int column = 0; column < schema->count; column++) {
         const odp_column *cells = &batch->columns[column];
         const odp_field *field = &schema->fields[column];
-        if (field->role != ODP_ROLE_DATA || field->dropped || self->application->is_new[column]) continue;
+        if (field->role != ODP_ROLE_DATA || field->dropped || field->generated || self->application->is_new[column])
+            continue;
         for (int i = 0; i < cells->value_count; i++)
             of_value[i] = odp_value_hash(odp_hash_word((uint64_t)column + 1, cells->values[i].kind), &cells->values[i]);
         for (int row = 0; row < batch->row_count; row++)

@@ -92,7 +92,8 @@ static bool is_other_row(const odp_plan *plan, odp_row held, odp_row record)
 static bool is_unknown(const odp_plan *plan, odp_row held, int column)
 {
     const odp_field *field = &plan->contract.schema.fields[column];
-    return field->dropped || (field->added_after_load && odp_row_cell(held, column)->kind == ODP_NULL);
+    return field->dropped || field->generated ||
+           (field->added_after_load && odp_row_cell(held, column)->kind == ODP_NULL);
 }
 
 static bool differs_in(const odp_plan *plan, odp_row held, odp_row record, int column)

@@ -102,8 +102,10 @@ static odp_status mark_filtered(chooser *self, odp_texts expressions, bool filte
 static odp_status mark_named(chooser *self, const char *record_mode, odp_error *err)
 {
     odp_texts named = self->settings->fields;
-    for (int i = 0; i < self->all.count; i++)
-        self->is_chosen[i] = (self->is_chosen[i] || !named.count) && !is_unsummed_amount(self, i);
+    for (int i = 0; i < self->all.count; i++) {
+        bool is_no_use = is_unsummed_amount(self, i) || (self->apply == ODP_SUM && self->all.fields[i].generated);
+        self->is_chosen[i] = (self->is_chosen[i] || !named.count) && !is_no_use;
+    }
     for (int i = 0; i < named.count; i++) {
         int at;
         ODP_TRY(find(self, named.items[i], NULL, &at, err));
@@ -144,7 +146,8 @@ static odp_status mark_key(chooser *self, odp_error *err)
                                                                            : "its declared key is every column");
     for (int i = 0; i < self->all.count; i++) {
         odp_field *field = &self->all.fields[i];
-        bool is_dimension = !field->measure && !self->source->schema.fields[i].measure && i != self->record_mode;
+        bool is_dimension =
+            !field->measure && !self->source->schema.fields[i].measure && i != self->record_mode && !field->generated;
         field->key = self->is_chosen[i] && field->role == ODP_ROLE_DATA && is_dimension ? i + 1 : 0;
     }
     return ODP_OK;
@@ -154,17 +157,21 @@ static odp_status mark_key(chooser *self, odp_error *err)
 static odp_status finish_key(chooser *self, odp_error *err)
 {
     bool has_key = self->apply == ODP_APPEND;
+    bool has_measure = self->apply != ODP_SUM || self->settings->sum.count;
     for (int i = 0; i < self->all.count; i++) {
         odp_field *field = &self->all.fields[i];
         self->is_chosen[i] |= field->key > 0;
         has_key |= field->key > 0;
         if (self->apply != ODP_SUM || !field->measure || !self->is_chosen[i]) continue;
+        has_measure = true;
         if (field->key)
             return odp_fail_hint(err, ODP_USAGE, "take it out of one of the two",
                                  "%s is both summed and part of the key", field->name);
         int unit = odp_schema_find(&self->all, field->unit);
         if (unit >= 0 && !self->all.fields[unit].key) self->all.fields[unit].key = self->all.count + unit;
     }
+    if (!has_measure)
+        return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_NAME_MEASURES, "none of the chosen fields is a measure");
     if (has_key) return ODP_OK;
     return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_MORE_DIMENSIONS, "no field is left to sum by");
 }

@@ -28,7 +28,7 @@ static odp_status scan(odp_replay *self, odp_stream *records, bool *are_images, 
 
 static bool is_in_every_record(const odp_field *field)
 {
-    return field->role == ODP_ROLE_DATA && !field->dropped && !field->added_after_load;
+    return field->role == ODP_ROLE_DATA && !field->dropped && !field->added_after_load && !field->generated;
 }
 
 static bool take_true_key(const odp_source *source, odp_schema *schema)

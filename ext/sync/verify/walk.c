@@ -131,7 +131,7 @@ static bool differs_in(walker *self, const odp_row *rows, int column)
     const odp_field *field = &self->schema->fields[column];
     const odp_value *stored = odp_row_cell(rows[ODP_IN_MIRROR], column);
     const odp_value *sent = odp_row_cell(rows[ODP_IN_SAP], column);
-    if (odp_value_equal(stored, sent)) return false;
+    if (odp_value_equal(stored, sent) || field->generated) return false;
     bool is_one_row = self->walk->totals_are_rows && self->folds[ODP_IN_SAP].taken == 1 && !field->dropped &&
                       column != self->walk->plan->record_mode_column && !is_empty_group(self, rows[ODP_IN_SAP]);
     if (!is_compared(self, field) && !is_one_row) return false;
