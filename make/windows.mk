@@ -12,7 +12,7 @@ WIN_CPPFLAGS := -std=c11 -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1 -DCURL
 	-DODP_VERSION='"$(VERSION)"' -Iext -Imirror -I$(BUILD)/gen -isystem $(WIN_LIBRARIES)/include
 WIN_COMPILE = $(MINGW)-gcc $(WIN_CPPFLAGS) $(WARNINGS) -MMD -MP $(WIN_CFLAGS)
 WIN_LINK = $(MINGW)-gcc -static -s -Wl,--no-insert-timestamp -L$(WIN_LIBRARIES)/lib
-WIN_EXT_LIBS := -lcurl -ljansson -llz4 -lexpat -lsodium -lz -lws2_32 -lcrypt32 -lbcrypt -lnormaliz -lwinhttp
+WIN_EXT_LIBS := -lcurl -ljansson -llz4 -lexpat -lsodium -lutf8proc -lz -lws2_32 -lcrypt32 -lbcrypt -lnormaliz -lwinhttp
 
 WIN_SOURCES := $(filter-out ext/core/os/posix_%,$(EXT_SOURCES)) $(wildcard ext/core/os/windows_*.c) $(BUILD)/gen/sql.c
 WIN_EXT_OBJECTS := $(WIN_SOURCES:%.c=$(WIN_BUILD)/loadable/%.o)
@@ -47,7 +47,7 @@ $(WIN_BUILD)/odp.dll: $(WIN_EXT_OBJECTS)
 
 # The stack is as large as on Linux.
 $(WIN_BUILD)/odp-mirror.exe: $(WIN_TOOL_OBJECTS) $(WIN_BUILD)/manifest.o
-	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lxlsxwriter -lutf8proc -lsqlite3 $(WIN_EXT_LIBS)
+	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lxlsxwriter -lsqlite3 $(WIN_EXT_LIBS)
 
 $(WIN_BUILD)/manifest.o: make/windows.manifest
 	@mkdir -p $(@D)

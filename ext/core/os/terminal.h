@@ -1,7 +1,6 @@
 /* terminal.h - what the tool needs to know of the console. The extension never calls this. */
 #pragma once
 
-#include <stdint.h>
 #include <stdio.h>
 
 /* Makes the process treat text as UTF-8. Call it first. */
@@ -10,5 +9,3 @@ void odp_terminal_prepare(void);
 char **odp_terminal_arguments(char **given);
 /* The width of the terminal behind `stream`, or 0 if it is none. */
 int odp_terminal_columns(FILE *stream);
-/* How many columns a Unicode character takes: 0, 1 or 2. */
-int odp_terminal_character_columns(uint32_t character);

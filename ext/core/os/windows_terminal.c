@@ -63,19 +63,3 @@ int odp_terminal_columns(FILE *stream)
     if (!GetConsoleScreenBufferInfo(handle_of(stream), &screen)) return 0;
     return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
-
-/* Windows has no wcwidth. The ranges are the large wide blocks of Unicode: East Asian scripts and emoji. */
-int odp_terminal_character_columns(uint32_t character)
-{
-    static const uint32_t wide[][2] = {{0x1100, 0x115F},   {0x2E80, 0x303E},   {0x3041, 0xA4CF},   {0xAC00, 0xD7A3},
-                                       {0xF900, 0xFAFF},   {0xFE30, 0xFE6F},   {0xFF01, 0xFF60},   {0xFFE0, 0xFFE6},
-                                       {0x1F300, 0x1F64F}, {0x1F680, 0x1F6FF}, {0x1F900, 0x1FAFF}, {0x20000, 0x3FFFD}};
-    enum { FIRST_MARK = 0x300, ZERO_WIDTH_SPACE = 0x200B, RIGHT_TO_LEFT_MARK = 0x200F };
-    if (character >= ZERO_WIDTH_SPACE && character <= RIGHT_TO_LEFT_MARK) return 0;
-    WORD type = 0;
-    if (character >= FIRST_MARK && character <= 0xFFFF) GetStringTypeW(CT_CTYPE3, &(wchar_t){character}, 1, &type);
-    if (type & C3_NONSPACING) return 0;
-    for (int i = 0; i < ODP_COUNT(wide); i++)
-        if (character >= wide[i][0] && character <= wide[i][1]) return 2;
-    return 1;
-}

@@ -1,6 +1,7 @@
 #include "sql/live/sources.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #include "odata/metadata/catalog.h"
 
@@ -27,32 +28,15 @@ typedef struct finder {
     int lookups;
 } finder;
 
-/* Latin, Greek and Cyrillic. A shift of 1 means that capital and small letters alternate. */
-static int small_letter(int letter)
-{
-    static const struct {
-        int first, last, shift;
-    } capitals[] = {{0xC0, 0xD6, 32},  {0xD8, 0xDE, 32},   {0x100, 0x137, 1},  {0x139, 0x148, 1}, {0x14A, 0x177, 1},
-                    {0x179, 0x17E, 1}, {0x391, 0x3AB, 32}, {0x400, 0x40F, 80}, {0x410, 0x42F, 32}};
-    for (int i = 0; i < ODP_COUNT(capitals); i++) {
-        if (letter < capitals[i].first || letter > capitals[i].last) continue;
-        return capitals[i].shift == 1 && (letter - capitals[i].first) % 2 ? letter : letter + capitals[i].shift;
-    }
-    return letter;
-}
-
 /* In small letters, and with a blank at the end. The C library's folding would depend on the host's locale. */
 static void add_folded(const char *text, odp_buf *out)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if ((at[0] & 0xE0) == 0xC0 && (at[1] & 0xC0) == 0x80) {
-            int letter = small_letter(((at[0] & 0x1F) << 6) | (at[1] & 0x3F));
-            odp_buf_byte(out, 0xC0 | (letter >> 6));
-            odp_buf_byte(out, 0x80 | (letter & 0x3F));
-            at++;
-        } else {
-            odp_buf_byte(out, *at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
-        }
+    for (const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text; *at;) {
+        utf8proc_int32_t letter;
+        utf8proc_uint8_t folded[4] = {*at};
+        utf8proc_ssize_t size = utf8proc_iterate(at, -1, &letter);
+        odp_buf_add(out, folded, size > 0 ? (size_t)utf8proc_encode_char(utf8proc_tolower(letter), folded) : 1);
+        at += size > 0 ? size : 1;
     }
     odp_buf_byte(out, ' ');
 }
