@@ -2,7 +2,7 @@
  * whose members are named as in settings.def. */
 #pragma once
 
-#include "sync/contract/texts.h"
+#include "core/texts.h"
 
 typedef enum odp_apply { ODP_UPSERT, ODP_SUM, ODP_APPEND } odp_apply;
 /* Each ends with NULL, and starts with the default. */

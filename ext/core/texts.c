@@ -1,4 +1,4 @@
-#include "sync/contract/texts.h"
+#include "core/texts.h"
 
 #include <string.h>
 
