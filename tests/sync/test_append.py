@@ -67,3 +67,11 @@ def test_reading_a_source_again_records_only_what_has_come_and_gone(sim, tool):
     sim.sql("ALTER TABLE T ADD COLUMN CITY VARCHAR(9); UPDATE T SET IBAN = 'new' WHERE rowid = 2000")
     assert "1 inserted, 0 updated, 1 deleted" in tool("sync").stdout
     assert tool.sql("SELECT NAME, IBAN, CITY FROM t ORDER BY 1, 2") == sim.rows("T")
+
+
+def test_differences_after_the_rows_of_an_upsert_table_are_verified_as_totals(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS, process="additive_counted"))
+    tool("set", "t", "--apply", "append")
+    sim.sql("UPDATE T SET NET = '501.00' WHERE ID = 1")
+    tool("sync")
+    assert "added up" in tool("verify").stdout

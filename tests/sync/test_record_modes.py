@@ -22,8 +22,7 @@ def test_a_name_alone_removes_no_loaded_row(sim, tool, process):
 
 
 @pytest.mark.parametrize("change", ["UPDATE T SET UPDMOD = 'D'", "UPDATE T SET UPDMOD = 'X', NET = '9.00'",
-                                    "UPDATE T SET UPDMOD = 'R'; UPDATE T SET UPDMOD = 'D'",
-                                    "INSERT INTO T VALUES (2, 'R', '1.00')"])
+                                    "UPDATE T SET UPDMOD = 'R'; UPDATE T SET UPDMOD = 'D'"])
 def test_a_mark_that_reverses_nothing_stops_until_the_field_is_disowned(sim, tool, change):
     tool.load(sim.create("T", ITEM, [(1, "", "1.00")]))
     sim.sql(change)
@@ -82,3 +81,35 @@ def test_a_new_image_equals_the_row_in_a_snapshot(sim, tool, apply):
     sim.sql("INSERT INTO T VALUES (2, '', '2.00')")
     tool("sync")
     tool("verify")
+
+
+@pytest.mark.parametrize("key", [[], ["--key", "ALL"]], ids=" ".join)
+@pytest.mark.parametrize("mark, change", [
+    ("N", "UPDATE T SET NET = '9.00'"), ("X", "UPDATE T SET NET = '9.00'"), ("R", "DELETE FROM T WHERE ID = 1"),
+    ("", "UPDATE T SET UPDMOD = 'X' WHERE ID = 1"),
+    ("", "INSERT INTO T VALUES (3, 'R', '3.00', 'a'); DELETE FROM T WHERE ID = 3")])
+def test_a_name_alone_lets_no_whole_row_into_a_sum(sim, tool, key, mark, change):
+    source = sim.create("T", ITEM + " measure, ALL String(1)", [(1, mark, "1.00", "a"), (2, "", "2.00", "a")])
+    tool.load(source, "--apply", "sum", *key)
+    sim.sql(change)
+    tool("sync", exit=5)
+    assert tool.sql("SELECT sum(NET) FROM t") == [(3,)]
+
+
+@pytest.mark.parametrize("marks, key", [("both", ["--key", "ALL"]), ("both", []), ("field_only", [])])
+def test_reversals_that_prove_themselves_pass_in_a_sum(sim, tool, marks, key):
+    sim.switch(record_mode=marks)
+    source = sim.create("T", "ID Int32 key, ROCANCEL String(1), NET Decimal(9,2) measure, ALL String(1)",
+                        [(1, "", "1.00", "a"), (2, "", "2.00", "a")], process="abr")
+    tool.load(source, "--apply", "sum", *key)
+    for change in "DELETE FROM T WHERE ID = 1", "UPDATE T SET NET = '7.00'":
+        sim.sql(change)
+        tool("sync")
+        assert tool.sql("SELECT sum(NET) FROM t") == sim.rows("SELECT sum(NET) FROM T")
+
+
+def test_a_marked_row_that_is_created_is_kept(sim, tool):
+    tool.load(sim.create("T", ITEM, [(1, "", "1.00")]), "--load-filter", "NET>0")
+    sim.sql("INSERT INTO T VALUES (2, 'D', '1.00')")
+    tool("sync")
+    same(sim, tool)

@@ -12,7 +12,8 @@ static odp_value presence(bool is_in_table)
 static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op, odp_error *err)
 {
     const odp_plan *plan = classifier->plan;
-    odp_marks marks = odp_marks_of(plan, row);
+    bool is_marked_alone;
+    odp_marks marks = odp_marks_trusted(classifier, odp_marks_of(plan, row), &is_marked_alone);
     uint8_t image = odp_marks_image(marks);
     bool keys_only = marks.change_mode == 'D' && odp_has_keys_only(plan, row);
     *op = odp_passes_filters(classifier, row, keys_only) ? ODP_OP_PUT : ODP_OP_SKIP;
@@ -55,7 +56,7 @@ static odp_status follow(odp_key_map *touched, odp_columns key, odp_row row, boo
 /* A field that only has a record mode's name may be data, and a second delete does no harm. */
 static bool leaves_a_row(const odp_plan *plan, odp_marks marks)
 {
-    if (!plan->is_record_mode_named && marks.record_mode != 'X') marks.record_mode = ' ';
+    if (!plan->is_record_mode_named) marks.record_mode = ' ';
     return odp_marks_image(marks) == ODP_OP_PUT;
 }
 

@@ -20,6 +20,14 @@ odp_status odp_stop_at(const odp_plan *plan, odp_row row, odp_remedy remedy, con
     return ODP_DECISION;
 }
 
+odp_status odp_stop_at_mark(const odp_plan *plan, odp_row row, odp_error *err)
+{
+    char what[400];
+    sqlite3_snprintf(sizeof what, what, "removes its row if %s is a record mode, and only its name says that it is",
+                     plan->contract.record_mode);
+    return odp_stop_at(plan, row, ODP_REMEDY_SETTLE_RECORD_MODE, what, err);
+}
+
 void odp_doubt(odp_classifier *classifier, odp_row row, odp_remedy remedy, const char *what)
 {
     if (classifier->doubt.status == ODP_OK) odp_stop_at(classifier->plan, row, remedy, what, &classifier->doubt);
@@ -40,6 +48,20 @@ odp_marks odp_marks_in(odp_row row, int mode_column, int counter_column, int rec
                        counter.kind == ODP_INT ? counter.integer : 0};
     if (counter.kind == ODP_BAD) marks.change_mode = '?';
     return marks;
+}
+
+odp_marks odp_marks_trusted(odp_classifier *classifier, odp_marks marks, bool *is_alone)
+{
+    odp_marks pair = {marks.change_mode, ' ', marks.count};
+    *is_alone = false;
+    if (marks.record_mode == ' ' || classifier->plan->is_record_mode_named) return marks;
+    bool differs = odp_marks_image(pair) == ODP_OP_PUT && odp_marks_image(marks) != ODP_OP_PUT;
+    bool is_new_row = !classifier->is_delta || marks.change_mode == 'C';
+    classifier->tally.marked += (differs || marks.record_mode == 'A') && is_new_row;
+    *is_alone = differs && !is_new_row;
+    bool may_be_data = classifier->plan->contract.marks_may_be_data || classifier->tally.marked;
+    bool is_evidence = marks.record_mode == 'A' || (marks.change_mode == 'D' && marks.record_mode == 'R');
+    return is_evidence && !may_be_data ? marks : pair;
 }
 
 odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err)
@@ -73,7 +95,7 @@ bool odp_marks_are_image(odp_marks marks)
 
 bool odp_marks_replace(odp_marks marks)
 {
-    return marks.change_mode != 'C' && marks.count == 1 && marks.record_mode == ' ' &&
+    return marks.change_mode != 'C' && marks.count == 1 && marks.record_mode != 'A' &&
            odp_marks_image(marks) == ODP_OP_PUT;
 }
 

@@ -15,7 +15,7 @@ enum {
 typedef struct odp_tally {
     int64_t kept;
     int64_t by_filter, by_load_filter, by_record_mode; /* rows of a load or a snapshot that were left out */
-    int64_t marked; /* rows that were kept, although a field with a record mode's name marks them */
+    int64_t marked; /* loaded or created rows that a field with a record mode's name marks */
 } odp_tally;
 
 /* Start with the first members set and the rest zeroed. */
@@ -27,9 +27,10 @@ typedef struct odp_classifier {
     int64_t rows_before;   /* arrival numbers go on from here */
 
     odp_tally tally;
-    bool saw_before_image; /* so the source negates what it takes back */
-    odp_error doubt;       /* the first record that is right only if it does; its status is ODP_OK if there is none */
-    odp_key_map touched;   /* as the apply mode needs it */
+    bool saw_before_image;    /* so the source negates what it takes back */
+    bool will_prove_negation; /* or else applying the records will fail */
+    odp_error doubt;     /* the first record that is right only if it does; its status is ODP_OK if there is none */
+    odp_key_map touched; /* as the apply mode needs it */
     odp_buf text;
 } odp_classifier;
 
@@ -52,6 +53,10 @@ static inline odp_marks odp_marks_of(const odp_plan *plan, odp_row row)
     return odp_marks_in(row, plan->mode_column, plan->counter_column, plan->record_mode_column);
 }
 
+/* The marks that count as evidence. A record mode that was only found by its name may be ordinary data, so it is
+ * blanked, unless it marks a difference, or a delete as a reversal, and has never marked a new row. *is_alone is set if
+ * it alone would make the record a removal. */
+odp_marks odp_marks_trusted(odp_classifier *classifier, odp_marks marks, bool *is_alone);
 /* Stops at marks that SAP does not document. */
 odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err);
 /* ODP_OP_DELETE, ODP_OP_BEFORE or ODP_OP_PUT, by all three marks. */
@@ -66,7 +71,9 @@ bool odp_passes_filters(odp_classifier *classifier, odp_row row, bool keys_only)
 bool odp_has_keys_only(const odp_plan *plan, odp_row row);
 /* Fails with ODP_DECISION: "the record for KEY `what`". */
 odp_status odp_stop_at(const odp_plan *plan, odp_row row, odp_remedy remedy, const char *what, odp_error *err);
-/* The same, once the delta is whole, unless the source is known by then to negate what it takes back. */
+/* The same for a record that only a record mode's name makes a removal. */
+odp_status odp_stop_at_mark(const odp_plan *plan, odp_row row, odp_error *err);
+/* As odp_stop_at, once the delta is whole, unless the source is known by then to negate what it takes back. */
 void odp_doubt(odp_classifier *classifier, odp_row row, odp_remedy remedy, const char *what);
 /* Numbers the rows that are not skipped, from `before` + 1. */
 odp_status odp_number_arrivals(const odp_plan *plan, odp_batch *batch, int64_t before, odp_error *err);

@@ -16,6 +16,16 @@ static bool totals_are_rows(const odp_plan *plan)
     return plan->key_holds_sap_key && plan->contract.load_filter_end == plan->contract.filter_count;
 }
 
+/* Only a record mode's name says that the record takes a row back. Bringing that row's total to zero proves it. */
+static odp_status classify_marked(odp_classifier *classifier, odp_row row, uint8_t *op)
+{
+    bool can_prove = totals_are_rows(classifier->plan);
+    *op = !odp_passes_filters(classifier, row, false) ? ODP_OP_SKIP : can_prove ? ODP_OP_DELETE : ODP_OP_BEFORE;
+    classifier->will_prove_negation |= *op == ODP_OP_DELETE && has_amounts(classifier->plan, row);
+    if (classifier->doubt.status == ODP_OK) odp_stop_at_mark(classifier->plan, row, &classifier->doubt);
+    return ODP_OK;
+}
+
 /* A record that takes back adds its measures like any other, but describes the row as it was: ODP_OP_BEFORE.
  * ODP_OP_DELETE is one that still has to prove that it is negated. */
 static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op, odp_error *err)
@@ -23,6 +33,9 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     const odp_plan *plan = classifier->plan;
     odp_marks marks = odp_marks_of(plan, row);
     ODP_TRY(odp_marks_check(classifier, row, marks, err));
+    bool is_marked_alone;
+    marks = odp_marks_trusted(classifier, marks, &is_marked_alone);
+    if (is_marked_alone) return classify_marked(classifier, row, op);
     uint8_t image = classifier->is_delta ? odp_marks_image(marks) : ODP_OP_PUT;
     bool is_reversal = image == ODP_OP_BEFORE || (image == ODP_OP_DELETE && marks.record_mode == 'R');
     bool keys_only = image == ODP_OP_DELETE && odp_has_keys_only(plan, row);
@@ -74,7 +87,7 @@ static odp_status check_deleted(const odp_fold *fold, odp_error *err)
         if (!fold->plan->contract.schema.fields[fold->measures.items[i]].added_after_load &&
             !odp_decimal_is_zero(&fold->totals[i].sum))
             return odp_stop_at(fold->plan, fold->next, ODP_REMEDY_WHOLE_ROWS,
-                               "is a delete whose amounts do not bring the total to zero", err);
+                               "takes a row back, but its amounts do not bring the total to zero", err);
     return ODP_OK;
 }
 

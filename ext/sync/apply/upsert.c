@@ -4,23 +4,11 @@
 #include "sync/apply/mode.h"
 #include "sync/apply/sap_key.h"
 
-static bool is_removal_mark(char record_mode)
+static uint8_t classify_loaded(odp_classifier *classifier, odp_row row, uint8_t image)
 {
-    return record_mode == 'X' || record_mode == 'D' || record_mode == 'R';
-}
-
-/* A name alone removes no loaded row. */
-static uint8_t classify_loaded(odp_classifier *classifier, odp_row row, odp_marks marks)
-{
-    bool is_marked = is_removal_mark(marks.record_mode);
-    if (!classifier->plan->is_record_mode_named) marks.record_mode = ' ';
-    if (odp_marks_image(marks) != ODP_OP_PUT) {
-        classifier->tally.by_record_mode++;
-        return ODP_OP_DELETE;
-    }
-    if (!odp_passes_filters(classifier, row, false)) return ODP_OP_SKIP;
-    classifier->tally.marked += is_marked;
-    return ODP_OP_PUT;
+    if (image == ODP_OP_PUT) return odp_passes_filters(classifier, row, false) ? ODP_OP_PUT : ODP_OP_SKIP;
+    classifier->tally.by_record_mode++;
+    return ODP_OP_DELETE;
 }
 
 static odp_status check_is_image(const odp_plan *plan, odp_row row, odp_marks marks, odp_error *err)
@@ -59,23 +47,24 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     const odp_plan *plan = classifier->plan;
     odp_marks marks = odp_marks_of(plan, row);
     ODP_TRY(odp_marks_check(classifier, row, marks, err));
+    bool is_marked_alone;
+    *op = odp_marks_image(odp_marks_trusted(classifier, marks, &is_marked_alone));
     if (!classifier->is_delta) {
-        *op = classify_loaded(classifier, row, marks);
+        *op = classify_loaded(classifier, row, *op);
         return ODP_OK;
     }
-    *op = odp_marks_image(marks);
     classifier->saw_before_image |= marks.count < 0 && marks.change_mode != 'D';
     ODP_TRY(check_is_image(plan, row, marks, err));
     if (*op == ODP_OP_DELETE && lacks_our_key(plan, row))
         return odp_stop_at(plan, row, ODP_REMEDY_SAP_KEY,
                            "is a delete with only SAP's key, which does not say which row is meant", err);
     bool is_creation = marks.change_mode == 'C';
-    if (*op == ODP_OP_PUT && odp_passes_filters(classifier, row, false))
+    if (is_marked_alone)
+        *op = ODP_OP_MARKED;
+    else if (*op == ODP_OP_PUT && odp_passes_filters(classifier, row, false))
         *op = is_creation ? ODP_OP_INSERT : ODP_OP_PUT;
     else if (*op == ODP_OP_PUT)
         *op = is_creation ? ODP_OP_OUTSIDE : ODP_OP_BEFORE;
-    else if (!plan->is_record_mode_named && marks.change_mode != 'D' && marks.count >= 0)
-        *op = ODP_OP_MARKED;
     return plan->has_own_key && odp_sap_key_identifies(plan) ? note_key(classifier, row, err) : ODP_OK;
 }
 
@@ -136,12 +125,17 @@ static bool reverses(const odp_plan *plan, odp_row held, odp_row record)
     return false;
 }
 
+static bool is_inside_filters(const odp_plan *plan, odp_row record)
+{
+    return !odp_plan_failed_filter(plan, 0, plan->contract.filter_count, record, false);
+}
+
 /* Whether the table should hold the row that a record removes. */
 static bool should_be_held(const odp_fold *fold, odp_row record)
 {
     const odp_contract *contract = &fold->plan->contract;
     return !fold->facts.may_repeat && contract->load_filter_end == contract->filter_count &&
-           !odp_plan_failed_filter(fold->plan, 0, contract->filter_count, record, false);
+           is_inside_filters(fold->plan, record);
 }
 
 static bool has_amount_in_key(const odp_plan *plan)
@@ -160,7 +154,7 @@ static doubt judge(const odp_fold *fold, odp_row held, doubt earlier)
     case ODP_OP_OUTSIDE: return earlier || !held.batch ? earlier : judge_creation(fold, held, record);
     case ODP_OP_MARKED:
         if (held.batch) return reverses(fold->plan, held, record) ? earlier : MAY_BE_DATA;
-        return should_be_held(fold, record) ? MAY_BE_DATA : earlier;
+        return is_inside_filters(fold->plan, record) ? MAY_BE_DATA : earlier;
     case ODP_OP_PUT: return NO_DOUBT;
     default:
         return !held.batch && has_amount_in_key(fold->plan) && should_be_held(fold, record) ? MISSES_ITS_ROW : NO_DOUBT;
@@ -169,15 +163,11 @@ static doubt judge(const odp_fold *fold, odp_row held, doubt earlier)
 
 static odp_status stop(const odp_plan *plan, odp_row record, doubt found, odp_error *err)
 {
-    char what[400];
     switch (found) {
     case MAY_BE_DIFFERENCE:
         return odp_stop_at(plan, record, ODP_REMEDY_SUM_OR_UPSERT,
                            "creates a row that is already there, so it may hold differences and not totals", err);
-    case MAY_BE_DATA:
-        sqlite3_snprintf(sizeof what, what, "removes its row if %s is a record mode, and only its name says that it is",
-                         plan->contract.record_mode);
-        return odp_stop_at(plan, record, ODP_REMEDY_SETTLE_RECORD_MODE, what, err);
+    case MAY_BE_DATA: return odp_stop_at_mark(plan, record, err);
     case MISSES_ITS_ROW:
         return odp_stop_at(plan, record, ODP_REMEDY_KEY_WITHOUT_IT,
                            "removes a row that is not there: the key holds an amount, which reversals negate", err);

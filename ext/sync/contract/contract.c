@@ -77,6 +77,7 @@ static odp_status read_members(odp_contract *contract, const json_t *object, odp
                                                        : ODP_REPEATED;
     contract->record_mode = odp_arena_text(arena, json_string_value(json_object_get(object, "record_mode")));
     contract->lacks_marked_rows = json_is_true(json_object_get(object, "lacks_marked_rows"));
+    contract->marks_may_be_data = json_is_true(json_object_get(object, "marks_may_be_data"));
     ODP_TRY(odp_settings_from_json(json_object_get(object, "settings"), arena, &contract->settings, err));
     contract->apply = odp_settings_apply_mode(&contract->settings);
     return ODP_OK;
@@ -101,10 +102,11 @@ const char *odp_contract_write(const odp_contract *contract, odp_arena *arena)
     json_t *is_unique =
         contract->sap_key_is == ODP_UNCHECKED ? json_null() : json_boolean(contract->sap_key_is == ODP_UNIQUE);
     json_t *record_mode = contract->record_mode ? json_string(contract->record_mode) : json_null();
-    return odp_json_to_text(json_pack("{so so so so sb}", "settings",
+    return odp_json_to_text(json_pack("{so so so so sb sb}", "settings",
                                       odp_settings_to_json(&contract->settings, ODP_EFFECT_ROWS), "sap_key",
                                       odp_texts_to_json(contract->sap_key), "sap_key_is_unique", is_unique,
-                                      "record_mode", record_mode, "lacks_marked_rows", contract->lacks_marked_rows),
+                                      "record_mode", record_mode, "lacks_marked_rows", contract->lacks_marked_rows,
+                                      "marks_may_be_data", contract->marks_may_be_data),
                             arena);
 }
 

@@ -115,6 +115,7 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     contract->record_mode = odp_arena_text(&contract->arena, choose_record_mode(plan, kept));
     contract->sap_key_is = kept ? kept->sap_key_is : ODP_UNCHECKED;
     plan->is_record_mode_named = odp_named_record_mode(&contract->settings) != NULL;
+    contract->marks_may_be_data = kept && kept->marks_may_be_data;
     contract->lacks_marked_rows =
         contract->apply == ODP_UPSERT && (plan->is_record_mode_named || (kept && kept->lacks_marked_rows));
     if (contract->arena.failed) return odp_fail_memory(err);

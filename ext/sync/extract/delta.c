@@ -132,10 +132,12 @@ static odp_status commit(reader *self, odp_error *err)
     odp_table *table = job->table;
     odp_classifier *delta = &self->extraction.classifier;
     table->negates |= delta->saw_before_image;
+    job->plan->contract.marks_may_be_data |= delta->tally.marked > 0;
     /* Until a fresh delta has been read, records may be older than a field that SAP has just added. */
     table->filled |= job->comparison.adds_fields;
     odp_delta_facts facts = {table->may_repeat, table->negates || job->settings.differences, table->filled};
-    if (delta->doubt.status != ODP_OK && !facts.negates) return (*err = delta->doubt).status;
+    if (delta->doubt.status != ODP_OK && !facts.negates && !delta->will_prove_negation)
+        return (*err = delta->doubt).status;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
     odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_DELTA, .delta = delta, .facts = facts},
                                   delta->tally.kept ? self->extraction.sorter : NULL, err);

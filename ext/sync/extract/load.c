@@ -203,6 +203,10 @@ static odp_status read_page(loader *self, odp_error *err)
     checkpoint->next = extraction->is_complete ? NULL : odp_buf_text(&extraction->next);
     checkpoint->complete = extraction->is_complete;
     checkpoint->rows = extraction->classifier.tally.kept;
+    if (extraction->classifier.tally.marked && !self->job->plan->contract.marks_may_be_data) {
+        self->job->plan->contract.marks_may_be_data = true;
+        ODP_TRY(odp_checkpoint_take_contract(self->job, err));
+    }
     odp_error no_space;
     bool has_space = check_space(self, &no_space) == ODP_OK;
     /* Not before the first page is safe: its commit is what records our subscription. */
@@ -284,17 +288,19 @@ static void tell_of_lost_values(const loader *self)
                        contract->schema.fields[i].name);
 }
 
-static void tell(const loader *self, int64_t marked_rows)
+static void tell(const loader *self)
 {
     odp_job *job = self->job;
     if (job->comparison.changes.size)
         odp_notice(job->watcher, "the fields have changed: %s", odp_buf_text(&job->comparison.changes));
     tell_of_lost_values(self);
-    if (marked_rows)
-        odp_notice(job->watcher,
-                   "rows with X, D or R in %s were kept, as only its name says that it is a record mode; if it is one, "
-                   "name it in the table's settings",
-                   job->plan->contract.record_mode);
+    if (job->plan->contract.marks_may_be_data && job->plan->contract.apply == ODP_UPSERT &&
+        job->plan->contract.record_mode && !job->plan->is_record_mode_named)
+        odp_notice(
+            job->watcher,
+            "rows with A, D, R or X in %s were kept, as only its name says that it is a record mode; if it is one, "
+            "name it in the table's settings",
+            job->plan->contract.record_mode);
     if (job->outcome->has_old_rows)
         odp_notice(job->watcher, "the rows are those that SAP had when this read began; the next sync reads them anew");
 }
@@ -304,7 +310,6 @@ static odp_status store(loader *self, odp_error *err)
     odp_job *job = self->job;
     odp_table *table = self->table;
     const odp_checkpoint *checkpoint = self->checkpoint;
-    int64_t marked_rows = self->extraction.classifier.tally.marked;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
     odp_sorter_expect(self->extraction.sorter, checkpoint->rows);
     odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_LOAD, .is_snapshot = !checkpoint->token},
@@ -326,7 +331,7 @@ static odp_status store(loader *self, odp_error *err)
     job->checkpoint = (odp_checkpoint){0};
     job->outcome->has_loaded = true;
     job->outcome->has_old_rows = self->is_resumed && !table->token;
-    tell(self, marked_rows);
+    tell(self);
     return ODP_OK;
 }
 

@@ -12,6 +12,7 @@ static bool has_amounts(const odp_plan *plan, odp_row row)
 /* *only_creates is set if no record of SAP's changes or deletes a row. */
 static odp_status scan(odp_replay *self, odp_stream *records, bool *are_images, bool *only_creates, odp_error *err)
 {
+    bool is_converted = true; /* the rows that an upsert table had come first, with a count and no mode */
     *are_images = *only_creates = true;
     for (odp_row row = {0};;) {
         ODP_TRY(odp_stream_step(records, &row, err));
@@ -19,7 +20,8 @@ static odp_status scan(odp_replay *self, odp_stream *records, bool *are_images, 
         if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
         odp_marks marks = odp_marks_of(self->table_plan, row);
         /* Nothing marks where the load ends, but its rows are the ones that may have neither mode nor count. */
-        if (marks.change_mode == ' ' && marks.count == 0) continue;
+        is_converted &= marks.change_mode == ' ' && marks.count == 1;
+        if (is_converted || (marks.change_mode == ' ' && marks.count == 0)) continue;
         *are_images &= odp_marks_are_image(marks);
         *only_creates &= marks.change_mode == 'C' || !has_amounts(self->table_plan, row);
         self->has_removals |= odp_marks_image(marks) != ODP_OP_PUT;
