@@ -175,5 +175,7 @@ void ordinary_reply(request *call, source *from)
         envelope.count = switch_is(&call->settings, "inlinecount", "of_page") ? rows.row_count : total;
     reply_begin(call, 200, JSON_TYPE);
     call->rows = rows.row_count;
-    call->page = page_open(call, from, &rows, (page_span){.row_count = rows.row_count}, envelope);
+    call->page =
+        page_open(call, from, &rows, (page_span){.row_count = rows.row_count, .rows_before = asked.skip + asked.passed},
+                  envelope);
 }

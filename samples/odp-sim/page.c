@@ -26,7 +26,7 @@ struct page {
     long long row_number; /* of `row`, from 1 */
     char row_id[24];      /* the same, for a generated key */
     marks marks;          /* of `row` */
-    long long position, end_position;
+    long long position, end_position, rows_before;
     long long run_rows;
     permutation runs;
     bool in_stored_order, with_metadata, deletes_keys_only, deletes_as_tombstones, has_rows;
@@ -133,6 +133,7 @@ page *page_open(request *call, const source *from, const extraction *of, page_sp
         .marking = marking_from(settings, from),
         .position = span.first_row,
         .end_position = span.first_row + span.row_count,
+        .rows_before = span.rows_before,
         .run_rows = text_is(of->row_order, "scattered") ? 1 + of->row_count / SCATTERED_RUNS : 1,
         .in_stored_order = text_is(of->row_order, "stored"),
         .with_metadata = switch_is(settings, "row_metadata", "on"),
@@ -164,7 +165,7 @@ static bool seek_next_row(page *rows)
         sqlite3_bind_int64(rows->row, 1, wanted + 1);
     }
     rows->row_number = wanted + 1;
-    snprintf(rows->row_id, sizeof rows->row_id, "%lld", rows->row_number);
+    snprintf(rows->row_id, sizeof rows->row_id, "%lld", rows->rows_before + rows->row_number);
     return database_next(&rows->call->db, rows->row);
 }
 

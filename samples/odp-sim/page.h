@@ -8,6 +8,7 @@ typedef struct {
     long long number; /* from 0 */
     long long first_row;
     long long row_count;
+    long long rows_before; /* that are not in the extraction, and that a generated key counts */
     bool is_last;
 } page_span;
 

@@ -4,8 +4,10 @@
 #include <stdio.h>
 
 #include "core/key.h"
+#include "odata/http/fault.h"
 #include "odata/http/request.h"
 #include "odata/http/url.h"
+#include "odata/read/count.h"
 #include "odata/read/decoder.h"
 #include "odata/read/link.h"
 
@@ -14,7 +16,8 @@ struct odp_page {
     const char *set;
     odp_decoder *decoder;
     odp_transfer *transfer;
-    bool has_ended;
+    bool has_ended, wants_count;
+    odp_count_finder count;
     odp_page_end ending;
     odp_arena arena;
 };
@@ -37,6 +40,13 @@ static odp_status add_later_page(const odp_read *read, const char *next, odp_buf
     return rc;
 }
 
+static void add_number_option(const char *name, int64_t number, odp_buf *target)
+{
+    if (number <= 0) return;
+    odp_url_begin_option(target);
+    odp_buf_printf(target, "%s=%" PRId64, name, number);
+}
+
 static odp_status add_first_page(const odp_read *read, odp_buf *target, odp_error *err)
 {
     ODP_TRY(odp_url_add_path(read->root, read->set, target, err));
@@ -46,10 +56,10 @@ static odp_status add_first_page(const odp_read *read, odp_buf *target, odp_erro
     }
     odp_url_add_option("$select", read->select, target);
     odp_url_add_option("$filter", read->filter, target);
-    if (read->top > 0) {
-        odp_url_begin_option(target);
-        odp_buf_printf(target, "$top=%" PRId64, read->top);
-    }
+    odp_url_add_option("$orderby", read->order, target);
+    add_number_option("$skip", read->skip, target);
+    add_number_option("$top", read->top, target);
+    odp_url_add_option("$inlinecount", read->wants_count ? "allpages" : NULL, target);
     return ODP_OK;
 }
 
@@ -71,6 +81,13 @@ static odp_status send_request(odp_page *page, odp_client *client, const odp_rea
                            .fresh = !next && read->kind != ODP_READ_SNAPSHOT};
     if (rc == ODP_OK) rc = odp_client_send(client, &request, odp_decoder_input(page->decoder), &page->transfer, err);
     odp_buf_free(&target);
+    /* An ordinary service may answer an option that it lacks with 501, or any other status. */
+    odp_buf *body = odp_decoder_input(page->decoder);
+    bool has_paging_options =
+        read->order || read->wants_count || read->skip || (read->top && odp_read_is_ordinary(read));
+    if (rc == ODP_ERROR && err->cause == ODP_CAUSE_NONE && has_paging_options &&
+        odp_fault_is_odata(odp_buf_text(body), body->size))
+        err->cause = ODP_CAUSE_REJECTED;
     /* What SAP answers to a link that has expired is not documented. */
     if (rc == ODP_ERROR && next && (err->cause == ODP_CAUSE_NOT_FOUND || err->cause == ODP_CAUSE_REJECTED))
         err->cause = ODP_CAUSE_PAGE_GONE;
@@ -83,6 +100,15 @@ static bool confirms_tracking(const odp_transfer *transfer)
     for (int i = 0; (applied = odp_transfer_header(transfer, "Preference-Applied", i)); i++)
         if (sqlite3_strlike("%odata.track-changes%", applied, 0) == 0) return true;
     return false;
+}
+
+/* In the input from `start` on, which the decoder has not had yet. */
+static void find_count(odp_page *page, size_t start)
+{
+    const odp_buf *input = odp_decoder_input(page->decoder);
+    if (page->wants_count && input->size > start)
+        odp_count_finder_feed(&page->count, input->data + start, input->size - start);
+    page->ending.count = odp_count_finder_result(&page->count);
 }
 
 odp_status odp_page_open(odp_client *client, const odp_read *read, const char *next, odp_page **page, odp_error *err)
@@ -99,6 +125,8 @@ odp_status odp_page_open(odp_client *client, const odp_read *read, const char *n
         return rc;
     }
     opened->ending.tracked = confirms_tracking(opened->transfer);
+    opened->wants_count = read->wants_count;
+    find_count(opened, 0);
     *page = opened;
     return ODP_OK;
 }
@@ -134,7 +162,9 @@ odp_status odp_page_next(odp_page *page, odp_batch **batch, odp_error *err)
             ODP_TRY(take_link(page, odp_decoder_delta_link(page->decoder), false, err));
             page->has_ended = true;
         } else {
+            size_t start = odp_decoder_input(page->decoder)->size;
             ODP_TRY(odp_transfer_read(page->transfer, err));
+            find_count(page, start);
         }
     }
     return ODP_OK;

@@ -22,14 +22,26 @@ typedef struct odp_read {
     const char *select;       /* $select and $filter, not yet URL-encoded, or NULL */
     const char *filter;
     int64_t page_size;
-    int64_t top; /* or 0 */
+    int64_t top;              /* or 0 */
+    const odp_source *source; /* lets a pager tell an ordinary set from an ODP source */
+
+    /* For the first request of an ordinary set. */
+    int64_t skip;
+    const char *order; /* $orderby, or NULL */
+    bool wants_count;
 } odp_read;
+
+static inline bool odp_read_is_ordinary(const odp_read *read)
+{
+    return read->source && !read->source->is_odp;
+}
 
 /* Known once the page has closed cleanly. The texts live as long as the page. */
 typedef struct odp_page_end {
     const char *next;  /* to pass to odp_page_open, also in another process; NULL on the last page. Holds no host. */
     const char *token; /* from the delta link, or NULL */
     bool tracked;      /* preference-applied confirmed change tracking */
+    int64_t count;     /* SAP's count of all rows, if it was wanted; else -1 */
 } odp_page_end;
 
 typedef struct odp_page odp_page;

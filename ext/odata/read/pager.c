@@ -10,6 +10,9 @@ static void close_page(odp_pager *pager)
 void odp_pager_close(odp_pager *pager)
 {
     close_page(pager);
+    if (pager->whole) odp_whole_close(pager->whole);
+    odp_free(pager->whole);
+    pager->whole = NULL;
     odp_buf_free(&pager->next);
     odp_buf_free(&pager->token);
 }
@@ -22,7 +25,8 @@ odp_status odp_pager_seek(odp_pager *pager, const char *next, odp_error *err)
                          .optional = pager->optional,
                          .can_take_back = pager->can_take_back,
                          .requests = pager->requests,
-                         .rejected = pager->rejected};
+                         .rejected = pager->rejected,
+                         .must_reread = pager->must_reread};
     if (!next) return ODP_OK;
     odp_buf_puts(&pager->next, next);
     ODP_TRY(odp_buf_check(&pager->next, err));
@@ -54,8 +58,35 @@ static odp_status turn_page(odp_pager *pager, odp_error *err)
     return pager->next.failed || pager->token.failed ? odp_fail_memory(err) : ODP_OK;
 }
 
+static odp_status advance_whole(odp_pager *pager, odp_batch **batch, odp_error *err)
+{
+    odp_whole *whole = pager->whole;
+    if (!whole) {
+        if (!(whole = pager->whole = odp_alloc(sizeof *whole))) return odp_fail_memory(err);
+        whole->must_reread = pager->must_reread;
+        ODP_TRY(odp_whole_open(whole, pager->client, pager->read, odp_buf_text(&pager->next), err));
+    }
+    odp_status rc = odp_whole_next(whole, batch, &pager->next, err);
+    pager->must_reread = whole->must_reread;
+    pager->answered_at = whole->windows.answered_at;
+    pager->requests += whole->windows.requests;
+    whole->windows.requests = 0;
+    if (whole->windows.replies_ended) pager->failures = 0;
+    whole->windows.replies_ended = 0;
+    if (rc != ODP_OK || *batch) return rc;
+    pager->is_complete = !pager->next.size;
+    pager->pages++;
+    return ODP_OK;
+}
+
+static bool is_past_first_request(const odp_pager *pager)
+{
+    return pager->next.size || (pager->whole && pager->whole->windows.has_answered);
+}
+
 static odp_status advance(odp_pager *pager, odp_batch **batch, odp_error *err)
 {
+    if (odp_read_is_ordinary(pager->read)) return advance_whole(pager, batch, err);
     if (!pager->page) ODP_TRY(open_page(pager, err));
     ODP_TRY(odp_page_next(pager->page, batch, err));
     if (!*batch) return turn_page(pager, err);
@@ -83,7 +114,8 @@ static bool leave_out_an_option(odp_pager *pager)
 
 odp_status odp_pager_may_restart(odp_pager *pager, int failures, odp_error *err)
 {
-    if (pager->next.size && err->cause != ODP_CAUSE_PAGE_GONE) return err->status; /* that page has had its retries */
+    if (is_past_first_request(pager) && err->cause != ODP_CAUSE_PAGE_GONE)
+        return err->status; /* it has had its retries */
     if (err->cause != ODP_CAUSE_REJECTED) return odp_client_back_off(pager->client, failures, err);
     return leave_out_an_option(pager) ? ODP_OK : err->status;
 }
@@ -112,8 +144,8 @@ odp_status odp_pager_next(odp_pager *pager, odp_pager_step *step, odp_batch **ba
     while (advance(pager, batch, err) != ODP_OK) {
         bool gave_rows = pager->page_gave_rows;
         close_page(pager);
-        if (gave_rows && !pager->can_take_back) return err->status;
-        ODP_TRY(pager->next.size ? may_repeat_later_page(pager, err) : may_repeat_first_page(pager, err));
+        if ((gave_rows && !pager->can_take_back) || (pager->whole && pager->whole->must_start_over)) return err->status;
+        ODP_TRY(is_past_first_request(pager) ? may_repeat_later_page(pager, err) : may_repeat_first_page(pager, err));
         if (gave_rows) {
             *step = ODP_PAGER_PAGE_AGAIN;
             return ODP_OK;

@@ -1,8 +1,9 @@
 /* pager.h - all pages of one read: follows the links, repeats what has failed, and leaves out options that SAP rejects.
- * The rows of two attempts at a page are never spliced. */
+ * The rows of two attempts at a page are never spliced. An ordinary set is read as whole.h says; its "page" is what
+ * lies between two places where that read may pause. */
 #pragma once
 
-#include "odata/read/page.h"
+#include "odata/read/whole.h"
 
 typedef enum odp_option {
     ODP_OPTION_FILTER = 1,
@@ -37,6 +38,8 @@ typedef struct odp_pager {
 
     odp_cycle_detector cycles;
     odp_page *page;
+    odp_whole *whole;
+    bool must_reread;
     int failures;
     bool page_gave_rows;
 } odp_pager;

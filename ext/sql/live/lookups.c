@@ -85,7 +85,8 @@ static odp_read read_of(odp_lookup *lookup, const odp_live_table *table, odp_buf
                       .schema = &columns->schema,
                       .select = table->takes_select && columns->select.size ? odp_buf_text(&columns->select) : NULL,
                       .filter = filter->size ? odp_buf_text(filter) : NULL,
-                      .page_size = table->arguments.page_size};
+                      .page_size = table->arguments.page_size,
+                      .source = table->source};
 }
 
 static odp_status make_copy(odp_lookup *lookup, const odp_live_table *table, odp_client *client, odp_live_tally *tally,
@@ -130,7 +131,9 @@ odp_status odp_lookups_scan(odp_lookups *lookups, odp_live_table *table, int pla
         if (is_worth_a_request(lookup, tally)) {
             odp_read read = read_of(lookup, table, &lookup->own_filter);
             read.top = odp_live_top(table, arguments, plan_number);
-            return (read.top ? odp_live_head_open : odp_live_snapshot_open)(client, &read, tally, &rows->stream, err);
+            /* An ordinary set is read whole from its first rows on, so for it `top` is only the size of one request. */
+            bool has_head = read.top && table->source->is_odp;
+            return (has_head ? odp_live_head_open : odp_live_snapshot_open)(client, &read, tally, &rows->stream, err);
         }
         ODP_TRY(make_copy(lookup, table, client, tally, err));
     }

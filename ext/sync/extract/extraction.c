@@ -9,7 +9,8 @@ odp_status odp_extraction_open(odp_extraction *self, const odp_plan *plan, odp_r
                             .schema = &plan->wire,
                             .select = plan->contract.select,
                             .filter = plan->contract.filter,
-                            .page_size = plan->contract.settings.page_size};
+                            .page_size = plan->contract.settings.page_size,
+                            .source = plan->source};
     /* $select is not optional: the user may have reasons not to fetch the other fields. */
     self->pager = (odp_pager){.client = self->client,
                               .read = &self->read,

@@ -1,0 +1,25 @@
+/* held.h - rows that wait in a scratch database until their read is proven. */
+#pragma once
+
+#include "core/db.h"
+#include "odata/read/window.h"
+
+/* Set `db`, and the rest zeroed. */
+typedef struct odp_held {
+    sqlite3 *db;
+    sqlite3_stmt *add, *list;
+    odp_buf cells;
+    bool has_ended;
+} odp_held;
+
+odp_status odp_held_add(odp_held *held, odp_row row, odp_row_id id, odp_error *err);
+/* Forgets all but the first rows. */
+odp_status odp_held_keep(odp_held *held, int64_t rows, odp_error *err);
+odp_status odp_held_has(odp_held *held, uint64_t name, bool *has, odp_error *err);
+odp_status odp_held_has_twins(odp_held *held, bool *has_twins, odp_error *err);
+/* Forgets a row for each one in the table `seen`: the one of that name, or else one of that content. Without names,
+ * *has_all tells whether each was there. */
+odp_status odp_held_subtract_seen(odp_held *held, bool by_name, bool *has_all, odp_error *err);
+/* Hands over the rows in the order in which they were added, and NULL after the last. */
+odp_status odp_held_next(odp_held *held, int column_count, odp_batch **batch, odp_error *err);
+void odp_held_close(odp_held *held);

@@ -1,0 +1,202 @@
+#include "odata/read/reread.h"
+
+#include "odata/read/held.h"
+
+enum {
+    MOST_PASSES = 8,
+    PASSES_IN_PAGES = 2, /* after these, one reply is asked for, since nothing can change within one */
+    TRICKLES = 3,
+};
+
+/* Sums of hashes, which do not depend on the order of the rows. */
+typedef struct digest {
+    int64_t rows;
+    uint64_t names, contents;
+} digest;
+
+typedef struct pass {
+    digest digest;
+    odp_reply first, latest;
+    int64_t replies; /* that had rows */
+    int trickles;
+    bool has_begun, is_shifted;
+    odp_cycle_detector cycles;
+} pass;
+
+struct odp_reread {
+    odp_windows *windows;
+    odp_held held;
+    enum { READING, JUDGING, HANDING_OUT } phase;
+    bool follows_links; /* since $skip does not work */
+    bool gives_links;
+    int passes;
+    pass now, before;
+    odp_buf link;
+};
+
+odp_status odp_reread_open(odp_windows *windows, sqlite3 *db, odp_reread **reread, odp_error *err)
+{
+    if (!(*reread = odp_alloc(sizeof **reread))) return odp_fail_memory(err);
+    **reread = (odp_reread){.windows = windows, .held = {.db = db}};
+    return ODP_OK;
+}
+
+void odp_reread_close(odp_reread *self)
+{
+    if (!self) return;
+    odp_held_close(&self->held);
+    odp_buf_free(&self->link);
+    odp_free(self);
+}
+
+static odp_window choose_window(odp_reread *self)
+{
+    const pass *before = &self->before;
+    int64_t page_size = self->windows->page_size;
+    if (self->follows_links && self->now.has_begun) return (odp_window){.link = odp_buf_text(&self->link)};
+    if (self->follows_links) return (odp_window){.top = self->gives_links ? 0 : ODP_ALL_ROWS};
+    /* A service can lose the same rows each time that it is asked alike, so the seams of two passes differ. */
+    self->now.is_shifted = before->replies > 1 && !before->is_shifted;
+    if (self->now.is_shifted && !self->now.has_begun) return (odp_window){.top = (before->first.rows + 1) / 2};
+    bool asks_for_all = self->passes >= PASSES_IN_PAGES && !self->gives_links;
+    return (odp_window){.skip = self->now.digest.rows, .top = asks_for_all ? ODP_ALL_ROWS : page_size};
+}
+
+static odp_status hold_rows(odp_reread *self, const odp_batch *batch, digest *sum, odp_error *err)
+{
+    for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
+        odp_row_id id;
+        ODP_TRY(odp_windows_identify(self->windows, row, &id, err));
+        ODP_TRY(odp_held_add(&self->held, row, id, err));
+        sum->rows++;
+        sum->names += id.name;
+        sum->contents += id.content;
+    }
+    return ODP_OK;
+}
+
+static odp_status read_reply(odp_reread *self, odp_error *err)
+{
+    odp_windows *windows = self->windows;
+    pass *now = &self->now;
+    digest sum = now->digest;
+    odp_batch *batch;
+    ODP_TRY(odp_held_keep(&self->held, sum.rows, err));
+    odp_status rc = odp_windows_ask(windows, choose_window(self), err);
+    while (rc == ODP_OK && (rc = odp_windows_next(windows, &batch, err)) == ODP_OK && batch) {
+        rc = hold_rows(self, batch, &sum, err);
+        odp_batch_free(batch);
+    }
+    ODP_TRY(rc);
+    now->digest = sum;
+    now->latest = windows->reply;
+    if (!now->has_begun) now->first = windows->reply;
+    now->trickles += now->has_begun && 4 * now->latest.rows <= now->first.rows + 2 && now->first.rows > 2;
+    now->has_begun = true;
+    now->replies += now->latest.rows > 0;
+    self->gives_links |= now->latest.has_link;
+    self->link.size = 0;
+    odp_buf_add(&self->link, windows->link.data, windows->link.size);
+    self->phase = JUDGING;
+    return odp_buf_check(&self->link, err);
+}
+
+static odp_status hand_out(odp_reread *self, odp_error *err)
+{
+    bool has_twins = true;
+    bool has_all;
+    if (self->windows->key_count) ODP_TRY(odp_held_has_twins(&self->held, &has_twins, err));
+    ODP_TRY(odp_held_subtract_seen(&self->held, !has_twins, &has_all, err));
+    if (has_all) {
+        self->phase = HANDING_OUT;
+        return ODP_OK;
+    }
+    odp_error_set(err, ODP_LATER, "rows changed in SAP while they were read, and no key tells which");
+    err->cause = ODP_CAUSE_PAGE_GONE;
+    return odp_hint(err, "try again");
+}
+
+/* With a true key, a row that was only updated between two passes does no harm. */
+static odp_status compare_passes(odp_reread *self, bool *agree, odp_error *err)
+{
+    const digest *now = &self->now.digest;
+    const digest *before = &self->before.digest;
+    bool has_twins = false;
+    *agree = self->before.has_begun && now->rows == before->rows && now->names == before->names;
+    if (*agree && now->contents != before->contents) ODP_TRY(odp_held_has_twins(&self->held, &has_twins, err));
+    *agree &= !has_twins;
+    return ODP_OK;
+}
+
+static odp_status begin_pass(odp_reread *self, odp_error *err)
+{
+    if (++self->passes >= MOST_PASSES)
+        return odp_fail_hint(err, ODP_LATER, "try again when the source is quiet, or read less of it, with a filter",
+                             "no two of %d reads gave the same rows: they keep changing, or SAP pages them in no fixed "
+                             "order",
+                             MOST_PASSES);
+    self->before = self->now;
+    self->now = (pass){0};
+    self->phase = READING;
+    return ODP_OK;
+}
+
+static odp_status judge_links(odp_reread *self, odp_error *err)
+{
+    pass *now = &self->now;
+    if (now->latest.has_link) {
+        self->phase = READING;
+        return odp_cycle_detector_visit(&now->cycles, odp_buf_text(&self->link), err);
+    }
+    uint64_t last = now->first.first;
+    bool has_last = true;
+    bool agree;
+    if (now->digest.rows) ODP_TRY(odp_windows_find_last(self->windows, now->first.top, &last, err));
+    bool is_at_an_end = last == now->first.first || last == now->latest.last;
+    if (!is_at_an_end) ODP_TRY(odp_held_has(&self->held, last, &has_last, err));
+    ODP_TRY(compare_passes(self, &agree, err));
+    bool is_all = has_last && now->latest.count <= now->digest.rows && odp_reply_may_be_all(&now->latest);
+    if (is_all && (agree || (!now->first.has_link && is_at_an_end))) return hand_out(self, err);
+    if (!agree) return begin_pass(self, err);
+    return odp_fail_hint(err, ODP_ERROR, "read it in smaller parts, with a filter, or have the service's paging mended",
+                         "SAP has more rows than the %lld that it sends, gives no link to them, and ignores $skip",
+                         (long long)now->digest.rows);
+}
+
+static odp_status judge(odp_reread *self, odp_error *err)
+{
+    odp_windows *windows = self->windows;
+    pass *now = &self->now;
+    const odp_reply *latest = &now->latest;
+    if (self->follows_links) return judge_links(self, err);
+    if (latest->rows) ODP_TRY(odp_windows_try_skip(windows, err));
+    if (windows->skip_fails || (!latest->rows && latest->has_link)) {
+        self->follows_links = true;
+        if (latest->skip == 0 && odp_reply_may_be_all(latest)) return judge_links(self, err);
+        self->before = *now = (pass){0};
+        self->phase = READING;
+        return ODP_OK;
+    }
+    bool is_counted = windows->count_is_total && latest->count == now->digest.rows && !latest->has_link;
+    if (latest->skip == 0 && (is_counted || !latest->rows)) return hand_out(self, err);
+    if (latest->rows && !is_counted) {
+        self->phase = READING;
+        if (now->trickles < TRICKLES) return ODP_OK;
+        now->has_begun = false; /* rows are added as fast as we ask, so this pass has no end to compare */
+        return begin_pass(self, err);
+    }
+    bool agree;
+    ODP_TRY(compare_passes(self, &agree, err));
+    return agree ? hand_out(self, err) : begin_pass(self, err);
+}
+
+odp_status odp_reread_next(odp_reread *self, odp_batch **batch, bool *is_complete, odp_error *err)
+{
+    *batch = NULL;
+    *is_complete = false;
+    if (self->phase == READING) return read_reply(self, err);
+    if (self->phase == JUDGING) return judge(self, err);
+    ODP_TRY(odp_held_next(&self->held, self->windows->read->schema->count, batch, err));
+    *is_complete = !*batch;
+    return ODP_OK;
+}

@@ -1,0 +1,7 @@
+-- In a scratch database, for one read of an ordinary set. `name` and `content` are hashes of a row's key and values.
+CREATE TABLE seen (
+    key BLOB PRIMARY KEY, name INTEGER, content INTEGER, handed_out INTEGER, offset INTEGER, reply INTEGER
+) WITHOUT ROWID;
+CREATE TABLE held (id INTEGER PRIMARY KEY, name INTEGER, content INTEGER, cells BLOB);
+-- One transaction to the end, or each row would be a commit.
+BEGIN;
