@@ -99,6 +99,8 @@ static odp_status check_compressed(inspection *self, const odp_table *table, odp
     self->has_ranges = true;
     ODP_TRY(odp_table_require_rows(table, err));
     ODP_TRY(odp_raw_check(table, err));
+    /* The blocks are read past the virtual table, whose definition may be what is damaged. */
+    ODP_TRY(odp_db_exec(table->db, err, "SELECT * FROM \"%w\" LIMIT 0", table->name));
     ODP_TRY(odp_db_prepare(table->db, &find, err,
                            "SELECT last_key, data, NULL, rows%s FROM \"%w_ranges\" LEFT JOIN \"%w_blocks\" ON "
                            "id = block ORDER BY last_key",

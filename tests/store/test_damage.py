@@ -15,6 +15,7 @@ from simulator import Simulator
 from tool import BINARY, Tool
 
 FLIPS = int(os.environ.get("FLIPS", 150))
+SEED = int(os.environ.get("FLIP_SEED", 11))
 FIELDS = "ID Int32 key, NAME String(20), NET Decimal(23,2)"
 LONG = "123456789012345678.91"
 ROWS = [(n, f"name {n * 7919 % 101}", LONG if n == 5 else f"{n * 7919 % 9973}.{n % 100:02}") for n in range(3072)]
@@ -178,9 +179,10 @@ def test_after_any_flipped_bit_each_answer_is_right_or_an_error(sound, mirror):
                            csv([rows[key][:2] for key in keys], "ID,NAME")),
     }
     whole = path.read_bytes()
-    choose = random.Random(11)
+    choose = random.Random(SEED)
     filled = [at for at, byte in enumerate(whole) if byte]  # most of a small file is room that is not in use
     counts = collections.Counter()
+    faults = []
 
     def run(command, *arguments):
         for stale in mirror.path.parent.glob("sap.db*"):
@@ -195,12 +197,15 @@ def test_after_any_flipped_bit_each_answer_is_right_or_an_error(sound, mirror):
         for name, (command, expected) in {"export": (EXPORT, csv(rows)), **(others if trial % 3 == 0 else {})}.items():
             done = run(*command)
             if done.returncode == 0:
-                assert done.stdout.decode().splitlines() == expected.splitlines(), (at, bit, name)
+                outcome = "right" if done.stdout.decode().splitlines() == expected.splitlines() else "wrong"
             else:
-                assert done.returncode in (1, 2) and done.stderr.startswith(b"odp-mirror: "), (at, bit, done.stderr)
-            counts[name, "failed" if done.returncode else "right"] += 1
-            has_failed |= done.returncode != 0
-        if has_failed:
-            assert run("verify", "--offline").returncode in (1, 6), (at, bit)
+                outcome = "failed" if done.returncode in (1, 2) and done.stderr.startswith(b"odp-") else "crashed"
+            counts[name, outcome] += 1
+            has_failed |= outcome == "failed"
+            if outcome not in ("right", "failed"):
+                faults.append((at, bit, name, outcome))
+        if has_failed and run("verify", "--offline").returncode not in (1, 6):
+            faults.append((at, bit, "verify --offline", "missed it"))
     print(len(whole), "bytes:", json.dumps({" ".join(key): count for key, count in sorted(counts.items())}))
+    assert faults == []
     assert counts["export", "failed"] and counts["export", "right"]

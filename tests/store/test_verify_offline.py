@@ -95,6 +95,8 @@ def test_a_flipped_byte_is_found(mirror, sound_file, table, column, name, part):
     ("DROP TRIGGER odp_delete_flat; DELETE FROM flat WHERE ID = '00001'", "flat", "there are 3498"),
     ("DROP INDEX odp_key_flat; DROP TRIGGER odp_update_flat; UPDATE flat SET ID = '00001' WHERE ID = '00002'", "flat",
      "repeated"),
+    ("PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = sql || 's' WHERE name = 'packed'", "packed",
+     "no such module"),
     ("DROP TABLE flat", "flat", "dropped"),
     ("UPDATE odp_layouts SET fields = '{' WHERE table_id = 2", "flat", "description"),
 ])
