@@ -84,7 +84,7 @@ static odp_status plan(odp_job *job, const odp_contract *staged, bool is_load, o
     odp_contract contract = {0};
     odp_stored_contract stored = {table->contract, table->settings, &table->schema, table->init_select,
                                   table->init_filter};
-    odp_row_facts facts = {table->patched, table->filled, !odp_reads_setup_tables(job->source)};
+    odp_row_facts facts = {table->has_overwritten_rows, table->has_newer_fields, !odp_reads_setup_tables(job->source)};
     const odp_contract *base = staged ? staged : table->first_sync ? &contract : NULL;
     odp_plan_free(job->plan);
     odp_comparison_free(&job->comparison);

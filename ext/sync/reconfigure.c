@@ -102,11 +102,13 @@ static odp_status change_rows(odp_job *job, const odp_settings_change *change, c
 static odp_status reconfigure(odp_job *job, const odp_settings_change *change, odp_error *err)
 {
     const odp_table_settings old = job->settings;
-    if (change->given.name) {
+    bool keeps_name = change->given.name && strcmp(change->given.name, job->table->name) == 0;
+    if (change->given.name && !keeps_name) {
         ODP_TRY(odp_table_check_name(change->given.name, err));
         ODP_TRY(odp_table_check_name_free(job->mirror->db, change->given.name, err));
     }
     odp_settings_apply(&job->settings, change, ODP_EFFECT_ANY);
+    if (keeps_name) job->settings.name = NULL;
     bool needs_sap = job->reloads || change->given.system || odp_settings_differ(&old, &job->settings, ODP_EFFECT_ROWS);
     return needs_sap ? change_rows(job, change, &old, err) : save_settings(job, change, err);
 }

@@ -69,3 +69,13 @@ def test_another_spelling_of_a_filter_needs_no_reload(sim, tool):
     tool.load(sim.create("T", ITEM, ITEMS), "--filter", "CITY=Ulm")
     tool("set", "t", "--filter", " city = 'Ulm'")
     assert tool.rows() == ITEMS[:2] and len(sim.requests("init")) == 1
+
+
+def test_a_pending_rename_can_be_taken_back(sim, tool):
+    load_items(sim, tool)
+    sim.fault("cut", on="page", times=0)
+    tool("set", "t", "--as", "u", "--reload", exit=4, env={"ODP_RETRIES": "1"})
+    sim.clear_faults()
+    tool("set", "t", "--as", "t")
+    tool("sync")
+    assert tool.rows() == sim.rows("T") and not tool.has("u")

@@ -1,9 +1,10 @@
 """verify: a table against a snapshot of its source."""
 import json
-import os
 from decimal import Decimal
 
 import pytest
+
+from read_only import read_only
 
 ITEM = "ID String(10) key, PLANT String(4), NET Decimal(23,2) measure unit=CUR, CUR String(5)"
 ITEMS = [("1", "A", "0.10", "EUR"), ("2", "A", "0.20", "EUR"), ("3", "B", "123456789012345678.91", "USD"),
@@ -187,13 +188,6 @@ def test_a_table_that_cannot_be_verified_fails_and_the_others_go_on(sim, tool):
 
 def test_it_works_in_a_read_only_folder(sim, tool):
     tool.load(sim.create("T", ITEM, ITEMS), "--page-size", 1)
-    folder = tool.path.parent
-    os.utime(folder, (1, 1))
-    tool.path.chmod(0o400)
-    folder.chmod(0o500)
-    try:
-        verify(tool, 0)
-        tool("verify", "--offline")
-    finally:
-        folder.chmod(0o700)
-    assert folder.stat().st_mtime == 1, "a file was made in the folder"
+    with read_only(tool.path.parent) as options:
+        tool("verify", **options)
+        tool("verify", "--offline", **options)

@@ -41,9 +41,9 @@ typedef struct odp_table {
     const char *init_token;
     const char *init_select;
     const char *init_filter;
-    int64_t patched;      /* whether a delta has changed it since it was loaded */
-    int64_t filled;       /* whether a snapshot has filled fields since the last delta */
-    const char *contract; /* format 1 lacks this and the next three: they read as NULL and 0 */
+    int64_t has_overwritten_rows; /* column patched */
+    int64_t has_newer_fields;     /* column filled */
+    const char *contract;         /* format 1 lacks this and the next three: they read as NULL and 0 */
     const char *seen_token;
     int64_t may_repeat;
     int64_t negates;

@@ -158,7 +158,8 @@ static odp_status apply(applier *self, odp_sorter *sorter, odp_error *err)
     odp_status rc = mode->prepare ? mode->prepare(application, records, &prepared, err) : ODP_OK;
     if (rc == ODP_OK) rc = write_records(self, sorter, prepared ? prepared : records, has_ops, err);
     odp_stream_close(prepared);
-    if (application->delta) application->table->patched |= self->fold.has_overwritten || step->updated || step->deleted;
+    if (application->delta)
+        application->table->has_overwritten_rows |= self->fold.has_overwritten || step->updated || step->deleted;
     return rc == ODP_OK && mode->check ? mode->check(application, &self->fold, err) : rc;
 }
 

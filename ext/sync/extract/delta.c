@@ -134,17 +134,17 @@ static odp_status commit(reader *self, odp_error *err)
     table->negates |= delta->saw_before_image;
     job->plan->contract.marks_may_be_data |= delta->tally.marked > 0;
     /* Until a fresh delta has been read, records may be older than a field that SAP has just added. */
-    table->filled |= job->comparison.adds_fields;
-    odp_delta_facts facts = {table->may_repeat, table->negates || job->settings.differences, table->filled};
+    table->has_newer_fields |= job->comparison.adds_fields;
+    odp_delta_facts facts = {table->may_repeat, table->negates || job->settings.differences, table->has_newer_fields};
     if (delta->doubt.status != ODP_OK && !facts.negates && !delta->will_prove_negation)
         return (*err = delta->doubt).status;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
     odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_DELTA, .delta = delta, .facts = facts},
                                   delta->tally.kept ? self->extraction.sorter : NULL, err);
     /* Records that are to come again would count twice if the rows became totals now. */
-    table->patched |= !self->is_exact;
+    table->has_overwritten_rows |= !self->is_exact;
     table->may_repeat = !self->is_exact || (table->may_repeat && self->is_repeat);
-    table->filled &= self->is_repeat;
+    table->has_newer_fields &= self->is_repeat;
     table->token = odp_arena_text(&table->arena, self->next_token);
     table->error = table->seen_token = NULL;
     /* A repeat may end where an earlier run's request ended. */
@@ -246,7 +246,7 @@ static odp_status check_sap_key(odp_job *job, odp_error *err)
     bool repeats = false;
     if (!is_needed || !plan->sap_key.count || plan->contract.sap_key_is != ODP_UNCHECKED) return ODP_OK;
     /* Records that deltas have added under format 1 repeat keys by nature. */
-    if (apply == ODP_UPSERT || !job->table->patched)
+    if (apply == ODP_UPSERT || !job->table->has_overwritten_rows)
         ODP_TRY(odp_sap_key_repeats(job->table, plan, false, &job->mirror->host.cancel, &repeats, err));
     plan->contract.sap_key_is = repeats ? ODP_REPEATED : ODP_UNIQUE;
     return ODP_OK;

@@ -323,7 +323,7 @@ static odp_status store(loader *self, odp_error *err)
     if (checkpoint->token) table->init_token = checkpoint->token;
     table->init_select = checkpoint->sent_select;
     table->init_filter = checkpoint->sent_filter;
-    table->patched = table->filled = false;
+    table->has_overwritten_rows = table->has_newer_fields = false;
     table->may_repeat = true; /* a load need not be an image of one moment */
     if (rc == ODP_OK) rc = odp_checkpoint_drop(table, err);
     if (rc == ODP_OK) rc = odp_job_keep_settings(job, &job->settings, err);

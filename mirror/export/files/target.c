@@ -10,7 +10,7 @@ enum { APPLICATION_ID_AT = 68, HEADER_BYTES = 72 };
 /* The mirror's companion files come and go, so their names count even while they do not exist. */
 static odp_status refuse_mirror(const char *path, const char *mirror_path, odp_error *err)
 {
-    static const char *const endings[] = {"", "-wal", "-shm", "-journal", "-lock"};
+    static const char *const endings[] = {"", "-wal", "-shm", "-journal", "-lock", "-blocked"};
     size_t size = strlen(path);
     odp_buf name = {0};
     bool is_mirror = false;
