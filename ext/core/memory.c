@@ -99,6 +99,18 @@ static void free_chunks(struct odp_arena_chunk *chunk)
     }
 }
 
+char *odp_arena_format(odp_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    if (!text) arena->failed = true;
+    char *copy = odp_arena_text(arena, text);
+    sqlite3_free(text);
+    return copy;
+}
+
 void odp_arena_reset(odp_arena *arena)
 {
     struct odp_arena_chunk *kept = arena->chunks;

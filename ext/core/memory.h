@@ -26,6 +26,8 @@ void *odp_arena_alloc(odp_arena *arena, size_t bytes);
 char *odp_arena_copy(odp_arena *arena, const void *bytes, size_t size);
 /* Passes NULL through. */
 char *odp_arena_text(odp_arena *arena, const char *text);
+/* With SQLite's formats. */
+char *odp_arena_format(odp_arena *arena, const char *format, ...);
 /* Forgets all allocations and keeps the newest chunk, unless it is outsized, for the next ones. */
 void odp_arena_reset(odp_arena *arena);
 void odp_arena_free(odp_arena *arena);

@@ -79,4 +79,9 @@ typedef enum odp_remedy {
 
     /* Reading a source */
     ODP_REMEDY_ALL_FIELDS,
+    ODP_REMEDY_FILTER_IN_SAP,
+    ODP_REMEDY_NO_DELTA,
+    /* The subject of these is a parameter or a field. */
+    ODP_REMEDY_GIVE_PARAMETER,
+    ODP_REMEDY_GIVE_FILTER,
 } odp_remedy;

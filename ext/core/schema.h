@@ -66,20 +66,21 @@ typedef struct odp_field {
     odp_type type;
     odp_role role;
     odp_restriction restriction;
-    int length;            /* MaxLength, or 0 */
-    int precision;         /* or 0 */
-    int scale;             /* -1 if variable or not declared */
-    int key;               /* place in the key from 1, or 0 */
-    int slot;              /* its column in stored blocks, which outlives changes of order */
-    bool date_only;        /* display-format Date */
-    bool digits_only;      /* display-format NonNegative */
-    bool upper_case;       /* display-format UpperCase */
-    bool in_utc;           /* a timestamp whose offsets are applied; rows from format 1 kept the local time */
-    bool hidden;           /* sap:visible="false"; not stored */
-    bool generated;        /* SAP's key for a row of one reply, which says nothing about the row; not stored */
-    bool measure;          /* annotated as one; in a sum table, summed */
-    bool added_after_load; /* appeared in SAP after the load, so older rows hold NULL */
-    bool dropped;          /* gone from SAP; the column keeps its data */
+    int length;              /* MaxLength, or 0 */
+    int precision;           /* or 0 */
+    int scale;               /* -1 if variable or not declared */
+    int key;                 /* place in the key from 1, or 0 */
+    int slot;                /* its column in stored blocks, which outlives changes of order */
+    bool date_only;          /* display-format Date */
+    bool digits_only;        /* display-format NonNegative */
+    bool upper_case;         /* display-format UpperCase */
+    bool in_utc;             /* a timestamp whose offsets are applied; rows from format 1 kept the local time */
+    bool hidden;             /* sap:visible="false"; not stored */
+    bool required_in_filter; /* by the service; not stored */
+    bool generated;          /* SAP's key for a row of one reply, which says nothing about the row; not stored */
+    bool measure;            /* annotated as one; in a sum table, summed */
+    bool added_after_load;   /* appeared in SAP after the load, so older rows hold NULL */
+    bool dropped;            /* gone from SAP; the column keeps its data */
 } odp_field;
 
 /* Starts zeroed, and owns its fields' texts. */

@@ -18,6 +18,13 @@ bool odp_texts_same_names(odp_texts a, odp_texts b)
     return a.count == b.count;
 }
 
+bool odp_texts_equal(odp_texts a, odp_texts b)
+{
+    for (int i = 0; i < a.count && i < b.count; i++)
+        if (strcmp(a.items[i], b.items[i]) != 0) return false;
+    return a.count == b.count;
+}
+
 void odp_texts_add(odp_texts *texts, const char *text, odp_arena *arena)
 {
     size_t count = (size_t)texts->count;

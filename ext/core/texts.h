@@ -15,6 +15,8 @@ typedef struct odp_texts {
 /* Lists of names are compared in any letter case. */
 bool odp_texts_have(odp_texts names, const char *name);
 bool odp_texts_same_names(odp_texts a, odp_texts b);
+/* Byte for byte. */
+bool odp_texts_equal(odp_texts a, odp_texts b);
 /* Borrows the text. Running out of memory shows in the arena. */
 void odp_texts_add(odp_texts *texts, const char *text, odp_arena *arena);
 json_t *odp_texts_to_json(odp_texts texts);

@@ -53,6 +53,12 @@ static const char *next_step(const odp_error *err, char room[STEP_BYTES])
                                 odp_system_variable(subject, err->setting).text);
     case ODP_REMEDY_ADD_AGAIN: return "run odp-mirror remove, and add it again";
     case ODP_REMEDY_RENAME_TABLE: return "rename it with odp-mirror set --as";
+    case ODP_REMEDY_GIVE_PARAMETER:
+        return sqlite3_snprintf(STEP_BYTES, room, "give each one after the source, as in parameter='%s=VALUE'",
+                                subject);
+    case ODP_REMEDY_GIVE_FILTER:
+        return sqlite3_snprintf(STEP_BYTES, room, "add a condition such as %s = 'VALUE', spelled as SAP stores it",
+                                subject);
     default: return err->hint;
     }
 }

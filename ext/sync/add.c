@@ -12,7 +12,7 @@ odp_status odp_engine_plan(const odp_engine *engine, const char *source, const o
     if (!whole.system) whole.system = "default";
     if (!whole.storage) whole.storage = odp_storage_names[0];
     ODP_TRY(engine->client_for(engine->context, whole.system, &client, err));
-    ODP_TRY(odp_source_open(client, source, &outcome->source, err));
+    ODP_TRY(odp_contract_open_source(client, source, &whole, &outcome->source, err));
     if (!whole.name) whole.name = odp_default_table_name(outcome->source->set);
     ODP_TRY(odp_table_check_name(whole.name, err));
     ODP_TRY(odp_plan_make(&outcome->plan, outcome->source, &whole, NULL, true, err));
@@ -21,28 +21,11 @@ odp_status odp_engine_plan(const odp_engine *engine, const char *source, const o
     return ODP_OK;
 }
 
-static odp_status refuse_clashes(const odp_table *table, bool has_delta, odp_error *err)
-{
-    odp_names found = {0};
-    odp_status rc = odp_table_check_name_free(table->db, table->name, err);
-    if (rc == ODP_OK && has_delta)
-        rc = odp_names_select(
-            table->db, &found, err,
-            "SELECT name FROM odp_tables WHERE path = %Q COLLATE NOCASE "
-            "AND (system = %Q COLLATE NOCASE OR (origin = %Q AND client = %Q AND user = %Q COLLATE NOCASE))",
-            table->path, table->system, table->origin, table->client, table->user);
-    if (rc == ODP_OK && found.count)
-        rc = odp_fail_hint(
-            err, ODP_USAGE, "make a view of that table, or add the source from a system with another SAP user",
-            "%s already mirrors this source, and each one's load would end the other's subscription", found.items[0]);
-    odp_names_free(&found);
-    return rc;
-}
-
 static odp_status store(odp_mirror *mirror, odp_table *table, const odp_plan *plan, odp_error *err)
 {
     ODP_TRY(odp_mirror_begin(mirror, true, err));
-    odp_status rc = refuse_clashes(table, plan->source->links_set != NULL, err);
+    odp_status rc = odp_table_check_name_free(table->db, table->name, err);
+    if (rc == ODP_OK && plan->source->links_set) rc = odp_table_check_subscription_free(table, err);
     if (rc == ODP_OK) rc = odp_table_set_fields(table, &plan->contract.schema, err);
     return odp_mirror_end(mirror, rc, err);
 }

@@ -73,7 +73,7 @@ odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err)
         ODP_TRY(
             load ? check_identity(job, load->origin, load->client, load->user, err)
                  : check_identity(job, or_empty(table->origin), or_empty(table->client), or_empty(table->user), err));
-    ODP_TRY(odp_source_open(job->client, table->source, &job->outcome->source, err));
+    ODP_TRY(odp_contract_open_source(job->client, table->source, &job->settings, &job->outcome->source, err));
     job->source = job->outcome->source;
     return ODP_OK;
 }
@@ -158,6 +158,24 @@ odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err)
     outcome->counts.updated += counts.updated;
     outcome->counts.deleted += counts.deleted;
     return ODP_OK;
+}
+
+odp_status odp_table_check_subscription_free(const odp_table *table, odp_error *err)
+{
+    odp_names found = {0};
+    odp_status rc = odp_names_select(
+        table->db, &found, err,
+        "SELECT name FROM odp_tables WHERE id <> %lld AND path = %Q COLLATE NOCASE "
+        "AND (system = %Q COLLATE NOCASE OR (origin = %Q AND client = %Q AND user = %Q COLLATE NOCASE)) "
+        "AND (id IN (SELECT table_id FROM odp_loads WHERE asked_at) "
+        "OR iif(json_valid(settings), json_type(settings, '$.\"no-delta\"'), NULL) IS NOT 'true')",
+        (long long)table->id, table->path, table->system, table->origin, table->client, table->user);
+    if (rc == ODP_OK && found.count)
+        rc = odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_NO_DELTA,
+                             "%s already mirrors this source, and each one's load would end the other's subscription",
+                             found.items[0]);
+    odp_names_free(&found);
+    return rc;
 }
 
 void odp_table_set_identity(odp_table *table, const odp_identity *identity)

@@ -56,6 +56,10 @@ odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *setting
 /* Saves the table and commits if `rc` is ODP_OK, and else rolls back. */
 odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err);
 
+/* Fails if another table of the mirror subscribes to this one's source as the same SAP user. SAP tells subscriptions
+ * apart by nothing else: not by filters, and not by options. */
+odp_status odp_table_check_subscription_free(const odp_table *table, odp_error *err);
+
 /* These change the table in memory only. */
 void odp_table_set_identity(odp_table *table, const odp_identity *identity);
 void odp_table_set_settings(odp_table *table, const odp_table_settings *settings);

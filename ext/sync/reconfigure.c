@@ -88,6 +88,15 @@ static odp_status change_rows(odp_job *job, const odp_settings_change *change, c
     const odp_table *table = job->table;
     if (table->first_sync) ODP_TRY(odp_table_require_rows(table, err));
     ODP_TRY(odp_job_connect(job, true, err));
+    if (old->no_delta && job->source->links_set) {
+        odp_table subscriber = *table;
+        const odp_identity *identity = odp_client_identity(job->client);
+        subscriber.origin = identity->origin;
+        subscriber.client = identity->client;
+        subscriber.user = identity->user;
+        if (job->settings.system) subscriber.system = job->settings.system;
+        ODP_TRY(odp_table_check_subscription_free(&subscriber, err));
+    }
     /* A table without a position is read whole at each sync anyway. */
     job->reloads |= table->first_sync && !table->token && !job->checkpoint.asked_at;
     bool awaits_load = job->reloads || odp_phase_of(table) != ODP_PHASE_READY;

@@ -1,21 +1,11 @@
 /* remove.c - takes a table out of a mirror, and ends its subscription. */
-#include "sync/job.h"
+#include "sync/extract/release.h"
 
 static odp_status end_subscription(odp_job *job, odp_error *err)
 {
-    odp_subscription_state *state = &job->outcome->subscription;
-    bool exists = false;
-    *state = ODP_SUBSCRIPTION_MISSING;
+    job->settings.option = (odp_texts){0}; /* no rows are read, and a refused option must not keep the table alive */
     ODP_TRY(odp_job_connect(job, true, err));
-    if (job->source->links_set) ODP_TRY(odp_subscription_exists(job->client, job->source, &exists, err));
-    if (!exists) return ODP_OK;
-    odp_delta_links links = {0};
-    odp_status rc = odp_subscription_links(job->client, job->source, &links, err);
-    bool is_ours = odp_owns_subscription(job->table, &job->checkpoint, &links) ||
-                   odp_has_lapsed(job->table, &job->checkpoint, &links);
-    odp_delta_links_free(&links);
-    *state = is_ours ? ODP_SUBSCRIPTION_ENDED : ODP_SUBSCRIPTION_FOREIGN;
-    return rc == ODP_OK && is_ours ? odp_subscription_end(job->client, job->source, err) : rc;
+    return odp_release_subscription(job, err);
 }
 
 static odp_status remove_table(odp_job *job, bool keeps_subscription, odp_error *err)

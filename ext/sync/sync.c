@@ -2,6 +2,7 @@
 
 #include "sync/extract/delta.h"
 #include "sync/extract/load.h"
+#include "sync/extract/release.h"
 #include "sync/phase.h"
 
 /* Leave to take over means a reload only where the subscription is not ours. */
@@ -30,6 +31,16 @@ static odp_status refuse_lossy_reload(const odp_job *job, odp_error *err)
     return ODP_OK;
 }
 
+/* A table that gives up its delta keeps its subscription until the new rows are stored, so that a failure changes
+ * nothing. That of an unfinished init goes first, since the new load takes the place of its only record. */
+static odp_status load(odp_job *job, bool may_resume, bool may_take_over, odp_error *err)
+{
+    if (job->settings.no_delta && job->checkpoint.asked_at) ODP_TRY(odp_release_unused_subscription(job, err));
+    ODP_TRY(odp_load(job, may_resume, may_take_over, err));
+    bool has_subscription = job->settings.no_delta && job->table->init_token;
+    return has_subscription && job->outcome->has_loaded ? odp_release_unused_subscription(job, err) : ODP_OK;
+}
+
 odp_status odp_job_sync(odp_job *job, odp_error *err)
 {
     const odp_table *table = job->table;
@@ -39,7 +50,7 @@ odp_status odp_job_sync(odp_job *job, odp_error *err)
     odp_action action = odp_next_action(odp_phase_of(table), table->token != NULL, &job->checkpoint, job->reloads,
                                         job->options->max_rows > 0);
     if (action != ODP_READ_DELTAS) {
-        ODP_TRY(odp_load(job, action == ODP_RESUME_LOAD, may_take_over, err));
+        ODP_TRY(load(job, action == ODP_RESUME_LOAD, may_take_over, err));
         if (!job->outcome->has_loaded || !table->token) return ODP_OK;
     }
     return odp_read_deltas(job, err);

@@ -1,5 +1,7 @@
 #include "sql/live/describe.h"
 #include "commands/shared/explore.h"
+#include "core/calendar.h"
+#include "core/os/clock.h"
 #include "odata/metadata/metadata.h"
 #include "store/tables/naming.h"
 #include "sync/contract/plan.h"
@@ -17,7 +19,7 @@ static const char *table_name(const char *set)
 /* As one word for a POSIX shell. */
 static void add_word(const char *word, odp_buf *command)
 {
-    static const char harmless[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./";
+    static const char harmless[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./=:";
     const char *quote = word[strspn(word, harmless)] ? "'" : "";
     odp_buf_printf(command, " %s", quote);
     for (; *word; word++) {
@@ -39,18 +41,79 @@ static odp_status choose_apply(const odp_source *source, const char **apply, odp
     return rc == ODP_NOMEM ? rc : ODP_OK;
 }
 
-static odp_status write_command(const cli_call *call, const odp_source *source, odp_buf *command, odp_error *err)
+static void add_option(const char *option, const char *text, odp_buf *command)
+{
+    odp_buf_printf(command, " --%s", option);
+    if (text) add_word(text, command);
+}
+
+static const char *value_to_offer(const odp_parameter *parameter, char today[ODP_TIME_TEXT_BYTES])
+{
+    odp_edm edm = parameter->field->edm;
+    if (parameter->value || parameter->is_optional) return parameter->value;
+    if (*parameter->suggestion) return parameter->suggestion;
+    if (edm != ODP_EDM_DATETIME && edm != ODP_EDM_DATETIMEOFFSET) return ODP_VALUE_TO_FILL;
+    odp_civil now = odp_civil_from_ms(odp_clock_now_ms());
+    odp_civil_format(&now, today);
+    today[10] = '\0';
+    return today;
+}
+
+/* Tells whether the user has a value to fill in. */
+static bool add_inputs(odp_source *source, odp_buf *command)
+{
+    bool has_gap = false;
+    for (int i = 0; i < source->parameter_count; i++) {
+        char today[ODP_TIME_TEXT_BYTES];
+        const char *value = value_to_offer(&source->parameters[i], today);
+        if (!value) continue;
+        has_gap |= strcmp(value, ODP_VALUE_TO_FILL) == 0;
+        add_option("parameter", odp_arena_format(&source->arena, "%s=%s", source->parameters[i].field->name, value),
+                   command);
+    }
+    for (int i = 0; i < source->binding.inputs.options.count; i++)
+        add_option("option", source->binding.inputs.options.items[i], command);
+    return has_gap;
+}
+
+static odp_status add_filters(const cli_call *call, odp_source *source, odp_buf *command, bool *has_gap, odp_error *err)
+{
+    odp_texts filtered = {0};
+    const char *text;
+    for (int i = 0; (text = cli_text_at(call, "filter", i)); i++) {
+        odp_row_filter filter;
+        ODP_TRY(odp_row_filter_parse(text, &source->schema, &source->arena, &filter, err));
+        odp_texts_add(&filtered, source->schema.fields[filter.column].name, &source->arena);
+        add_option("filter", text, command);
+    }
+    bool wants_any = source->requires_filter && !filtered.count;
+    bool is_outside_key = false;
+    for (int i = 0; i < source->schema.count; i++) wants_any &= !source->schema.fields[i].required_in_filter;
+    const odp_field *example = wants_any ? odp_source_filter_example(source) : NULL;
+    for (const odp_field *field = source->schema.fields; field < source->schema.fields + source->schema.count;
+         field++) {
+        if (!field->required_in_filter && field != example) continue;
+        is_outside_key |= !field->key;
+        if (odp_texts_have(filtered, field->name)) continue;
+        add_option("filter", odp_arena_format(&source->arena, "%s=" ODP_VALUE_TO_FILL, field->name), command);
+        *has_gap = true;
+    }
+    /* Deltas may not report a row that leaves such a filter. */
+    if (is_outside_key && source->links_set) odp_buf_puts(command, " --no-delta");
+    return source->arena.failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+static odp_status write_command(const cli_call *call, odp_source *source, odp_buf *command, bool *has_gap,
+                                odp_error *err)
 {
     const char *apply;
     ODP_TRY(choose_apply(source, &apply, err));
     odp_buf_puts(command, "odp-mirror add sap.db");
     add_word(source->name, command);
-    odp_buf_puts(command, " --as");
-    add_word(table_name(source->set), command);
-    if (cli_given(call, "system")) {
-        odp_buf_puts(command, " --system");
-        add_word(cli_text(call, "system"), command);
-    }
+    add_option("as", table_name(source->set), command);
+    if (cli_given(call, "system")) add_option("system", cli_text(call, "system"), command);
+    *has_gap = add_inputs(source, command);
+    ODP_TRY(add_filters(call, source, command, has_gap, err));
     if (apply) odp_buf_printf(command, " --apply %s", apply);
     return odp_buf_check(command, err);
 }
@@ -76,6 +139,43 @@ static json_t *json_omissions(const odp_source *source)
     return list;
 }
 
+static const char *type_of(const odp_field *field, odp_buf *room)
+{
+    room->size = 0;
+    odp_field_declare(field, room);
+    return odp_buf_text(room);
+}
+
+static json_t *json_parameters(const odp_source *source)
+{
+    json_t *list = json_array();
+    odp_buf type = {0};
+    bool failed = false;
+    for (int i = 0; i < source->parameter_count; i++) {
+        const odp_parameter *at = &source->parameters[i];
+        failed |= json_array_append_new(list, json_pack("{ss ss ss sb ss?}", "name", at->field->name, "label",
+                                                        at->field->label, "type", type_of(at->field, &type), "optional",
+                                                        at->is_optional, "default",
+                                                        *at->suggestion ? at->suggestion : NULL)) != 0;
+    }
+    failed |= type.failed;
+    odp_buf_free(&type);
+    if (failed) json_decref(list);
+    return failed ? NULL : list;
+}
+
+static json_t *json_required(const odp_source *source)
+{
+    json_t *list = json_array();
+    for (const odp_field *field = source->schema.fields; field < source->schema.fields + source->schema.count;
+         field++) {
+        if (!field->required_in_filter || json_array_append_new(list, json_string(field->name)) == 0) continue;
+        json_decref(list);
+        return NULL;
+    }
+    return list;
+}
+
 static odp_status print_json(const odp_source *source, odp_stream *rows, const char *command, odp_error *err)
 {
     json_t *fields = json_array();
@@ -89,9 +189,11 @@ static odp_status print_json(const odp_source *source, odp_stream *rows, const c
         failed |= json_array_append_new(fields, field) != 0;
     }
     if (rc == ODP_OK && !failed)
-        return cli_print_json(json_pack("{ss sb sb so so ss}", "source", source->name, "delta",
+        return cli_print_json(json_pack("{ss sb sb so so so sb so ss}", "source", source->name, "delta",
                                         source->links_set != NULL, "has_key", source->key_form == ODP_KEY_TRUE,
-                                        "fields", fields, "left_out", json_omissions(source), "add", command),
+                                        "fields", fields, "left_out", json_omissions(source), "parameters",
+                                        json_parameters(source), "requires_filter", source->requires_filter,
+                                        "required_in_filter", json_required(source), "add", command),
                               err);
     json_decref(fields);
     return rc == ODP_OK ? odp_fail_memory(err) : rc;
@@ -107,13 +209,45 @@ static void add_row(odp_row row, cli_listing *listing)
     cli_explore_add_text(row, ODP_DESCRIBE_UNIT, listing);
 }
 
-static odp_status print_text(const odp_source *source, odp_stream *rows, const char *command, odp_error *err)
+static odp_status print_parameters(const odp_source *source, odp_error *err)
+{
+    static const cli_heading headings[] = {
+        {"parameter", false}, {"label", false}, {"type", false}, {"needed", false}, {"default", false}};
+    cli_listing listing = {.headings = headings, .column_count = ODP_COUNT(headings)};
+    odp_buf type = {0};
+    for (int i = 0; i < source->parameter_count; i++) {
+        const odp_parameter *at = &source->parameters[i];
+        const char *cells[] = {at->field->name, at->field->label, type_of(at->field, &type),
+                               at->is_optional ? "no" : "yes", at->suggestion};
+        for (int cell = 0; cell < ODP_COUNT(cells); cell++) cli_listing_add(&listing, "%s", cells[cell]);
+    }
+    odp_status rc = type.failed ? odp_fail_memory(err) : cli_listing_print(&listing, err);
+    cli_listing_free(&listing);
+    odp_buf_free(&type);
+    return rc == ODP_OK ? cli_write("\n", 1, err) : rc;
+}
+
+static void print_required(const odp_source *source)
+{
+    bool is_told = false;
+    for (const odp_field *field = source->schema.fields; field < source->schema.fields + source->schema.count;
+         field++) {
+        if (field->required_in_filter) cli_print("SAP requires a filter on %s.", field->name);
+        is_told |= field->required_in_filter;
+    }
+    if (source->requires_filter && !is_told) cli_print("SAP requires a filter, on any field that takes one.");
+}
+
+static odp_status print_text(const odp_source *source, odp_stream *rows, const char *command, bool has_gap,
+                             odp_error *err)
 {
     static const cli_heading headings[] = {{"field", false}, {"label", false},  {"type", false},
                                            {"key", false},   {"filter", false}, {"unit", false}};
     cli_listing listing = {.headings = headings, .column_count = ODP_COUNT(headings)};
     ODP_TRY(cli_explore_list(rows, add_row, &listing, err));
     ODP_TRY(cli_write("\n", 1, err));
+    if (source->parameter_count) ODP_TRY(print_parameters(source, err));
+    print_required(source);
     for (const odp_omission *at = source->omitted; at; at = at->next)
         cli_print("%s is left out, because %s.", at->path, at->reason);
     cli_print("%s has %s.", source->name,
@@ -126,7 +260,7 @@ static odp_status print_text(const odp_source *source, odp_stream *rows, const c
         cli_print("  --apply sum     if SAP sends differences to amounts, as a cube does");
         cli_print("  --apply append  to keep every record as it comes");
     }
-    cli_print("To mirror it:");
+    cli_print("To mirror it%s:", has_gap ? ", with your values in place of the dots" : "");
     cli_print("%s", command);
     return ODP_OK;
 }
@@ -136,10 +270,12 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
     (void)client;
     odp_buf command = {0};
     odp_stream *rows = NULL;
-    odp_status rc = write_command(call, source, &command, err);
+    bool has_gap = false;
+    odp_status rc = write_command(call, source, &command, &has_gap, err);
     if (rc == ODP_OK) rc = odp_describe_open(source, &rows, err);
     if (rc == ODP_OK)
-        rc = (cli_given(call, "json") ? print_json : print_text)(source, rows, odp_buf_text(&command), err);
+        rc = cli_given(call, "json") ? print_json(source, rows, odp_buf_text(&command), err)
+                                     : print_text(source, rows, odp_buf_text(&command), has_gap, err);
     odp_stream_close(rows);
     odp_buf_free(&command);
     return rc;
@@ -147,19 +283,21 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
-    return cli_explore_source(call, show, err);
+    return cli_explore_source(call, false, show, err);
 }
 
 const cli_command cli_describe = {
     .name = "describe",
     .synopsis = "SOURCE",
     .summary = "Show a source's fields, and the command that mirrors it",
-    .description = "Shows each field's label, column type, currency or unit, whether it is part of the key, and which "
-                   "filters SAP accepts on it. The last line is an add command to paste. Needs no catalog, and reads a "
-                   "row only to see whether SAP sends a field that it marks as invisible.",
+    .description =
+        "Shows each field's label, column type, currency or unit, whether it is part of the key, and which "
+        "filters SAP accepts on it; then the parameters, and the filters that SAP requires. The last line is an add "
+        "command to paste, with the values that you have given here. Needs no catalog, and reads a "
+        "row only to see whether SAP sends a field that it marks as invisible.",
     .example = "odp-mirror describe ZSD_SRV/EntityOf2LIS_11_VAITM",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = {cli_explore_options},
+    .options = {cli_source_options, cli_explore_options},
     .run = run,
 };

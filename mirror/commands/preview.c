@@ -3,7 +3,7 @@
 #include "ui/output.h"
 #include "ui/print.h"
 
-enum { USUAL_ROWS = 10, MOST_ROWS = 1000 };
+enum { USUAL_ROWS = 10, MOST_ROWS = 1000, MOST_SEARCHED_ROWS = 20000 };
 
 /* The first rows of a stream. They are all read before any is shown, so that a failure leaves no half of a table. */
 typedef struct sample {
@@ -46,47 +46,102 @@ static odp_status choose_fields(const char *list, const odp_source *source, odp_
     return odp_schema_index_keys(chosen, err);
 }
 
-/* Stops by itself, in case SAP ignores $top. */
-static odp_status take_rows(odp_page *page, int64_t wanted, odp_batch *rows, odp_error *err)
+/* Reads the plan's fields, and keeps the shown ones of the rows that match. */
+typedef struct search {
+    odp_client *client;
+    odp_plan plan;
+    odp_read read;
+    const odp_schema *shown;
+    int64_t wanted, received;
+    odp_batch *rows;
+} search;
+
+/* It stops by itself, in case SAP ignores $top. */
+static bool wants_more(const search *self)
 {
-    odp_value *cells = odp_alloc((size_t)rows->column_count * sizeof *cells);
-    odp_status rc = cells ? ODP_OK : odp_fail_memory(err);
-    odp_batch *batch;
-    while (rc == ODP_OK && rows->row_count < wanted && (rc = odp_page_next(page, &batch, err)) == ODP_OK && batch) {
-        for (int row = 0; row < batch->row_count && rows->row_count < wanted; row++) {
-            for (int i = 0; i < rows->column_count; i++) cells[i] = *odp_batch_cell(batch, i, row);
-            odp_batch_add(rows, cells, 0);
-        }
+    return self->rows->row_count < self->wanted && self->received < self->read.top;
+}
+
+static void take_row(search *self, odp_row row)
+{
+    const odp_schema *wire = &self->plan.wire;
+    self->received++;
+    if (odp_plan_failed_filter(&self->plan, 0, self->plan.contract.filter_count, row, false)) return;
+    for (int i = 0; i < self->shown->count; i++) {
+        const odp_field *field = &self->shown->fields[i];
+        int column =
+            field->role == ODP_ROLE_DATA ? odp_schema_find(wire, field->name) : odp_schema_find_role(wire, field->role);
+        odp_batch_set(self->rows, i, odp_row_cell(row, column));
+    }
+    odp_batch_end_row(self->rows, 0);
+}
+
+static odp_status take_rows(search *self, odp_page *page, odp_error *err)
+{
+    while (wants_more(self)) {
+        odp_batch *batch;
+        ODP_TRY(odp_page_next(page, &batch, err));
+        if (!batch) break;
+        for (odp_row row = {batch, 0}; row.index < batch->row_count && wants_more(self); row.index++)
+            take_row(self, row);
         odp_batch_free(batch);
     }
-    odp_free(cells);
-    return rc;
+    return ODP_OK;
 }
 
 /* Unlike a live table, it never goes on without $top, which would start a full extraction. */
-static odp_status try_reading(odp_client *client, const odp_read *read, odp_batch *rows, odp_error *err)
+static odp_status try_reading(search *self, odp_error *err)
 {
     odp_cycle_detector cycles = {0};
     odp_page *page = NULL;
     const char *next = NULL;
     odp_status rc;
-    odp_batch_clear(rows);
+    odp_batch_clear(self->rows);
+    self->received = 0;
+    self->read.page_size = self->read.top;
     do {
         odp_page *previous = page;
-        rc = odp_page_open(client, read, next, &page, err);
+        rc = odp_page_open(self->client, &self->read, next, &page, err);
         odp_page_close(previous);
-        if (rc == ODP_OK) rc = take_rows(page, read->top, rows, err);
-        next = rc == ODP_OK && rows->row_count < read->top ? odp_page_ending(page)->next : NULL;
+        if (rc == ODP_OK) rc = take_rows(self, page, err);
+        next = rc == ODP_OK && wants_more(self) ? odp_page_ending(page)->next : NULL;
     } while (next && (rc = odp_cycle_detector_visit(&cycles, next, err)) == ODP_OK);
     odp_page_close(page);
     return rc;
 }
 
-static odp_status read_rows(odp_client *client, const odp_read *read, odp_batch *rows, odp_error *err)
+static odp_status read_first(search *self, int64_t top, odp_error *err)
 {
-    for (int failures = 1; try_reading(client, read, rows, err) != ODP_OK; failures++)
-        if (odp_client_back_off(client, failures, err) != ODP_OK) return odp_context(err, "reading %s", read->set);
-    return odp_batch_seal(rows, err);
+    odp_read *read = &self->read;
+    read->top = top;
+    for (int failures = 1; try_reading(self, err) != ODP_OK; failures++) {
+        if (err->cause == ODP_CAUSE_REJECTED && odp_read_can_spare_filter(read))
+            read->filter = read->least_filter;
+        else if (odp_client_back_off(self->client, failures, err) != ODP_OK)
+            return odp_context(err, "reading %s", read->set);
+    }
+    return ODP_OK;
+}
+
+/* SAP has sent rows that do not match, so those that do may lie further on. */
+static bool falls_short(const search *self)
+{
+    return self->rows->row_count < self->wanted && self->rows->row_count < self->received;
+}
+
+static odp_status read_rows(search *self, const odp_source *source, odp_error *err)
+{
+    /* No $select: SAP may reject one, and on an aggregating type it would change the rows. */
+    self->read = (odp_read){.least_filter = self->plan.least_filter,
+                            .binding = &source->binding,
+                            .root = source->root,
+                            .set = source->set,
+                            .schema = &self->plan.wire,
+                            .filter = self->plan.contract.filter};
+    if (!(self->rows = odp_batch_new(self->shown->count))) return odp_fail_memory(err);
+    ODP_TRY(read_first(self, self->wanted, err));
+    if (falls_short(self)) ODP_TRY(read_first(self, MOST_SEARCHED_ROWS, err));
+    return odp_batch_seal(self->rows, err);
 }
 
 /* Once for each field. */
@@ -106,27 +161,32 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
 {
     odp_schema schema = {0};
     sample first = {.stream = {&schema, next_sample, NULL}};
-    int64_t count = cli_number(call, "rows", USUAL_ROWS);
-    /* No $select: SAP may reject one, and on an aggregating type it would change the rows. */
-    odp_read read = {.root = source->root, .set = source->set, .schema = &schema, .page_size = count, .top = count};
+    search found = {.client = client, .shown = &schema, .wanted = cli_number(call, "rows", USUAL_ROWS)};
     export_job job = {.rows = &first.stream};
+    source->links_set = NULL; /* no delta will follow, so any filter may be sent */
     odp_status rc = choose_fields(cli_text(call, "fields"), source, &schema, err);
-    if (rc == ODP_OK && !(first.rows = odp_batch_new(schema.count))) rc = odp_fail_memory(err);
-    if (rc == ODP_OK) rc = read_rows(client, &read, first.rows, err);
+    if (rc == ODP_OK) rc = cli_explore_plan(call, source, &found.plan, err);
+    if (rc == ODP_OK) rc = read_rows(&found, source, err);
+    first.rows = found.rows;
     if (rc == ODP_OK) rc = cli_output_show(cli_given(call, "json") ? export_json : export_aligned, &job, err);
     if (rc == ODP_OK) {
         if (job.hidden_columns) cli_note("choose columns with --fields A,B, or see all with --json");
-        if (first.rows->row_count == 0) cli_note("SAP sent no rows for %s", source->name);
+        if (found.received == 0) cli_note("SAP sent no rows for %s", source->name);
+        if (falls_short(&found))
+            cli_note(
+                "the filter was applied here, to the first %lld rows that SAP sent; if it has more, others may match",
+                (long long)found.received);
         note_odd_values(&schema, first.rows);
     }
     odp_batch_free(first.rows);
+    odp_plan_free(&found.plan);
     odp_schema_free(&schema);
     return rc;
 }
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
-    if (cli_number(call, "rows", 0) <= MOST_ROWS) return cli_explore_source(call, show, err);
+    if (cli_number(call, "rows", 0) <= MOST_ROWS) return cli_explore_source(call, true, show, err);
     return odp_fail_hint(err, ODP_USAGE, "for more, mirror the source with add and sync",
                          "a preview has at most %d rows", MOST_ROWS);
 }
@@ -142,10 +202,12 @@ const cli_command cli_preview = {
     .synopsis = "SOURCE",
     .summary = "Show a source's first rows",
     .description = "Asks SAP for just these rows, in no particular order. It makes no subscription and disturbs none, "
-                   "so it is safe on a source that a mirror follows.",
-    .example = "odp-mirror preview ZSD_SRV\nodp-mirror preview ZFI_SRV --rows 3 --fields BELNR,DMBTR",
+                   "so it is safe on a source that a mirror follows. Where SAP does not apply a filter, up to 20000 "
+                   "rows are searched for matches.",
+    .example =
+        "odp-mirror preview ZSD_SRV\nodp-mirror preview ZFI_SRV --rows 3 --fields BELNR,DMBTR --filter GJAHR=2026",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = {options, cli_explore_options},
+    .options = {options, cli_source_options, cli_explore_options},
     .run = run,
 };

@@ -142,13 +142,19 @@ static const char *words_for(const odp_error *err, cli_hint *room)
     case ODP_REMEDY_SYNC_OR_RELOAD: return "run odp-mirror sync; if SAP refuses the token, odp-mirror sync --reload";
     case ODP_REMEDY_SYNC_AND_VERIFY: return "run odp-mirror sync, then verify again";
     case ODP_REMEDY_TAKE_OVER:
-        return fill(room, "if no other program reads this source as this SAP user, %s --take-over", again);
+        return fill(room,
+                    "if no other program reads this source as this SAP user, %s --take-over; if one does, read it "
+                    "whole: odp-mirror set with --no-delta --reload",
+                    again);
     case ODP_REMEDY_TAKE_OVER_OR_OTHER_USER:
-        return fill(room, "a load would end it: %s --take-over if nothing needs it any more, or use another SAP user",
+        return fill(room,
+                    "a load would end it: %s --take-over if nothing needs it any more; or use another SAP user; or "
+                    "read the source whole, with no subscription: odp-mirror set with --no-delta",
                     again);
     case ODP_REMEDY_TAKE_BACK:
         return fill(room,
-                    "to end theirs and load the table again, %s --take-over; to run both, give each its own SAP user",
+                    "to end theirs and load the table again, %s --take-over; to run both, give each its own SAP user, "
+                    "or read this one whole: odp-mirror set with --no-delta --reload",
                     again);
     case ODP_REMEDY_DISCARD: return "add --discard to accept that; export the table first to keep what it holds";
     case ODP_REMEDY_ALLOW_EMPTY:
@@ -162,6 +168,15 @@ static const char *words_for(const odp_error *err, cli_hint *room)
                     again);
     case ODP_REMEDY_KEEP_SUBSCRIPTION: return "nothing was removed; with --keep-subscription, remove works without SAP";
 
+    case ODP_REMEDY_FILTER_IN_SAP:
+        return "add --no-delta to read it whole each time, or --filter-in-sap to take the risk";
+    case ODP_REMEDY_NO_DELTA:
+        return "with --no-delta this table needs no subscription, and is read whole at each sync; or make a view of "
+               "that table, or use a system with another SAP user";
+    case ODP_REMEDY_GIVE_PARAMETER:
+        return fill(room, "give each one, as in --parameter %s=VALUE; odp-mirror describe lists them", subject);
+    case ODP_REMEDY_GIVE_FILTER:
+        return fill(room, "give --filter %s=VALUE; odp-mirror describe shows which filters SAP takes", subject);
     case ODP_REMEDY_ALL_FIELDS:
         return "if SAP does not take this choice of fields, run odp-mirror set with --unset fields; its administrators "
                "find other causes in /IWFND/ERROR_LOG";

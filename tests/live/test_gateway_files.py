@@ -68,6 +68,16 @@ def columns(types, type_name, prefix=""):
             yield prefix + name, declared_type(field, name in key and key.isdisjoint(ODQ_FIELDS))
 
 
+def views_of(document, types):
+    """For both types of each view with parameters: the type of its rows, and the parameters' names."""
+    for association in document.findall(".//{*}Association"):
+        ends = [end.get("Type") for end in association.findall("{*}End")]
+        for view, rows in (ends, ends[::-1]):
+            if view in types and types[view].get(f"{SAP}semantics") == "parameters":
+                names = [part.get("Name") for part in types[view].findall("{*}Key/{*}PropertyRef")]
+                yield from ((view, (rows, names)), (rows, (rows, names)))
+
+
 @pytest.mark.parametrize("file", sorted({*GATEWAY.glob("metadata/*.xml"), *GATEWAY.glob("*/metadata_*.xml")}),
                          ids=lambda file: file.name)
 def test_each_set_of_a_service_gets_its_columns(sap, file):
@@ -78,10 +88,13 @@ def test_each_set_of_a_service_gets_its_columns(sap, file):
     sets = document.findall(".//{*}EntitySet")
     assert sets
     db = connect()
+    views = dict(views_of(document, types))
     for entity_set in sets:
-        db.execute(f"CREATE VIRTUAL TABLE t USING odp('X/{entity_set.get('Name')}')")
+        type_name, parameters = views.get(entity_set.get("EntityType"), (entity_set.get("EntityType"), []))
+        values = "".join(f", parameter='{name}=1'" for name in parameters)
+        db.execute(f"CREATE VIRTUAL TABLE t USING odp('X/{entity_set.get('Name')}'{values})")
         assert db.execute("SELECT name, type FROM pragma_table_info('t')").fetchall() == \
-            list(columns(types, entity_set.get("EntityType"))), entity_set.get("Name")
+            list(columns(types, type_name)), entity_set.get("Name")
         db.execute("DROP TABLE t")
 
 

@@ -255,7 +255,7 @@ static odp_status find_source_and_read(void)
 {
     odp_source *found;
     odp_delta_links links = {0};
-    ODP_TRY(odp_source_open(client, "X", &found, &err));
+    ODP_TRY(odp_source_open(client, "X", (odp_inputs){0}, &found, &err));
     assert_string_equal(found->root, "/other/X;v=2");
     odp_source_free(found);
     ODP_TRY(odp_subscription_links(client, &source, &links, &err));

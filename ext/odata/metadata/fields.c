@@ -94,6 +94,8 @@ static odp_status add_field(flattener *walk, const odp_element *property, odp_ed
         .date_only = odp_element_has(property, "sap:display-format", "Date"),
         .digits_only = odp_element_has(property, "sap:display-format", "NonNegative"),
         .upper_case = odp_element_has(property, "sap:display-format", "UpperCase"),
+        .required_in_filter =
+            restriction != ODP_FILTER_NEVER && odp_element_has(property, "sap:required-in-filter", "true"),
         .hidden = walk->is_hidden,
         .measure = odp_element_has(property, "sap:aggregation-role", "measure"),
     };

@@ -12,7 +12,12 @@ static bool is_in_doubt(const odp_field *field)
 static odp_status read_first_rows(odp_client *client, const odp_source *source, const char *select, odp_batch **batch,
                                   odp_error *err)
 {
-    odp_read read = {.root = source->root, .set = source->set, .schema = &source->schema, .select = select, .top = 1};
+    odp_read read = {.root = source->root,
+                     .set = source->set,
+                     .binding = &source->binding,
+                     .schema = &source->schema,
+                     .select = select,
+                     .top = 1};
     *batch = NULL;
     for (int failures = 1;; failures++) {
         odp_page *page;

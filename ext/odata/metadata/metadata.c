@@ -174,6 +174,31 @@ static void pair_links_sets(odp_metadata *metadata)
     }
 }
 
+/* CDS views call it Set or Results, and BW queries Results. */
+const odp_entity_set *odp_metadata_find_rows(const odp_metadata *metadata, const odp_entity_set *view,
+                                             const char **navigation)
+{
+    const odp_element *way =
+        find_member(metadata, view->type, "NavigationProperty", *navigation ? *navigation : "Results");
+    if (!way && !*navigation) way = find_member(metadata, view->type, "NavigationProperty", "Set");
+    if (!way && !*navigation) way = odp_element_child(view->type, "NavigationProperty");
+    if (!way) return NULL;
+    *navigation = odp_element_get(way, "Name");
+    return (*navigation)[strspn(*navigation, ".")] ? navigation_target(metadata, view, way) : NULL;
+}
+
+static void pair_views(odp_metadata *metadata)
+{
+    for (odp_entity_set *set = metadata->sets; set < metadata->sets + metadata->set_count; set++) {
+        const char *navigation = NULL;
+        if (!set->type || !odp_element_has(set->type, "sap:semantics", "parameters")) continue;
+        const odp_entity_set *rows = odp_metadata_find_rows(metadata, set, &navigation);
+        set->has_parameters = rows != NULL;
+        if (rows && odp_element_has(rows->element, "sap:addressable", "false"))
+            metadata->sets[rows - metadata->sets].view = set;
+    }
+}
+
 static odp_status list_sets(odp_metadata *metadata, odp_error *err)
 {
     const odp_element *first = odp_element_child(metadata->container, "EntitySet");
@@ -190,6 +215,7 @@ static odp_status list_sets(odp_metadata *metadata, odp_error *err)
         metadata->sets[metadata->set_count++] = set;
     }
     pair_links_sets(metadata);
+    pair_views(metadata);
     return ODP_OK;
 }
 

@@ -10,6 +10,8 @@ typedef struct odp_entity_set {
     const odp_element *element;
     const odp_element *type;            /* NULL if the document does not define it */
     const struct odp_entity_set *links; /* the set that lists its delta tokens, or NULL */
+    const struct odp_entity_set *view;  /* the set of parameters through which alone it can be read, or NULL */
+    bool has_parameters;                /* in place of rows */
     bool is_links;
     bool is_odp;
 } odp_entity_set;
@@ -36,6 +38,9 @@ const odp_element *odp_metadata_resolve(const odp_metadata *metadata, const char
 int odp_metadata_lineage(const odp_metadata *metadata, const odp_element *type,
                          const odp_element *lineage[ODP_MAX_TYPE_DEPTH]);
 const odp_entity_set *odp_metadata_find_set(const odp_metadata *metadata, const char *name);
+/* The set with the rows of a view, or NULL. *navigation is the way there; if it is NULL, it becomes the usual one. */
+const odp_entity_set *odp_metadata_find_rows(const odp_metadata *metadata, const odp_entity_set *view,
+                                             const char **navigation);
 
 /* What follows EntityOf, FactsOf and the like in the name of a set; NULL if it has no such prefix. */
 const char *odp_provider_name(const char *set);

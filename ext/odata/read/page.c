@@ -72,6 +72,7 @@ static odp_status send_request(odp_page *page, odp_client *client, const odp_rea
              read->page_size > 0 ? read->page_size : ODP_DEFAULT_PAGE_SIZE);
     odp_buf target = {0};
     odp_status rc = next ? add_later_page(read, next, &target, err) : add_first_page(read, &target, err);
+    odp_binding_apply(read->binding, &target);
     odp_url_add_option("$format", "json", &target);
     if (rc == ODP_OK) rc = odp_buf_check(&target, err);
     odp_request request = {.target = odp_buf_text(&target),

@@ -15,6 +15,8 @@ typedef enum odp_read_kind {
 /* What all pages of one extraction share. */
 typedef struct odp_read {
     odp_read_kind kind;
+    const char *least_filter;   /* the part of `filter` that the service requires, or NULL */
+    const odp_binding *binding; /* the source's, or NULL */
     const char *root;
     const char *set;
     const odp_schema *schema; /* the columns of the batches; other properties are passed over */
@@ -34,6 +36,11 @@ typedef struct odp_read {
 static inline bool odp_read_is_ordinary(const odp_read *read)
 {
     return read->source && !read->source->is_odp;
+}
+
+static inline bool odp_read_can_spare_filter(const odp_read *read)
+{
+    return read->filter && (!read->least_filter || strcmp(read->filter, read->least_filter) != 0);
 }
 
 /* Known once the page has closed cleanly. The texts live as long as the page. */

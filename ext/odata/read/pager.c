@@ -97,8 +97,8 @@ static odp_status advance(odp_pager *pager, odp_batch **batch, odp_error *err)
 static bool leave_out_an_option(odp_pager *pager)
 {
     odp_read *read = pager->read;
-    if (read->filter && (pager->optional & ODP_OPTION_FILTER)) {
-        read->filter = NULL;
+    if (odp_read_can_spare_filter(read) && (pager->optional & ODP_OPTION_FILTER)) {
+        read->filter = read->least_filter;
         pager->rejected |= ODP_OPTION_FILTER;
     } else if (read->select && (pager->optional & ODP_OPTION_SELECT)) {
         read->select = NULL;

@@ -33,6 +33,13 @@ static const struct {
     odp_status (*take)(const char *value, odp_live_arguments *arguments, odp_error *err);
 } options[] = {{"system", take_system}, {"page_size", take_page_size}};
 
+/* The list for an argument that may be repeated, or NULL. */
+static odp_texts *list_named(const char *name, odp_inputs *inputs)
+{
+    if (sqlite3_stricmp(name, "parameter") == 0) return &inputs->parameters;
+    return sqlite3_stricmp(name, "option") == 0 ? &inputs->options : NULL;
+}
+
 static odp_status fail_unknown(const char *name, odp_error *err)
 {
     for (const odp_setting *setting = odp_setting_table; setting->name; setting++)
@@ -41,6 +48,8 @@ static odp_status fail_unknown(const char *name, odp_error *err)
                                  "%s belongs to a system and not in SQL, which is stored in the file", setting->name);
     odp_nearest nearest = {.typed = name};
     for (int i = 0; i < ODP_COUNT(options); i++) odp_nearest_offer(&nearest, options[i].name);
+    odp_nearest_offer(&nearest, "parameter");
+    odp_nearest_offer(&nearest, "option");
     odp_error_set(err, ODP_USAGE, "there is no option %s", name);
     return odp_nearest_hint(&nearest, example, err);
 }
@@ -61,6 +70,12 @@ static odp_status take_option(const char *text, odp_arena *arena, bool *seen, od
     if (!value) return odp_fail_hint(err, ODP_USAGE, example, "each argument after the source must be name=value");
     const char *name = odp_arena_copy(arena, text, name_size);
     if (!name || !(value = unquote(value, arena))) return odp_fail_memory(err);
+    odp_texts *list = list_named(name, &arguments->inputs);
+    if (list) {
+        odp_texts_add(list, value, arena);
+        arguments->request = odp_arena_format(arena, "%s %s=%Q", arguments->request, name, value);
+        return arena->failed ? odp_fail_memory(err) : ODP_OK;
+    }
     for (int i = 0; i < ODP_COUNT(options); i++) {
         if (sqlite3_stricmp(options[i].name, name) != 0) continue;
         if (seen[i]) return odp_fail(err, ODP_USAGE, "%s is given twice", options[i].name);
@@ -76,7 +91,9 @@ odp_status odp_live_arguments_parse(int count, const char *const *texts, odp_are
     size_t name_size;
     if (count == 0 || split_option(texts[0], &name_size))
         return odp_fail_hint(err, ODP_USAGE, example, "the first argument must name a source");
-    *arguments = (odp_live_arguments){unquote(texts[0], arena), "default", ODP_DEFAULT_PAGE_SIZE};
+    *arguments = (odp_live_arguments){
+        .source = unquote(texts[0], arena), .system = "default", .page_size = ODP_DEFAULT_PAGE_SIZE};
+    arguments->request = arguments->source;
     if (!arguments->source) return odp_fail_memory(err);
     ODP_TRY(odp_source_name_check(arguments->source, err));
     bool seen[ODP_COUNT(options)] = {false};

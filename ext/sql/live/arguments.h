@@ -1,13 +1,14 @@
 /* arguments.h - what stands between the parentheses of USING odp(...). */
 #pragma once
 
-#include "core/error.h"
-#include "core/memory.h"
+#include "odata/read/binding.h"
 
 typedef struct odp_live_arguments {
     const char *source;
     const char *system;
     int64_t page_size;
+    odp_inputs inputs;
+    const char *request; /* the source with its inputs: what a connection allows */
 } odp_live_arguments;
 
 /* The texts live in the arena. No message repeats the value of an option, which may be a secret. */

@@ -56,7 +56,30 @@ odp_status odp_live_write_filter(const odp_terms *terms, uint32_t chosen, const 
         int column = terms->items[i].column;
         size_t size = filter->size;
         add_field(terms, chosen, column, &schema->fields[column], filter);
-        if (filter->size > LONGEST_FILTER_BYTES) filter->size = size;
+        if (filter->size > LONGEST_FILTER_BYTES && !schema->fields[column].required_in_filter) filter->size = size;
     }
     return odp_buf_check(filter, err);
+}
+
+odp_status odp_live_write_required(const odp_terms *terms, uint32_t chosen, const odp_schema *schema,
+                                   const odp_source *source, odp_buf *filter, odp_error *err)
+{
+    const odp_schema *declared = &source->schema;
+    odp_arena arena = {0};
+    odp_texts missing = {0};
+    filter->size = 0;
+    for (const odp_field *field = declared->fields; field < declared->fields + declared->count; field++) {
+        if (!field->required_in_filter) continue;
+        int column = odp_schema_find(schema, field->name);
+        size_t size = filter->size;
+        if (column >= 0) add_field(terms, chosen, column, &schema->fields[column], filter);
+        if (filter->size == size) odp_texts_add(&missing, field->name, &arena);
+    }
+    odp_status rc = arena.failed ? odp_fail_memory(err) : odp_buf_check(filter, err);
+    if (rc == ODP_OK && source->requires_filter && !filter->size)
+        rc = odp_live_write_filter(terms, chosen, schema, filter, err);
+    if (rc == ODP_OK && (missing.count || (source->requires_filter && !filter->size)))
+        rc = odp_source_fail_unfiltered(source, missing, err);
+    odp_arena_free(&arena);
+    return rc;
 }

@@ -40,7 +40,7 @@ static odp_status start_sources(cursor *scan, odp_client *client, odp_error *err
 
 static odp_status start_describe(cursor *scan, odp_client *client, odp_error *err)
 {
-    ODP_TRY(odp_source_open(client, scan->arguments.texts[0], &scan->source, err));
+    ODP_TRY(odp_source_describe(client, scan->arguments.texts[0], (odp_inputs){0}, &scan->source, err));
     return odp_describe_open(scan->source, &scan->stream, err);
 }
 

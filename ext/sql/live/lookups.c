@@ -14,6 +14,7 @@ typedef struct odp_lookup {
     uint64_t first_values[ODP_MOST_TERMS]; /* a hash for each term */
     uint32_t steady;                       /* a bit for each term that has had the same values in every scan */
     odp_buf own_filter, steady_filter;
+    odp_buf least_filter; /* what the service requires of the next request */
     odp_live_copy *copy;
     odp_buf copy_filter;
 } odp_lookup;
@@ -23,6 +24,7 @@ static void free_lookup(odp_lookup *lookup)
     odp_live_copy_free(lookup->copy);
     odp_live_plan_free(&lookup->plan);
     odp_buf_free(&lookup->own_filter);
+    odp_buf_free(&lookup->least_filter);
     odp_buf_free(&lookup->steady_filter);
     odp_buf_free(&lookup->copy_filter);
     odp_free(lookup);
@@ -80,7 +82,9 @@ static bool is_worth_a_request(const odp_lookup *lookup, const odp_live_tally *t
 static odp_read read_of(odp_lookup *lookup, const odp_live_table *table, odp_buf *filter)
 {
     odp_live_columns *columns = &lookup->plan.columns;
-    return (odp_read){.root = table->source->root,
+    return (odp_read){.least_filter = lookup->least_filter.size ? odp_buf_text(&lookup->least_filter) : NULL,
+                      .binding = &table->source->binding,
+                      .root = table->source->root,
                       .set = table->source->set,
                       .schema = &columns->schema,
                       .select = table->takes_select && columns->select.size ? odp_buf_text(&columns->select) : NULL,
@@ -95,15 +99,25 @@ static odp_status make_copy(odp_lookup *lookup, const odp_live_table *table, odp
     odp_live_copy_free(lookup->copy);
     lookup->copy = NULL;
     lookup->copy_filter.size = 0;
-    if (!tally->dropped_filter) odp_buf_puts(&lookup->copy_filter, odp_buf_text(&lookup->steady_filter));
+    odp_buf_puts(&lookup->copy_filter,
+                 odp_buf_text(tally->dropped_filter ? &lookup->least_filter : &lookup->steady_filter));
     ODP_TRY(odp_buf_check(&lookup->copy_filter, err));
     odp_read read = read_of(lookup, table, &lookup->copy_filter);
     odp_stream *rows;
     ODP_TRY(odp_live_snapshot_open(client, &read, tally, &rows, err));
     odp_status rc = odp_live_copy_make(rows, &lookup->plan.terms, &lookup->copy, err);
     odp_stream_close(rows);
-    if (tally->dropped_filter) lookup->copy_filter.size = 0;
-    return rc;
+    /* Less what SAP has rejected, the copy has at least the rows of the steady filter; or, if none is required, all. */
+    lookup->copy_filter.size = 0;
+    if (!tally->dropped_filter || lookup->least_filter.size)
+        odp_buf_puts(&lookup->copy_filter, odp_buf_text(&lookup->steady_filter));
+    return rc == ODP_OK ? odp_buf_check(&lookup->copy_filter, err) : rc;
+}
+
+static odp_status write_required(odp_lookup *lookup, const odp_live_table *table, uint32_t chosen, odp_error *err)
+{
+    return odp_live_write_required(&lookup->plan.terms, chosen, &lookup->plan.columns.schema, table->source,
+                                   &lookup->least_filter, err);
 }
 
 static bool copy_has_the_rows(const odp_lookup *lookup)
@@ -128,7 +142,11 @@ odp_status odp_lookups_scan(odp_lookups *lookups, odp_live_table *table, int pla
     if (!copy_has_the_rows(lookup)) {
         odp_live_tally *tally = &lookups->tally;
         ODP_TRY(odp_live_write_filter(&plan->terms, ODP_ALL_TERMS, &plan->columns.schema, &lookup->own_filter, err));
-        if (is_worth_a_request(lookup, tally)) {
+        /* No copy can be read where SAP requires a filter on what varies. */
+        odp_status rc = write_required(lookup, table, lookup->steady, err);
+        if (rc != ODP_OK && rc != ODP_USAGE) return rc;
+        if (rc != ODP_OK || is_worth_a_request(lookup, tally)) {
+            ODP_TRY(write_required(lookup, table, ODP_ALL_TERMS, err));
             odp_read read = read_of(lookup, table, &lookup->own_filter);
             read.top = odp_live_top(table, arguments, plan_number);
             /* An ordinary set is read whole from its first rows on, so for it `top` is only the size of one request. */

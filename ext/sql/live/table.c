@@ -11,7 +11,7 @@ odp_status odp_live_table_reach(odp_live_table *table, odp_client **client, odp_
     const odp_live_arguments *arguments = &table->arguments;
     if (table->damage.status != ODP_OK)
         return odp_fail_hint(err, ODP_ERROR, "drop the table and create it again", "%s", table->damage.message);
-    if (!odp_connection_allows(table->connection, table->database, arguments->system, arguments->source)) {
+    if (!odp_connection_allows(table->connection, table->database, arguments->system, arguments->request)) {
         odp_error_set(err, ODP_ERROR, "this table reads %s from the system '%s', and this connection did not create it",
                       arguments->source, arguments->system);
         odp_hint(err, "if you trust the file, run SELECT odp_allow('%s')", table->database);
@@ -20,7 +20,7 @@ odp_status odp_live_table_reach(odp_live_table *table, odp_client **client, odp_
     ODP_TRY(odp_connection_client(table->connection, arguments->system, client, err));
     if (table->source) return ODP_OK;
     /* Path and set come from SAP and never from the file, which could name a function that ends a subscription. */
-    ODP_TRY(odp_source_open(*client, arguments->source, &table->source, err));
+    ODP_TRY(odp_source_open(*client, arguments->source, arguments->inputs, &table->source, err));
     table->takes_select = table->source->key_form != ODP_KEY_GENERATED;
     return ODP_OK;
 }
@@ -29,7 +29,7 @@ static odp_status fetch_columns(odp_live_table *table, odp_error *err)
 {
     odp_client *client;
     ODP_TRY(odp_connection_client(table->connection, table->arguments.system, &client, err));
-    ODP_TRY(odp_source_open(client, table->arguments.source, &table->source, err));
+    ODP_TRY(odp_source_open(client, table->arguments.source, table->arguments.inputs, &table->source, err));
     table->takes_select = table->source->key_form != ODP_KEY_GENERATED;
     const odp_schema *all = &table->source->schema;
     for (int i = 0; i < all->count; i++) {
@@ -98,7 +98,7 @@ static odp_status create(odp_live_table *table, int count, const char *const *te
     ODP_TRY(fetch_columns(table, err));
     ODP_TRY(declare(table, err));
     ODP_TRY(store_columns(table, err));
-    return odp_connection_allow(table->connection, table->database, arguments->system, arguments->source, err);
+    return odp_connection_allow(table->connection, table->database, arguments->system, arguments->request, err);
 }
 
 /* A table that cannot connect cannot be dropped either, so damage is reported only when it is read. */

@@ -14,6 +14,7 @@ typedef enum difference {
     OTHER_SAP_KEY,
     OTHER_FILTERS,
     OTHER_RECORD_MODE,
+    OTHER_REQUEST, /* parameters, options, or whether deltas are read */
 } difference;
 
 typedef struct comparer {
@@ -176,6 +177,19 @@ static void compare_record_modes(const comparer *self)
     self->found->checks_marks = stored->apply == ODP_UPSERT && wanted->apply == ODP_UPSERT && wanted->record_mode;
 }
 
+static void compare_requests(const comparer *self)
+{
+    const odp_table_settings *stored = &self->stored->settings;
+    const odp_table_settings *wanted = &self->wanted->settings;
+    if (!odp_texts_equal(stored->parameter, wanted->parameter))
+        judge(self, OTHER_REQUEST, NULL, "the parameters", "have changed");
+    if (!odp_texts_equal(stored->option, wanted->option))
+        judge(self, OTHER_REQUEST, NULL, "the options", "have changed");
+    if (stored->no_delta != wanted->no_delta)
+        judge(self, OTHER_REQUEST, NULL, "the source",
+              wanted->no_delta ? "is to be read whole" : "is to be read by delta");
+}
+
 odp_status odp_contracts_compare(const odp_contract *stored, const odp_contract *wanted, odp_row_facts facts,
                                  odp_comparison *found, odp_error *err)
 {
@@ -188,6 +202,7 @@ odp_status odp_contracts_compare(const odp_contract *stored, const odp_contract 
     if (!odp_texts_same_names(stored->sap_key, wanted->sap_key))
         judge(&self, OTHER_SAP_KEY, NULL, "in SAP, the key", "has changed");
     if (!same_filters(stored, wanted)) judge(&self, OTHER_FILTERS, NULL, "the filters", "have changed");
+    compare_requests(&self);
     compare_record_modes(&self);
     for (int column = 0; column < wanted->schema.count; column++) compare_field(&self, column);
     for (const odp_field *old = stored->schema.fields; old < stored->schema.fields + stored->schema.count; old++)

@@ -28,6 +28,18 @@ bool odp_contract_identifies(const odp_contract *contract, const odp_field *fiel
     return field->key && field->role == ODP_ROLE_DATA;
 }
 
+odp_status odp_contract_open_source(odp_client *client, const char *name, odp_table_settings *settings,
+                                    odp_source **source, odp_error *err)
+{
+    ODP_TRY(odp_source_open(client, name, (odp_inputs){settings->parameter, settings->option}, source, err));
+    settings->parameter = (*source)->binding.inputs.parameters;
+    settings->option = (*source)->binding.inputs.options;
+    if (!settings->no_delta) return ODP_OK;
+    (*source)->unused_links_set = (*source)->links_set;
+    (*source)->links_set = NULL;
+    return ODP_OK;
+}
+
 odp_status odp_contract_begin(odp_contract *contract, const odp_table_settings *settings, const odp_source *source,
                               odp_error *err)
 {

@@ -41,6 +41,11 @@ odp_status odp_contract_read(odp_contract *contract, const odp_stored_contract *
 const char *odp_contract_write(const odp_contract *contract, odp_arena *arena);
 void odp_contract_free(odp_contract *contract);
 
+/* Opens a source as the settings have it read, and respells their parameters and options as the source has them, so
+ * that equal ones compare equal. The settings then borrow from the source. */
+odp_status odp_contract_open_source(odp_client *client, const char *name, odp_table_settings *settings,
+                                    odp_source **source, odp_error *err);
+
 /* For whoever fills one: copies the settings and SAP's key; parses the settings' filters for the schema. */
 odp_status odp_contract_begin(odp_contract *contract, const odp_table_settings *settings, const odp_source *source,
                               odp_error *err);

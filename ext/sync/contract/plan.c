@@ -1,6 +1,7 @@
 #include "sync/contract/plan.h"
 
 #include "sync/contract/fields.h"
+#include "sync/contract/sent_filter.h"
 #include "sync/contract/structure.h"
 
 enum { LONGEST_SELECT_BYTES = 6000 }; /* servers and proxies refuse longer addresses */
@@ -93,19 +94,21 @@ static odp_status make_select(odp_plan *plan, odp_error *err)
     return keep_text(&plan->contract, &select, &plan->contract.select, err);
 }
 
-/* SAP may never report a row that stops matching, and a key is the one thing about a row that cannot change. */
-static odp_status make_filter(odp_plan *plan, odp_error *err)
+/* A table whose rows have come without a filter shows that the service does not insist on what it declares. */
+static odp_status make_filter(odp_plan *plan, const odp_contract *stored, odp_error *err)
 {
     odp_contract *contract = &plan->contract;
-    bool has_delta = plan->source->links_set != NULL;
     odp_buf filter = {0};
-    for (int column = 0; contract->load_filter_end && column < contract->schema.count; column++) {
-        const odp_field *field = &contract->schema.fields[column];
-        if (!has_delta || contract->settings.filter_in_sap || odp_contract_identifies(contract, field))
-            odp_row_filters_send(contract->filters, has_delta ? contract->filter_count : contract->load_filter_end,
-                                 column, field, &filter);
-    }
-    return keep_text(contract, &filter, &contract->filter, err);
+    size_t required_bytes = 0;
+    bool insists = !stored || !odp_texts_equal(stored->settings.filter, contract->settings.filter) ||
+                   !odp_texts_equal(stored->settings.load_filter, contract->settings.load_filter) ||
+                   stored->settings.no_delta != contract->settings.no_delta ||
+                   stored->settings.filter_in_sap != contract->settings.filter_in_sap;
+    odp_status rc = odp_contract_write_filter(contract, plan->source, insists, &filter, &required_bytes, err);
+    if (required_bytes) plan->least_filter = odp_arena_copy(&contract->arena, filter.data, required_bytes);
+    if (rc == ODP_OK) return keep_text(contract, &filter, &contract->filter, err);
+    odp_buf_free(&filter);
+    return rc;
 }
 
 static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error *err)
@@ -124,7 +127,7 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     ODP_TRY(make_wire(plan, err));
     ODP_TRY(find_columns(plan, err));
     ODP_TRY(make_select(plan, err));
-    return make_filter(plan, err);
+    return make_filter(plan, merging->stored, err);
 }
 
 odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,

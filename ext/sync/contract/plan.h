@@ -21,6 +21,7 @@ typedef struct odp_plan {
     bool has_own_key;        /* with other fields than SAP's */
     bool filters_can_change; /* a filter for all reads names a field that does not identify a row */
     bool is_record_mode_named;
+    const char *least_filter; /* the part of the contract's $filter that the service requires, or NULL */
 } odp_plan;
 
 /* To be freed even on failure. Borrows the source. `stored` is NULL where there are no rows yet. Unless `is_load`, its

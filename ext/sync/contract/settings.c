@@ -140,9 +140,7 @@ bool odp_settings_differ(const odp_table_settings *a, const odp_table_settings *
         value left = get(a, setting);
         value right = get(b, setting);
         bool is_same =
-            left.number == right.number && same_text(left.text, right.text) && left.texts.count == right.texts.count;
-        for (int i = 0; is_same && i < left.texts.count; i++)
-            is_same = same_text(left.texts.items[i], right.texts.items[i]);
+            left.number == right.number && same_text(left.text, right.text) && odp_texts_equal(left.texts, right.texts);
         if (!is_same && setting->effect & effects) return true;
     }
     return false;

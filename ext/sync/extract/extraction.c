@@ -4,6 +4,8 @@ odp_status odp_extraction_open(odp_extraction *self, const odp_plan *plan, odp_r
                                odp_error *err)
 {
     self->read = (odp_read){.kind = kind,
+                            .least_filter = plan->least_filter,
+                            .binding = &plan->source->binding,
                             .root = plan->source->root,
                             .set = plan->source->set,
                             .schema = &plan->wire,

@@ -318,7 +318,12 @@ static odp_status store(loader *self, odp_error *err)
     odp_table_set_identity(table, odp_client_identity(job->client));
     odp_phase_set(table, false);
     if (checkpoint->read_at) table->synced_at = checkpoint->read_at;
-    table->error = table->seen_token = NULL;
+    table->error = NULL;
+    /* The last position keeps a subscription recognisable until it has been ended. */
+    if (!job->settings.no_delta)
+        table->seen_token = NULL;
+    else if (!table->seen_token)
+        table->seen_token = table->token;
     table->token = checkpoint->token;
     if (checkpoint->token) table->init_token = checkpoint->token;
     table->init_select = checkpoint->sent_select;

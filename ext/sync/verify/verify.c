@@ -130,6 +130,9 @@ static void explain(verifier *self, odp_apply compared_as)
     diagnosis->left_out[ODP_BY_RECORD_MODE] = tally->by_record_mode;
     if (self->job.plan->contract.load_filter_end)
         note(self, "only rows inside the table's filters were compared", ODP_REMEDY_NONE);
+    if (self->job.plan->least_filter)
+        note(self, "the filter that SAP requires was sent, so a row that SAP leaves out under it would not show",
+             ODP_REMEDY_NONE);
     note_fields(self, true, "not compared, since SAP has dropped them", ODP_REMEDY_NONE);
     note_fields(self, false, "NULL in rows that are older than the field",
                 diagnosis->unfilled ? ODP_REMEDY_RELOAD : ODP_REMEDY_NONE);
@@ -146,6 +149,8 @@ static odp_status compare(verifier *self, odp_error *err)
         .job = job, .plan = job->plan, .totals_are_rows = contract->apply == ODP_SUM && job->plan->key_holds_sap_key};
     self->snapshot = (odp_extraction){.client = job->client, .watcher = job->watcher};
     ODP_TRY(odp_extraction_open(&self->snapshot, job->plan, ODP_READ_SNAPSHOT, 0, err));
+    /* A filter that has lost rows for the sync would lose the same ones here. */
+    self->snapshot.read.filter = job->plan->least_filter;
     ODP_TRY(odp_extraction_read_snapshot(&self->snapshot, err));
     ODP_TRY(odp_sorter_finish(self->snapshot.sorter, &walk.records[ODP_IN_SAP], NULL, err));
     ODP_TRY(open_rows(self, err));

@@ -14,8 +14,8 @@ const cli_option cli_table_options[] = {
     {0},
 };
 
-static odp_status read_option(const cli_call *call, const odp_table_setting *setting, odp_arena *arena,
-                              odp_table_settings *settings, odp_error *err)
+odp_status cli_table_option_read(const cli_call *call, const odp_table_setting *setting, odp_arena *arena,
+                                 odp_table_settings *settings, odp_error *err)
 {
     const char *text;
     switch (setting->kind) {
@@ -33,7 +33,7 @@ static odp_status read_option(const cli_call *call, const odp_table_setting *set
 odp_status cli_table_options_read(const cli_call *call, odp_arena *arena, odp_table_settings *settings, odp_error *err)
 {
     for (const odp_table_setting *setting = odp_table_setting_list; setting->name; setting++)
-        if (cli_given(call, setting->name)) ODP_TRY(read_option(call, setting, arena, settings, err));
+        if (cli_given(call, setting->name)) ODP_TRY(cli_table_option_read(call, setting, arena, settings, err));
     return ODP_OK;
 }
 
@@ -63,6 +63,14 @@ void cli_table_options_explain(const odp_outcome *outcome)
               outcome->source->name, odp_buf_text(&how),
               outcome->source->links_set ? "has delta" : "no delta, so each sync reads it whole");
     odp_buf_free(&how);
+    for (int i = 0; i < contract->settings.parameter.count; i++)
+        cli_print("%s: parameter %s", outcome->table, contract->settings.parameter.items[i]);
+    for (int i = 0; i < contract->settings.option.count; i++)
+        cli_print("%s: option %s", outcome->table, contract->settings.option.items[i]);
+    if (outcome->source->unused_links_set && odp_reads_setup_tables(outcome->source))
+        cli_print(
+            "%s: without delta, a 2LIS source gives its setup tables, which lack all changes since they were filled",
+            outcome->table);
     for (int i = 0; i < contract->load_filter_end; i++)
         cli_print("%s: %s %s is %s", outcome->table, i < contract->filter_count ? "filter" : "load filter",
                   contract->filters[i].expression,
