@@ -20,8 +20,8 @@ static bool totals_are_rows(const odp_plan *plan)
 static odp_status classify_marked(odp_classifier *classifier, odp_row row, uint8_t *op)
 {
     bool can_prove = totals_are_rows(classifier->plan);
-    *op = !odp_passes_filters(classifier, row, false) ? ODP_OP_SKIP : can_prove ? ODP_OP_DELETE : ODP_OP_BEFORE;
-    classifier->will_prove_negation |= *op == ODP_OP_DELETE && has_amounts(classifier->plan, row);
+    *op = !odp_passes_filters(classifier, row, false) ? ODP_OP_SKIP : can_prove ? ODP_OP_MARKED : ODP_OP_BEFORE;
+    classifier->will_prove_negation |= *op == ODP_OP_MARKED && has_amounts(classifier->plan, row);
     if (classifier->doubt.status == ODP_OK) odp_stop_at_mark(classifier->plan, row, &classifier->doubt);
     return ODP_OK;
 }
@@ -35,7 +35,7 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     ODP_TRY(odp_marks_check(classifier, row, marks, err));
     bool is_marked_alone;
     marks = odp_marks_trusted(classifier, marks, &is_marked_alone);
-    if (is_marked_alone) return classify_marked(classifier, row, op);
+    if (is_marked_alone && odp_marks_replace(marks)) return classify_marked(classifier, row, op);
     uint8_t image = classifier->is_delta ? odp_marks_image(marks) : ODP_OP_PUT;
     bool is_reversal = image == ODP_OP_BEFORE || (image == ODP_OP_DELETE && marks.record_mode == 'R');
     bool keys_only = image == ODP_OP_DELETE && odp_has_keys_only(plan, row);
@@ -83,11 +83,15 @@ static odp_status add_measures(odp_fold *fold, odp_row row, odp_error *err)
 
 static odp_status check_deleted(const odp_fold *fold, odp_error *err)
 {
-    for (int i = 0; !fold->facts.negates && i < fold->measures.count; i++)
-        if (!fold->plan->contract.schema.fields[fold->measures.items[i]].added_after_load &&
-            !odp_decimal_is_zero(&fold->totals[i].sum))
-            return odp_stop_at(fold->plan, fold->next, ODP_REMEDY_WHOLE_ROWS,
-                               "takes a row back, but its amounts do not bring the total to zero", err);
+    const odp_plan *plan = fold->plan;
+    for (int i = 0; !fold->facts.negates && i < fold->measures.count; i++) {
+        if (plan->contract.schema.fields[fold->measures.items[i]].added_after_load ||
+            odp_decimal_is_zero(&fold->totals[i].sum))
+            continue;
+        if (odp_op_of(fold->next) == ODP_OP_MARKED) return odp_stop_at_mark(plan, fold->next, err);
+        return odp_stop_at(plan, fold->next, ODP_REMEDY_WHOLE_ROWS,
+                           "is a delete whose amounts do not bring the total to zero", err);
+    }
     return ODP_OK;
 }
 
@@ -123,8 +127,9 @@ static odp_status take(odp_fold *fold, odp_row stored, odp_row *row, odp_error *
     }
     for (bool more = true; more;) {
         ODP_TRY(add_measures(fold, fold->next, err));
-        if (odp_op_of(fold->next) == ODP_OP_DELETE) ODP_TRY(check_deleted(fold, err));
-        if (odp_op_of(fold->next) == ODP_OP_PUT) latest = fold->next;
+        uint8_t op = odp_op_of(fold->next);
+        if (op == ODP_OP_DELETE || op == ODP_OP_MARKED) ODP_TRY(check_deleted(fold, err));
+        if (op == ODP_OP_PUT) latest = fold->next;
         ODP_TRY(odp_fold_step(fold, &latest, &more, err));
     }
     odp_fold_compose(fold, stored, stored.batch && odp_op_of(latest) != ODP_OP_PUT ? stored : latest);
