@@ -73,9 +73,9 @@ odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err)
         ODP_TRY(
             load ? check_identity(job, load->origin, load->client, load->user, err)
                  : check_identity(job, or_empty(table->origin), or_empty(table->client), or_empty(table->user), err));
-    ODP_TRY(odp_contract_open_source(job->client, table->source, &job->settings, &job->outcome->source, err));
+    odp_status rc = odp_contract_open_source(job->client, table->source, &job->settings, &job->outcome->source, err);
     job->source = job->outcome->source;
-    return ODP_OK;
+    return rc == ODP_USAGE && !job->changes_settings ? odp_fail_stored_settings(err) : rc;
 }
 
 static odp_status plan(odp_job *job, const odp_contract *staged, bool is_load, odp_error *err)

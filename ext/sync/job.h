@@ -19,7 +19,8 @@ typedef struct odp_job {
     /* What the table is to have: the settings of its pending load, if there is one. Name, system and storage are set
      * only where they are to change. */
     odp_table_settings settings;
-    bool reloads; /* by an option, or by what follows from one */
+    bool changes_settings; /* they come from this command, and not only from the mirror */
+    bool reloads;          /* by an option, or by what follows from one */
 
     odp_client *client;
     const odp_source *source;

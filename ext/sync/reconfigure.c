@@ -117,6 +117,7 @@ static odp_status reconfigure(odp_job *job, const odp_settings_change *change, o
         ODP_TRY(odp_table_check_name_free(job->mirror->db, change->given.name, err));
     }
     odp_settings_apply(&job->settings, change, ODP_EFFECT_ANY);
+    job->changes_settings = true;
     if (keeps_name) job->settings.name = NULL;
     bool needs_sap = job->reloads || change->given.system || odp_settings_differ(&old, &job->settings, ODP_EFFECT_ROWS);
     return needs_sap ? change_rows(job, change, &old, err) : save_settings(job, change, err);

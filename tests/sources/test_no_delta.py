@@ -1,5 +1,7 @@
 """An ODP source that is read whole at each sync, and the way there and back."""
 
+import shutil
+
 import pytest
 
 from syncing import CHANGES, ITEMS, add_items, kinds, load_items, mirror_fixture  # noqa: F401
@@ -104,6 +106,18 @@ def test_a_subscription_that_was_taken_over_stays_with_its_owner(sim, mirror):
     assert_reads_whole(sim, mirror)
     other("sync")
     assert other.rows() == now(sim)
+
+
+def test_a_copy_leaves_the_subscription_that_the_original_reads(sim, mirror):
+    load_items(sim, mirror)
+    copy = mirror.another("copy.db")
+    shutil.copy(mirror.path, copy.path)
+    sim.sql(CHANGES)
+    mirror("sync")
+    assert "subscription stays" in copy("set", "t", "--no-delta", "--reload").stderr
+    assert_reads_whole(sim, copy)
+    mirror("sync")
+    assert mirror.rows() == now(sim) and mirror.status()["has_delta"] and "init" not in kinds(sim)
 
 
 @pytest.mark.parametrize("later", [("sync",), ("remove", "t")])

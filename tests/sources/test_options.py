@@ -74,7 +74,7 @@ def test_a_stored_option_gets_the_same_check(sim, sap):
     amend(sap.path, "odp_tables", "settings = ?", json.dumps({"option": ["SAP-CLIENT=200"]}))
     sim.clear_requests()
     for command in ("sync", "verify"):
-        assert "could override the client" in sap(command, exit=2).stderr
+        assert "could override the client" in sap(command, exit=5).stderr
     assert sim.requests() == [] and sap.rows() == ITEMS
     sap("remove", "t")
     assert sim.subscriptions() == []

@@ -10,6 +10,7 @@ from canned import page
 from served import SOURCE, served_fixture  # noqa: F401
 
 FIELDS = "N Int32 key, LEDGER String(2) required_in_filter filter_restriction=single-value, KIND String(1)"
+PLAIN_FIELDS = "N Int32 key, LEDGER String(2), KIND String(1)"
 ROWS = [(n, ["0L", "2L", ""][n % 3], "AB"[n % 2]) for n in range(60)]
 
 
@@ -44,6 +45,7 @@ def test_a_required_filter_is_sent_by_syncs_and_alone_by_verify(sim, sap, ledger
     assert filters_sent(sim) == {f"LEDGER eq '{value}' and KIND eq 'A'"}
     assert "the filter that SAP requires was sent" in sap("verify").stdout
     assert filters_sent(sim) == {f"LEDGER eq '{value}'"}
+    assert live(ledger, f"SELECT * FROM t WHERE LEDGER = '{value}' AND KIND = 'A'") == sap.rows()
     assert "LEDGER" in sap("set", "t", "--unset", "filter", exit=2).stderr
 
 
@@ -69,7 +71,7 @@ def test_describe_names_the_filter(sap, ledger):
 
 
 def test_any_filter_may_be_required(sim, sap):
-    source = sim.create("T", "N Int32 key, LEDGER String(2), KIND String(1)", ROWS, process="ordinary", requires_filter=1)
+    source = sim.create("T", PLAIN_FIELDS, ROWS, process="ordinary", requires_filter=1)
     assert sap.run("describe", source).stdout.endswith("--filter N=...\n")
     assert "--filter N=VALUE" in sap("add", source, "--filter", "KIND!=A", exit=2).stderr
     with pytest.raises(sqlite3.OperationalError, match="only with a filter"):
@@ -83,7 +85,8 @@ def test_a_live_table_names_the_condition_and_joins_on_it(sim, sap, ledger):
     with pytest.raises(sqlite3.OperationalError, match="add a condition such as LEDGER ="):
         live(ledger, "SELECT N FROM t WHERE KIND = 'A'")
     assert sim.requests("data") == []
-    numbers = "WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 29) SELECT t.* FROM c CROSS JOIN t"
+    numbers = """WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 29)
+        SELECT t.* FROM c CROSS JOIN t"""
     assert live(ledger, f"{numbers} WHERE N = i AND LEDGER = '0L'") == ROWS[:30:3]
     assert live(ledger, f"{numbers} WHERE N = i AND LEDGER = iif(i % 3, '2L', '0L')") == \
         where(lambda n, ledger, kind: n < 30 and ledger)
@@ -99,7 +102,7 @@ def test_with_delta_a_required_filter_outside_the_key_is_a_choice(sim, sap):
 
 @pytest.mark.parametrize("process", ["ordinary", "cdc"])
 def test_verify_does_not_send_the_filter_of_the_sync(sim, sap, process):
-    source = sim.create("T", "N Int32 key, LEDGER String(2), KIND String(1)", ROWS, process=process)
+    source = sim.create("T", PLAIN_FIELDS, ROWS, process=process)
     sap.load(source, "--filter", "N=10..19")
     assert sim.requests("data")[0]["options"]["$filter"] == "N ge 10 and N le 19"
     sim.clear_requests()
@@ -127,7 +130,7 @@ def test_verify_finds_the_row_that_a_sent_filter_has_lost(served):
                                         ("n>57", lambda n, ledger, kind: n > 57),
                                         ("LEDGER!=0L,2L", lambda n, ledger, kind: not ledger)])
 def test_preview_shows_only_rows_that_match(sim, sap, process, text, test):
-    source = sim.create("T", "N Int32 key, LEDGER String(2), KIND String(1)", ROWS, process=process)
+    source = sim.create("T", PLAIN_FIELDS, ROWS, process=process)
     matching = {(row[0],) for row in where(test)}
     shown = previewed(sap, source, "--filter", text, "--fields", "N", "--rows", 5)
     assert len(set(shown)) == min(5, len(matching)) and set(shown) <= matching

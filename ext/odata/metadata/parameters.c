@@ -151,7 +151,8 @@ static odp_status take_value(odp_source *source, const char *text, bool is_in_na
         return set_value(source->parameters, text, true, &source->arena, err);
     if (!*name || start + strlen(name) + strspn(start + strlen(name), BLANKS) != equals || !*equals)
         return odp_fail_hint(err, ODP_USAGE, "write it as NAME=VALUE", "the parameter %s is not understood", text);
-    for (odp_parameter *at = source->parameters; at && at < source->parameters + source->parameter_count; at++) {
+    for (int i = 0; i < source->parameter_count; i++) {
+        odp_parameter *at = &source->parameters[i];
         if (sqlite3_stricmp(at->field->name, name) != 0) continue;
         if (at->value) return odp_fail(err, ODP_USAGE, "the parameter %s is given twice", at->field->name);
         if (strcmp(equals + 1, ODP_VALUE_TO_FILL) == 0)

@@ -88,6 +88,14 @@ const char *odp_literal_write(const odp_field *field, const odp_value *value, od
     }
 }
 
+bool odp_literal_add_equality(odp_buf *filter, const odp_field *field, const odp_value *value)
+{
+    size_t size = filter->size;
+    odp_buf_printf(filter, "%s%s eq ", size ? " and " : "", field->path);
+    if (odp_literal_write(field, value, filter)) filter->size = size;
+    return filter->size > size;
+}
+
 char *odp_literal_unwrap(const odp_field *field, const char *text, bool has_suffix, odp_arena *arena)
 {
     const char *prefix = forms[field->edm].prefix ? forms[field->edm].prefix : "";

@@ -1,6 +1,7 @@
 #include "sql/live/conditions.h"
 
 #include "odata/read/filter.h"
+#include "odata/read/literal.h"
 
 enum { LONGEST_FILTER_BYTES = 1200 }; /* up to three times that in a URL */
 
@@ -40,6 +41,21 @@ static void add_field(const odp_terms *terms, uint32_t chosen, int column, const
     odp_filter_add_range(filter, field, low, high);
 }
 
+/* Where SAP requires a filter, a text is sent that would not be worth the doubt to save work: an empty one, a GUID. */
+static void add_field_or_text(const odp_terms *terms, uint32_t chosen, int column, const odp_field *field,
+                              odp_buf *filter)
+{
+    size_t size = filter->size;
+    add_field(terms, chosen, column, field, filter);
+    if (!field->required_in_filter || (field->edm != ODP_EDM_STRING && field->edm != ODP_EDM_GUID)) return;
+    for (int i = 0; i < terms->count && filter->size == size; i++) {
+        const odp_term *term = &terms->items[i];
+        if (term->column == column && chosen >> i & 1 && !term->is_collated && has_exact_values(term) &&
+            term->test == ODP_TEST_IN && term->count == 1 && term->values->kind == ODP_TEXT)
+            odp_literal_add_equality(filter, field, term->values);
+    }
+}
+
 static bool is_first_on_its_column(const odp_terms *terms, int index)
 {
     for (int i = 0; i < index; i++)
@@ -55,7 +71,7 @@ odp_status odp_live_write_filter(const odp_terms *terms, uint32_t chosen, const 
         if (!is_first_on_its_column(terms, i)) continue;
         int column = terms->items[i].column;
         size_t size = filter->size;
-        add_field(terms, chosen, column, &schema->fields[column], filter);
+        add_field_or_text(terms, chosen, column, &schema->fields[column], filter);
         if (filter->size > LONGEST_FILTER_BYTES && !schema->fields[column].required_in_filter) filter->size = size;
     }
     return odp_buf_check(filter, err);
@@ -72,7 +88,7 @@ odp_status odp_live_write_required(const odp_terms *terms, uint32_t chosen, cons
         if (!field->required_in_filter) continue;
         int column = odp_schema_find(schema, field->name);
         size_t size = filter->size;
-        if (column >= 0) add_field(terms, chosen, column, &schema->fields[column], filter);
+        if (column >= 0) add_field_or_text(terms, chosen, column, &schema->fields[column], filter);
         if (filter->size == size) odp_texts_add(&missing, field->name, &arena);
     }
     odp_status rc = arena.failed ? odp_fail_memory(err) : odp_buf_check(filter, err);

@@ -94,7 +94,7 @@ static odp_status make_select(odp_plan *plan, odp_error *err)
     return keep_text(&plan->contract, &select, &plan->contract.select, err);
 }
 
-/* A table whose rows have come without a filter shows that the service does not insist on what it declares. */
+/* Filters under which rows have already come are enough for the service, whatever it declares. */
 static odp_status make_filter(odp_plan *plan, const odp_contract *stored, odp_error *err)
 {
     odp_contract *contract = &plan->contract;
@@ -138,8 +138,11 @@ odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_tab
     plan->source = source;
     ODP_TRY(odp_contract_begin(&plan->contract, settings, source, err));
     odp_status rc = resolve(plan, &merging, err);
-    if (rc != ODP_USAGE || merging.is_chosen) return rc;
-    /* These settings have worked, so it is no mistake of this command's. */
+    return rc == ODP_USAGE && !merging.is_chosen ? odp_fail_stored_settings(err) : rc;
+}
+
+odp_status odp_fail_stored_settings(odp_error *err)
+{
     return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_OTHER_SETTINGS, "the table's settings no longer work: %s",
                            err->message);
 }

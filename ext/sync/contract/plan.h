@@ -29,6 +29,9 @@ typedef struct odp_plan {
 odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,
                          const odp_contract *stored, bool is_load, odp_error *err);
 void odp_plan_free(odp_plan *plan);
+/* Turns an ODP_USAGE about settings that were stored earlier, which is no mistake of this command's, into a decision.
+ */
+odp_status odp_fail_stored_settings(odp_error *err);
 
 /* The same fields under another key, for naming and sorting rows. It borrows both, and is not freed. */
 odp_schema odp_schema_keyed_by(const odp_schema *schema, odp_columns key);

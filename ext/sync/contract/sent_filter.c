@@ -34,18 +34,14 @@ static bool send_term(const writer *self, int column)
 static bool send_one_value(const writer *self, int column)
 {
     const odp_field *field = &self->contract->schema.fields[column];
-    odp_buf *out = self->filter;
-    size_t size = out->size;
     for (int i = 0; may_send(self, field) && i < sendable_count(self); i++) {
         odp_row_filter *filter = &self->contract->filters[i];
         const odp_range *range = filter->ranges;
         if (filter->column != column || filter->excludes || filter->range_count != 1 || !range->has_low ||
             !range->has_high || !odp_value_equal(&range->low, &range->high))
             continue;
-        odp_buf_printf(out, "%s%s eq ", size ? " and " : "", field->path);
-        filter->is_sent = !odp_literal_write(field, &range->low, out);
+        filter->is_sent = odp_literal_add_equality(self->filter, field, &range->low);
         if (filter->is_sent) return true;
-        out->size = size;
     }
     return false;
 }
