@@ -16,8 +16,8 @@ import pytest
 
 import conda_forge
 from fed import change, load, parse, records, replay, without_repeats
-from model import build_preload
 from network import reserved_port
+from preload import build_preload
 from simulator import Simulator
 from tool import Tool
 

@@ -1,15 +1,26 @@
-"""A short run of the model; `make torture` is the long one."""
+"""A short run of each model; `make torture` is the long one."""
 import pytest
 
-import model
+import crash_model
+import lives
+from preload import build_preload
+from settings_model import SettingsLife
 
 
 @pytest.fixture(scope="module")
 def preload(tmp_path_factory):
-    return model.build_preload(tmp_path_factory.mktemp("preload"))
+    return build_preload(tmp_path_factory.mktemp("preload"))
 
 
-@pytest.mark.parametrize("seed", range(len(model.VARIANTS)))
+@pytest.mark.parametrize("seed", range(len(crash_model.VARIANTS)))
 def test_the_table_is_always_at_one_of_the_sources_positions(tmp_path, preload, seed):
-    counts = model.live(tmp_path, seed, preload, steps=30)
-    assert counts["kills"] and counts["faults"] and counts["exit 0"]
+    counts, failure = lives.live(crash_model.CrashLife, tmp_path, seed, preload, rounds=30)
+    assert not failure, failure
+    assert counts["exit", "killed"] and counts["disturbance", "faults"] and counts["exit", "0"]
+
+
+@pytest.mark.parametrize("seed", [1, *range(3, 11), 12])
+def test_every_table_is_what_its_settings_make_of_its_source(tmp_path, preload, seed):
+    counts, failure = lives.live(SettingsLife, tmp_path, seed, preload)
+    assert not failure, failure
+    assert counts["step", "set"] and counts["check", "earlier states that were read"]
