@@ -99,6 +99,12 @@ def exported(mirror, table, key):
     return sorted(rows, key=lambda row: row[key])
 
 
+def send(service_url, method, path, body=None):
+    urllib.request.urlopen(urllib.request.Request(
+        f"{service_url}/{path}", body and json.dumps(body).encode(), {"Content-Type": "application/json"},
+        method=method)).close()
+
+
 def test_live_tables_give_the_served_values(live):
     assert select(live, "SELECT * FROM orders ORDER BY OrderID") == [as_columns(order) for order in ORDERS]
     assert select(live, "SELECT * FROM customers ORDER BY CustomerID") == CUSTOMERS
@@ -119,18 +125,50 @@ def test_export_of_a_mirror_gives_the_served_values(mirror):
 
 
 def test_sync_follows_changes_to_a_source_without_delta(service_url, mirror):
-    def send(method, path, body=None):
-        urllib.request.urlopen(urllib.request.Request(
-            f"{service_url}/{path}", body and json.dumps(body).encode(), {"Content-Type": "application/json"},
-            method=method)).close()
-
     removed, renamed, *untouched = CUSTOMERS
     renamed = renamed | {"Name": "Müller & Söhne"}
     added = {"CustomerID": "0000009999", "Name": "Neu"}
-    send("DELETE", f"Customers('{removed['CustomerID']}')")
-    send("PATCH", f"Customers('{renamed['CustomerID']}')", renamed)
-    send("POST", "Customers", added)
+    send(service_url, "DELETE", f"Customers('{removed['CustomerID']}')")
+    send(service_url, "PATCH", f"Customers('{renamed['CustomerID']}')", renamed)
+    send(service_url, "POST", "Customers", added)
 
     odp_mirror("sync", mirror)
 
     assert exported(mirror, "customers", "CustomerID") == [renamed, *untouched, added]
+
+
+def shift_rows(service_url, turn):
+    """Moves the offset of every later customer, by turns up and down. Returns the keys that it has touched."""
+    if turn % 2:
+        keys = [f"{0:07}{turn:02}x"]
+        send(service_url, "POST", "Customers", {"CustomerID": keys[0], "Name": "Neu"})
+    else:
+        keys = [customer["CustomerID"] for customer in CUSTOMERS[3 * turn:3 * turn + 5]]
+        for key in keys:
+            send(service_url, "DELETE", f"Customers('{key}')")
+    return keys
+
+
+def untouched(customers, touched):
+    return sorted((each for each in customers if each["CustomerID"] not in touched), key=lambda row: row["CustomerID"])
+
+
+def test_a_live_table_pages_through_customers_that_change(service_url, live):
+    live.execute("CREATE VIRTUAL TABLE temp.paged USING odp('ZSHOP_SRV/Customers', page_size=100)")
+    cursor = live.execute("SELECT CustomerID, Name FROM paged")
+    got, touched = [], []
+    for turn, rows in enumerate(iter(lambda: cursor.fetchmany(90), [])):
+        got += [{"CustomerID": key, "Name": name} for key, name in rows]
+        touched += shift_rows(service_url, turn)
+    assert untouched(got, touched) == untouched(CUSTOMERS, touched)
+
+
+def test_a_load_in_slices_pages_through_customers_that_change(service_url, tmp_path):
+    path = tmp_path / "shop.db"
+    odp_mirror("add", path, "ZSHOP_SRV/Customers", "--as", "customers")
+    touched = []
+    for turn in range(4):
+        assert "paused" in odp_mirror("sync", path, "--max-rows", "100")
+        touched += shift_rows(service_url, turn)
+    odp_mirror("sync", path, "--max-rows", "2000")
+    assert untouched(exported(path, "customers", "CustomerID"), touched) == untouched(CUSTOMERS, touched)
