@@ -7,7 +7,8 @@ static void use_selection(odp_row_filter *selection, const odp_field *field)
     odp_buf filter = {0};
     for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++) {
         bool matches = odp_row_filter_matches(selection, &range->low);
-        if (range->has_low && !range->excludes_low && range->low.kind != ODP_NULL)
+        if (range->has_low && !range->excludes_low && range->low.kind != ODP_NULL &&
+            !(range->is_prefix && range->is_digits))
             REQUIRE(matches != selection->excludes);
     }
     odp_row_filters_send(selection, 1, selection->column, field, &filter);

@@ -11,6 +11,7 @@ from contextlib import closing
 
 import pytest
 
+import ordinary
 import queries
 from canned import EXTENSION, connect
 
@@ -75,6 +76,33 @@ def test_queries_give_the_answers_of_an_ordinary_table(db, sim, server, seed):
         assert {request["status"] for request in sim.requests()} == {200}
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 1))))
+@pytest.mark.parametrize("service", ["offset_links", "capped", "no_count", "own_order", "no_order", "only_links"])
+def test_queries_on_an_ordinary_set_give_those_answers_while_other_rows_change(db, sim, service, seed):
+    rng = random.Random(f"{service} {seed}")
+    sim.switch(**{**ordinary.SERVICES[service], "max_page_size": 40, "digits": "unpadded"})
+    rows = [queries.random_row(rng, n) for n in range(0, 4000, 40)]
+    rows = [[row[0], row[1] or "2026-01-01", *row[2:]] for row in rows]
+    attach(db, sim, sim.create("T", queries.FIELDS, rows, process="ordinary"))
+    db.execute("UPDATE reference SET NUMC = CAST(NUMC AS INTEGER)")
+    queries.fill_other(db)
+    # The rows that come and go lie among the others, and the view hides them without a word to SAP.
+    db.execute("CREATE TEMP VIEW lasting AS SELECT * FROM t WHERE K3 % 40 = 0")
+
+    def change():
+        number = rng.randrange(100) * 40
+        return rng.choice([
+            f"INSERT OR IGNORE INTO T (K1, K2, K3) SELECT K1, K2, K3 + {rng.randrange(1, 40)} FROM T "
+            f"WHERE K3 % 40 = 0 AND K3 BETWEEN {number} AND {number + 120}",
+            f"DELETE FROM T WHERE K3 % 40 AND K3 BETWEEN {number - 900} AND {number}"])
+
+    # A service that has to be read again needs some quiet now and then.
+    quiet = [] if service in ordinary.STEADY else [""] * 25
+    sim.between_pages(*[script for _ in range(1500 // (1 + len(quiet))) for script in (change(), *quiet)])
+    queries.assert_same_answers(db, "lasting", "reference", seed, 40)
+    assert sim.rows("SELECT min(id) > 40 FROM sim_changes") == [(1,)]
+
+
 def test_conditions_are_sent_where_that_is_safe_and_the_plan_shows_them(db, sim):
     items(db, sim, 200)
     for where, expected in {
@@ -85,10 +113,13 @@ def test_conditions_are_sent_where_that_is_safe_and_the_plan_shows_them(db, sim)
         "DAY BETWEEN '2026-01-03' AND '2026-01-05'":
             "DAY ge datetime'2026-01-03T00:00:00' and DAY le datetime'2026-01-05T00:00:00'",
         "NUMC = '0007' AND NOTE = 'note 7'": "NUMC eq '0007'",
+        "NUMC BETWEEN '0007' AND '0031'": "NUMC ge '0007' and NUMC le '0031'",
+        "NUMC <= '1000' AND NUMC > '0007'": "NUMC le '1000'",
         "ONE = 'O1'": "ONE eq 'O1'",
         **dict.fromkeys(["NUMC = 7", "NUMC = CAST(7 AS INTEGER)", "NUMC >= '7'", "CODE = 'c7' COLLATE NOCASE",
                          "CODE <> 'C7'", "CODE = ''", "CODE = 'longer than ten'", "AREA = 'n'", "NET = 1.505",
-                         "DAY > '2026'", "DAY IS NULL", "ONE > 'O1'", "NOTE LIKE 'note 1%'"]),
+                         "DAY > '2026'", "DAY IS NULL", "ONE > 'O1'", "NOTE LIKE 'note 1%'",
+                         "CODE >= 'C7'", "CODE GLOB 'C7*'", "NUMC >= '0007'"]),
     }.items():
         sql = "SELECT * FROM {t} WHERE " + where
         assert [options.get("$filter") for options in sent(db, sim, sql)] == [expected], where
@@ -98,7 +129,7 @@ def test_conditions_are_sent_where_that_is_safe_and_the_plan_shows_them(db, sim)
 def test_lists_and_parameters_are_sent_once_their_values_are_known(db, sim):
     items(db, sim, 200)
     for where, planned, expected in [("MANY IN (?, 'M3', NULL)", "MANY in ?", "(MANY eq 'M1' or MANY eq 'M3')"),
-                                     ("CODE IN (?, 'C5')", "CODE in ?", "CODE ge 'C5' and CODE le 'M1'"),
+                                     ("CODE IN (?, 'C5')", "CODE in ?", "(CODE eq 'C5' or CODE eq 'M1')"),
                                      ("MANY = ? AND ID < 9", "ID le 9 and MANY eq ?", "MANY eq 'M1' and ID le 9")]:
         sql = "SELECT * FROM {t} WHERE " + where
         assert [options["$filter"] for options in sent(db, sim, sql, ["M1"])] == [expected]

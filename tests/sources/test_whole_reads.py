@@ -2,12 +2,10 @@
 import os
 import random
 import sqlite3
-from contextlib import closing
 
 import pytest
 
 import ordinary
-from canned import connect
 from ordinary import IGNORES_ALL, SERVICES, STEADY, assert_whole, key
 
 SEEDS = range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 3)))
@@ -16,19 +14,6 @@ SEEDS = range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 3)))
 @pytest.fixture
 def storage():
     return "compressed"
-
-
-@pytest.fixture
-def live(sim, monkeypatch):
-    """Runs a query on a new live table `t`."""
-    for name, value in {**sim.env(), "ODP_RETRY_DELAY": "1ms"}.items():
-        monkeypatch.setenv(name, value)
-
-    def query(source, sql="SELECT * FROM t", page_size=50000):
-        with closing(connect()) as db:
-            db.execute(f"CREATE VIRTUAL TABLE t USING odp('{source}', page_size={page_size})")
-            return sorted(db.execute(sql))
-    return query
 
 
 def numbered(sim, count):

@@ -17,7 +17,8 @@ ROWS = [
 # A filter, the IDs that it keeps, and the $filter that it becomes.
 CASES = [
     ("ID=2", [2], "ID eq '0002'"),
-    (" id = 1 , 3\r", [1, 3], "ID ge '0001' and ID le '0003'"),
+    (" id = 1 , 3\r", [1, 3], "(ID eq '0001' or ID eq '0003')"),
+    ("ID=1,3..10", [1, 3, 10], "ID ge '0001' and ID le '0010'"),
     ("ID==2..10", [2, 3, 10], "ID ge '0002' and ID le '0010'"),
     ("ID!=1,3", [2, 10, 11], None),
     ("ID<>2..10", [1, 11], None),
@@ -26,7 +27,7 @@ CASES = [
     ("ID>3", [10, 11], "ID ge '0003'"),
     ("ID>=3", [3, 10, 11], "ID ge '0003'"),
     ("ID=001*", [10, 11], None),
-    ("CODE=ab*", [1, 2], "CODE ge 'ab'"),
+    ("CODE=ab*", [1, 2], None),
     ("CODE!=ab*", [3, 10, 11], None),
     ("CODE=ab*,Zü", [1, 2, 11], None),
     ("CODE=c&d", [10], "CODE eq 'c&d'"),
@@ -47,7 +48,9 @@ CASES = [
     ("DAY<2026-01-01", [1], "DAY le datetime'2026-01-01T00:00:00'"),
     ("DAY=", [10], None),
     ("DAY!=", [1, 2, 3, 11], None),
-    ("DATS>=31.01.2026", [3, 11], "DATS ge '20260131'"),
+    ("DATS>=31.01.2026", [3, 11], None),
+    ("DATS=20260130..20260131", [3], "DATS ge '20260130' and DATS le '20260131'"),
+    ("CODE=ab..b", [1, 2, 3], None),
     ("STAMP=2026-01-31", [3], "STAMP ge datetime'2026-01-31T00:00:00'"),
     ("STAMP>2026-01-31", [11], None),
     ("STAMP<=2026-01-31", [1, 2, 3], None),
@@ -85,8 +88,9 @@ def test_each_form_keeps_the_same_rows_whatever_the_server_does(sim, tool, switc
     for i, (expression, kept, term) in enumerate(CASES):
         assert ids(tool, f"t{i}") == kept, expression
         assert ("is sent to SAP" if term else "is not sent") in said[i], expression
-    is_rejected = switches.get("filter") == "rejected"
-    assert asked == [each for _, _, term in CASES for each in ([term, None] if term and is_rejected else [term])]
+    rejected = {"rejected": " ", "ranges_only": " or "}.get(switches.get("filter"))
+    assert asked == [each for _, _, term in CASES
+                     for each in ([term, None] if term and rejected and rejected in term else [term])]
 
 
 @pytest.mark.parametrize("expression, cause", [
@@ -110,11 +114,21 @@ def test_dates_kept_as_text_cannot_be_compared(sim, tool):
     ("unfilterable", None),
     ("filter_restriction=single-value", None),
     ("filter_restriction=multi-value", "(ID eq 1 or ID eq 3)"),
-    ("filter_restriction=interval", "ID ge 1 and ID le 3"),
+    ("filter_restriction=interval", None),
+    ("", "(ID eq 1 or ID eq 3)"),
 ])
 def test_only_what_the_field_allows_is_sent(sim, tool, attribute, term):
     tool.load(sim.create("T", f"ID Int32 key {attribute}", [(1,), (2,), (3,), (4,)]), "--filter", "ID=1,3")
     assert ids(tool) == [1, 3] and sent(sim, "init") == [term]
+
+
+def test_a_source_that_rejects_a_list_still_gets_the_other_filters(sim, tool):
+    sim.switch(filter="ranges_only", delta_options="must_match")
+    loaded = tool.load(sim.create("T", FIELDS, ROWS), "--filter", "ID>=2", "--filter", "CODE=b,abc,' and x'")
+    sim.sql("INSERT INTO T (ID, CODE) VALUES ('0020', 'b'), ('0021', 'x')")
+    tool("sync")
+    assert ids(tool) == [2, 3, 20] and "all rows are read" not in loaded.stderr
+    assert sent(sim)[0].count(" or ") == 2 and set(sent(sim)[1:]) == {"ID ge '0002'"}
 
 
 @pytest.mark.parametrize("server", ["honoured", "ignored", "rejected"])

@@ -5,20 +5,43 @@
 
 enum { MOST_LISTED_VALUES = 40, LONGEST_LITERAL_BYTES = 120 };
 
-/* ABAP pads with blanks, and its order agrees with ours only for plain ASCII. */
-static bool is_safe_text(const odp_field *field, const odp_value *value, bool is_bound)
+bool odp_is_digit_text(const odp_value *value)
+{
+    uint32_t digits = 0;
+    if (value->kind != ODP_TEXT) return false;
+    while (digits < value->size && value->bytes[digits] >= '0' && value->bytes[digits] <= '9') digits++;
+    return digits && digits == value->size;
+}
+
+static bool fills_with_digits(const odp_field *field, const odp_value *value)
+{
+    return value && odp_is_digit_text(value) && value->size == (uint32_t)field->length;
+}
+
+/* ABAP pads with blanks, and may cut or convert a literal to fit the field. */
+static bool is_safe_text(const odp_field *field, const odp_value *value)
 {
     if (value->size == 0 || value->size > LONGEST_LITERAL_BYTES || value->bytes[value->size - 1] == ' ') return false;
     if (field->length && value->size > (uint32_t)field->length) return false;
-    bool all_digits = true;
     for (uint32_t i = 0; i < value->size; i++) {
         unsigned char c = (unsigned char)value->bytes[i];
-        if (c < ' ' || (is_bound && c > '~') || (field->upper_case && c >= 'a')) return false;
-        all_digits &= c >= '0' && c <= '9';
+        if (c < ' ' || (field->upper_case && c >= 'a')) return false;
     }
-    bool is_full_width = value->size == (uint32_t)field->length;
-    if (field->digits_only) return all_digits && is_full_width;
-    return !all_digits || is_full_width || !is_bound;
+    return !field->digits_only || fills_with_digits(field, value);
+}
+
+/* SAP compares text as it stores it, not as it shows it: 221 may stand for 0000000221. Only digits at the field's full
+ * length have a known order, and between the bounds there must be no room for a value that has lost its zeros. */
+static void drop_bounds_of_unknown_order(const odp_field *field, const odp_value **low, const odp_value **high,
+                                         odp_digit_order order)
+{
+    if (!fills_with_digits(field, *low)) *low = NULL;
+    if (!fills_with_digits(field, *high)) *high = NULL;
+    if (field->digits_only && order == ODP_DIGITS_AS_NUMBERS) return;
+    if (*low && *high && ((*high)->bytes[0] == '0' || memcmp((*low)->bytes, (*high)->bytes, (*low)->size - 1) == 0))
+        return;
+    *low = NULL;
+    if (!field->digits_only) *high = NULL;
 }
 
 static bool add_number(odp_buf *out, const odp_field *field, const odp_value *value)
@@ -77,8 +100,7 @@ static bool add_literal(odp_buf *out, const odp_field *field, const odp_value *v
         odp_buf_puts(out, value->integer ? "true" : "false");
         return true;
     case ODP_TYPE_TEXT:
-        if (field->edm != ODP_EDM_STRING || value->kind != ODP_TEXT || !is_safe_text(field, value, is_bound))
-            return false;
+        if (field->edm != ODP_EDM_STRING || value->kind != ODP_TEXT || !is_safe_text(field, value)) return false;
         odp_buf_sql(out, "'%.*q'", (int)value->size, value->bytes);
         return true;
     default: return false;
@@ -121,7 +143,7 @@ bool odp_filter_takes(const odp_field *field, bool as_bound)
     case ODP_TYPE_DATE:
     case ODP_TYPE_TIMESTAMP: return field->edm == ODP_EDM_DATETIME;
     case ODP_TYPE_BOOLEAN: return !as_bound;
-    case ODP_TYPE_TEXT: return field->edm == ODP_EDM_STRING;
+    case ODP_TYPE_TEXT: return field->edm == ODP_EDM_STRING && (!as_bound || field->length);
     default: return false;
     }
 }
@@ -130,24 +152,55 @@ bool odp_filter_add_values(odp_buf *filter, const odp_field *field, const odp_va
 {
     if (count == 0 || field->restriction == ODP_FILTER_NEVER) return false;
     if (count == 1) return add_comparison(filter, conjunction(filter), field, "eq", values);
-    if (field->restriction == ODP_FILTER_MULTI_VALUE)
-        return count <= MOST_LISTED_VALUES && add_alternatives(filter, field, values, count);
-    const odp_value *low = values;
-    const odp_value *high = values;
-    for (const odp_value *value = values; value < values + count; value++) {
-        if (value->kind == ODP_NULL || (value->kind == ODP_TEXT && value->size == 0)) return false;
-        if (odp_value_compare(value, low) < 0) low = value;
-        if (odp_value_compare(value, high) > 0) high = value;
-    }
-    return odp_filter_add_range(filter, field, low, high);
+    bool takes_list = field->restriction == ODP_FILTER_ANY || field->restriction == ODP_FILTER_MULTI_VALUE;
+    return takes_list && count <= MOST_LISTED_VALUES && add_alternatives(filter, field, values, count);
 }
 
-bool odp_filter_add_range(odp_buf *filter, const odp_field *field, const odp_value *low, const odp_value *high)
+bool odp_filter_add_range(odp_buf *filter, const odp_field *field, const odp_value *low, const odp_value *high,
+                          odp_digit_order order)
 {
     if (low && high && odp_value_compare(low, high) == 0) return odp_filter_add_values(filter, field, low, 1);
     if (field->restriction != ODP_FILTER_ANY && field->restriction != ODP_FILTER_INTERVAL) return false;
     if (low && high && odp_value_compare(low, high) > 0) return false; /* SAP rejects such a range */
+    if (field->type == ODP_TYPE_TEXT) drop_bounds_of_unknown_order(field, &low, &high, order);
     bool has_low = low && add_comparison(filter, conjunction(filter), field, "ge", low);
     bool has_high = high && add_comparison(filter, conjunction(filter), field, "le", high);
     return has_low || has_high;
+}
+
+/* Sets *size to that of the first term, and returns the next one. A list holds no "and" outside its quotes. */
+static const char *split_term(const char *term, size_t *size)
+{
+    static const char joint[] = " and ";
+    bool is_quoted = false;
+    for (*size = 0; term[*size]; ++*size) {
+        is_quoted ^= term[*size] == '\'';
+        if (!is_quoted && strncmp(term + *size, joint, strlen(joint)) == 0) return term + *size + strlen(joint);
+    }
+    return term + *size;
+}
+
+bool odp_filter_has_list(const char *filter)
+{
+    size_t size;
+    while (*filter && *filter != '(') filter = split_term(filter, &size);
+    return *filter == '(';
+}
+
+void odp_filter_without_lists(const char *filter, odp_buf *rest)
+{
+    size_t size;
+    for (const char *term = filter, *next; *term; term = next) {
+        next = split_term(term, &size);
+        if (*term != '(') odp_buf_printf(rest, "%s%.*s", conjunction(rest), (int)size, term);
+    }
+}
+
+bool odp_filter_has_lower_bound(const char *filter, const odp_field *field)
+{
+    size_t name_size = strlen(field->path);
+    size_t size;
+    for (const char *term = filter; *term; term = split_term(term, &size))
+        if (strncmp(term, field->path, name_size) == 0 && strncmp(term + name_size, " ge ", 4) == 0) return true;
+    return false;
 }

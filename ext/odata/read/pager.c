@@ -1,5 +1,7 @@
 #include "odata/read/pager.h"
 
+#include "odata/read/filter.h"
+
 static void close_page(odp_pager *pager)
 {
     odp_page_close(pager->page);
@@ -7,7 +9,7 @@ static void close_page(odp_pager *pager)
     pager->page_gave_rows = false;
 }
 
-void odp_pager_close(odp_pager *pager)
+static void drop_position(odp_pager *pager)
 {
     close_page(pager);
     if (pager->whole) odp_whole_close(pager->whole);
@@ -17,16 +19,23 @@ void odp_pager_close(odp_pager *pager)
     odp_buf_free(&pager->token);
 }
 
+void odp_pager_close(odp_pager *pager)
+{
+    drop_position(pager);
+    odp_buf_free(&pager->filter);
+}
+
 odp_status odp_pager_seek(odp_pager *pager, const char *next, odp_error *err)
 {
-    odp_pager_close(pager);
+    drop_position(pager);
     *pager = (odp_pager){.client = pager->client,
                          .read = pager->read,
                          .optional = pager->optional,
                          .can_take_back = pager->can_take_back,
                          .requests = pager->requests,
                          .rejected = pager->rejected,
-                         .must_reread = pager->must_reread};
+                         .must_reread = pager->must_reread,
+                         .filter = pager->filter};
     if (!next) return ODP_OK;
     odp_buf_puts(&pager->next, next);
     ODP_TRY(odp_buf_check(&pager->next, err));
@@ -94,10 +103,25 @@ static odp_status advance(odp_pager *pager, odp_batch **batch, odp_error *err)
     return ODP_OK;
 }
 
+static bool leave_out_lists(odp_pager *pager)
+{
+    odp_buf *rest = &pager->filter;
+    const char *required = pager->read->least_filter;
+    bool requires_list = required && odp_filter_has_list(required);
+    if (requires_list || !odp_filter_has_list(pager->read->filter)) return false;
+    rest->size = 0;
+    odp_filter_without_lists(pager->read->filter, rest);
+    if (!rest->size) return false;
+    const char *text = odp_buf_text(rest);
+    if (!rest->failed) pager->read->filter = text;
+    return !rest->failed;
+}
+
 static bool leave_out_an_option(odp_pager *pager)
 {
     odp_read *read = pager->read;
     if (odp_read_can_spare_filter(read) && (pager->optional & ODP_OPTION_FILTER)) {
+        if (leave_out_lists(pager)) return true;
         read->filter = read->least_filter;
         pager->rejected |= ODP_OPTION_FILTER;
     } else if (read->select && (pager->optional & ODP_OPTION_SELECT)) {

@@ -40,6 +40,7 @@ typedef struct odp_pager {
     odp_page *page;
     odp_whole *whole;
     bool must_reread;
+    odp_buf filter; /* the read's, once its lists are left out */
     int failures;
     bool page_gave_rows;
 } odp_pager;
@@ -50,7 +51,8 @@ typedef struct odp_pager {
 odp_status odp_pager_next(odp_pager *pager, odp_pager_step *step, odp_batch **batch, odp_error *err);
 
 /* After the `failures`-th failed read in a row: whether to start over, having waited or left out an option. If SAP
- * rejects the first request, it is made without $filter, then without $select, then without $top. */
+ * rejects the first request, it is made without the lists in $filter, then without $filter, $select and $top in turn.
+ */
 odp_status odp_pager_may_restart(odp_pager *pager, int failures, odp_error *err);
 
 /* Goes to the start (NULL), or to what `next` once was, also in another process. */

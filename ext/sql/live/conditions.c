@@ -38,7 +38,7 @@ static void add_field(const odp_terms *terms, uint32_t chosen, int column, const
             high = term->values;
         }
     }
-    odp_filter_add_range(filter, field, low, high);
+    odp_filter_add_range(filter, field, low, high, ODP_DIGITS_AS_TEXT);
 }
 
 /* Where SAP requires a filter, a text is sent that would not be worth the doubt to save work: an empty one, a GUID. */

@@ -70,6 +70,20 @@ static int compare(const odp_value *value, const odp_value *bound)
     return odp_value_compare(value, bound);
 }
 
+static odp_value without_zeros(odp_value digits)
+{
+    while (digits.size && *digits.bytes == '0') digits = odp_bytes(ODP_TEXT, digits.bytes + 1, digits.size - 1);
+    return digits;
+}
+
+static int compare_in(const odp_range *range, const odp_value *value, const odp_value *bound)
+{
+    if (!range->is_digits || !odp_is_digit_text(value) || !odp_is_digit_text(bound)) return compare(value, bound);
+    odp_value left = without_zeros(*value);
+    odp_value right = without_zeros(*bound);
+    return left.size == right.size ? odp_value_compare(&left, &right) : left.size < right.size ? -1 : 1;
+}
+
 /* `sign` is '=', '<' or '>'. */
 static odp_status read_range(const char **cursor, char sign, bool is_strict, const odp_field *field, odp_arena *arena,
                              odp_range *range, odp_error *err)
@@ -91,10 +105,12 @@ static odp_status read_range(const char **cursor, char sign, bool is_strict, con
                          .has_high = sign != '>' && !low.is_prefix,
                          .excludes_low = is_strict,
                          .excludes_high = is_strict,
-                         .is_prefix = low.is_prefix};
+                         .is_prefix = low.is_prefix,
+                         .is_digits = field->digits_only,
+                         .width = field->digits_only ? field->length : 0};
     ODP_TRY(set_bound(field, &low, is_strict, arena, &range->low, err));
     ODP_TRY(set_bound(field, &high, !is_strict, arena, &range->high, err));
-    if (is_interval && compare(&range->low, &range->high) > 0)
+    if (is_interval && compare_in(range, &range->low, &range->high) > 0)
         return odp_fail_hint(err, ODP_USAGE,
                              "put the lower value first; text is compared letter by letter, so keep leading zeros",
                              "the range is empty");
@@ -132,17 +148,26 @@ odp_status odp_row_filter_parse(const char *expression, const odp_schema *schema
     return rc == ODP_OK ? ODP_OK : odp_context(err, "filter %s", expression);
 }
 
+static bool has_prefix(const odp_range *range, const odp_value *text)
+{
+    odp_value prefix = range->low;
+    for (int zeros = odp_is_digit_text(text) ? range->width - (int)text->size : 0; zeros > 0 && prefix.size; zeros--) {
+        if (*prefix.bytes != '0') return false;
+        prefix = odp_bytes(ODP_TEXT, prefix.bytes + 1, prefix.size - 1);
+    }
+    return prefix.size == 0 ||
+           (text->kind == ODP_TEXT && text->size >= prefix.size && memcmp(text->bytes, prefix.bytes, prefix.size) == 0);
+}
+
 static bool in_range(const odp_range *range, const odp_value *value)
 {
     odp_value shown = odp_value_shown(value);
-    if (range->is_prefix)
-        return range->low.size == 0 || (shown.kind == ODP_TEXT && shown.size >= range->low.size &&
-                                        memcmp(shown.bytes, range->low.bytes, range->low.size) == 0);
+    if (range->is_prefix) return has_prefix(range, &shown);
     if (shown.kind == ODP_NULL)
         return range->has_low && range->has_high && range->high.size == 0 && range->high.kind != ODP_INT &&
                range->high.kind != ODP_REAL;
-    return (!range->has_low || compare(value, &range->low) >= range->excludes_low) &&
-           (!range->has_high || compare(value, &range->high) <= -range->excludes_high);
+    return (!range->has_low || compare_in(range, value, &range->low) >= range->excludes_low) &&
+           (!range->has_high || compare_in(range, value, &range->high) <= -range->excludes_high);
 }
 
 bool odp_row_filter_matches(const odp_row_filter *selection, const odp_value *value)
@@ -166,17 +191,19 @@ bool odp_row_filter_equal(const odp_row_filter *a, const odp_row_filter *b)
     return true;
 }
 
-static bool send_values(const odp_row_filter *selection, const odp_field *field, odp_buf *filter)
+static bool is_list(const odp_row_filter *selection)
+{
+    for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++)
+        if (!range->has_low || !range->has_high || !odp_value_equal(&range->low, &range->high)) return false;
+    return true;
+}
+
+static bool send_list(const odp_row_filter *selection, const odp_field *field, odp_buf *filter)
 {
     odp_value *values = odp_alloc((size_t)selection->range_count * sizeof *values);
-    bool is_list = values != NULL;
-    for (int i = 0; is_list && i < selection->range_count; i++) {
-        const odp_range *range = &selection->ranges[i];
-        is_list = range->has_low && range->has_high && odp_value_equal(&range->low, &range->high);
-        values[i] = range->low;
-    }
+    for (int i = 0; values && i < selection->range_count; i++) values[i] = selection->ranges[i].low;
     filter->failed |= !values;
-    bool sent = is_list && odp_filter_add_values(filter, field, values, selection->range_count);
+    bool sent = values && odp_filter_add_values(filter, field, values, selection->range_count);
     odp_free(values);
     return sent;
 }
@@ -201,8 +228,11 @@ void odp_row_filters_send(odp_row_filter *selections, int count, int column, con
     const odp_value *high = NULL;
     for (odp_row_filter *selection = selections; selection < selections + count; selection++) {
         if (selection->column != column || selection->excludes) continue;
-        selection->is_sent = send_values(selection, field, filter);
-        if (selection->is_sent) return;
+        if (is_list(selection)) {
+            selection->is_sent = send_list(selection, field, filter);
+            if (selection->is_sent) return;
+            continue;
+        }
         const odp_value *hull_low;
         const odp_value *hull_high;
         find_hull(selection, &hull_low, &hull_high);
@@ -215,7 +245,16 @@ void odp_row_filters_send(odp_row_filter *selections, int count, int column, con
             from[1] = selection;
         }
     }
-    if (!odp_filter_add_range(filter, field, low, high)) return;
+    if (!odp_filter_add_range(filter, field, low, high, ODP_DIGITS_AS_NUMBERS)) return;
     for (int i = 0; i < ODP_COUNT(from); i++)
         if (from[i]) from[i]->is_sent = true;
+}
+
+bool odp_row_filter_is_cut_by(const odp_row_filter *selection, const odp_field *field, const char *sent)
+{
+    if (selection->excludes || field->type != ODP_TYPE_TEXT || field->digits_only || !is_list(selection)) return false;
+    for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++)
+        if (odp_is_digit_text(&range->low) && range->low.size != (uint32_t)field->length)
+            return odp_filter_has_lower_bound(sent, field);
+    return false;
 }

@@ -9,6 +9,8 @@ typedef struct odp_range {
     bool has_low, has_high;
     bool excludes_low, excludes_high;
     bool is_prefix; /* text that starts with `low` */
+    bool is_digits; /* compared as numbers, since they may arrive with or without leading zeros */
+    int width;      /* of those digits with their zeros, or 0 */
 } odp_range;
 
 typedef struct odp_row_filter {
@@ -30,3 +32,6 @@ bool odp_row_filter_matches(const odp_row_filter *selection, const odp_value *va
 bool odp_row_filter_equal(const odp_row_filter *a, const odp_row_filter *b);
 /* Appends one $filter term that lets through at least what all selections on this field match, and marks those used. */
 void odp_row_filters_send(odp_row_filter *selections, int count, int column, const odp_field *field, odp_buf *filter);
+/* Whether `sent` asks for a list as a range that SAP may take to lack one of its values. Release 0.1.0 wrote such
+ * ranges, and a subscription keeps the filter that it was made with. */
+bool odp_row_filter_is_cut_by(const odp_row_filter *selection, const odp_field *field, const char *sent);

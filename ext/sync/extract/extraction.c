@@ -136,10 +136,27 @@ static odp_status take_rows(odp_extraction *self, odp_pager_step *step, odp_erro
     return rc;
 }
 
+static odp_status check_filter(const odp_extraction *self, odp_error *err)
+{
+    const odp_contract *contract = &self->classifier.plan->contract;
+    for (int i = 0; self->read.filter && i < contract->load_filter_end; i++) {
+        const odp_row_filter *filter = &contract->filters[i];
+        const odp_field *field = &contract->schema.fields[filter->column];
+        /* A bound that would also be sent today stems from another filter on the field. */
+        if (odp_row_filter_is_cut_by(filter, field, self->read.filter) &&
+            !odp_row_filter_is_cut_by(filter, field, contract->filter ? contract->filter : ""))
+            return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                                   "the load asked SAP for %s as a range, which may have left out rows",
+                                   filter->expression);
+    }
+    return ODP_OK;
+}
+
 odp_status odp_extraction_page(odp_extraction *self, odp_error *err)
 {
     int64_t received = self->received;
     odp_tally tally = self->classifier.tally;
+    ODP_TRY(check_filter(self, err));
     for (;;) {
         odp_pager_step step;
         ODP_TRY(take_rows(self, &step, err));
