@@ -8,4 +8,5 @@ VALUES (nullif(:id, 0), :name, :source, :system, :storage, :apply, :filter, :sta
         :init_filter, :patched, :filled, :contract, :seen_token, :may_repeat, :negates,
         -- The store keeps these two itself.
         coalesce((SELECT last_step FROM odp_tables WHERE id = :id), 0),
-        coalesce((SELECT raw_checksum FROM odp_tables WHERE id = :id), 0));
+        coalesce((SELECT raw_checksum FROM odp_tables WHERE id = :id), 0))
+RETURNING 'odp_tables', *;

@@ -7,7 +7,7 @@
 /* Each with the column that finds a row. */
 static const struct {
     const char *name, *key;
-} tables[] = {{"odp_mirror", "rowid"}, {"odp_tables", "id"}, {"odp_layouts", "id"},     {"odp_syncs", "sync"},
+} tables[] = {{"odp_mirror", "id"},    {"odp_tables", "id"}, {"odp_layouts", "id"},     {"odp_syncs", "sync"},
               {"odp_labels", "label"}, {"odp_steps", "id"},  {"odp_loads", "table_id"}, {"odp_feeds", "id"}};
 
 /* The other two only report on the last sync, and decide nothing about rows. */
@@ -31,16 +31,13 @@ static bool add_cell(uint64_t *state, const char *column, sqlite3_value *cell)
     return true;
 }
 
-/* odp_row_checksum(checksum, name, value, ...) is the checksum of the named values, XOR the first argument. */
-static void row_checksum(sqlite3_context *context, int count, sqlite3_value **arguments)
+static odp_status checksum_of(sqlite3_stmt *row, int first_column, int64_t *checksum, odp_error *err)
 {
     uint64_t state = 0;
-    for (int i = 1; i + 1 < count; i += 2) {
-        if (add_cell(&state, (const char *)sqlite3_value_text(arguments[i]), arguments[i + 1])) continue;
-        sqlite3_result_error_nomem(context);
-        return;
-    }
-    sqlite3_result_int64(context, (int64_t)state ^ (count ? sqlite3_value_int64(arguments[0]) : 0));
+    for (int i = first_column; i < sqlite3_column_count(row); i++)
+        if (!add_cell(&state, sqlite3_column_name(row, i), sqlite3_column_value(row, i))) return odp_fail_memory(err);
+    *checksum = (int64_t)state;
+    return ODP_OK;
 }
 
 int64_t odp_checksum_place(const odp_value *position, int64_t detail, const odp_value *ops, uint32_t head)
@@ -75,80 +72,74 @@ static void place_checksum(sqlite3_context *context, int count, sqlite3_value **
 odp_status odp_checksum_register(sqlite3 *db, odp_error *err)
 {
     int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS;
-    int code = sqlite3_create_function(db, "odp_row_checksum", -1, flags, NULL, row_checksum, NULL, NULL);
-    if (code == SQLITE_OK)
-        code = sqlite3_create_function(db, "odp_place_checksum", 4, flags, NULL, place_checksum, NULL, NULL);
+    int code = sqlite3_create_function(db, "odp_place_checksum", 4, flags, NULL, place_checksum, NULL, NULL);
     return code == SQLITE_OK ? ODP_OK : odp_db_fail(db, code, err);
 }
 
-/* Ends a call of odp_row_checksum with the columns of `row`. */
-static void add_arguments(const odp_names *columns, const char *row, odp_buf *sql)
+/* The row's first column names its table. */
+static odp_status seal_row(sqlite3_stmt *row, sqlite3_stmt **update, odp_error *err)
 {
-    for (int i = 0; i < columns->count; i++)
-        odp_buf_sql(sql, ", %Q, %s.\"%w\"", columns->items[i], row, columns->items[i]);
-    odp_buf_byte(sql, ')');
+    const char *name = (const char *)sqlite3_column_text(row, 0);
+    int table = 0;
+    int64_t checksum;
+    odp_value key;
+    if (!name) return odp_fail_memory(err);
+    while (table < ODP_COUNT(tables) - 1 && strcmp(tables[table].name, name) != 0) table++;
+    if (!*update)
+        ODP_TRY(odp_db_prepare(sqlite3_db_handle(row), update, err,
+                               "UPDATE %s SET checksum = :checksum WHERE %s = :key", name, tables[table].key));
+    ODP_TRY(checksum_of(row, 1, &checksum, err));
+    ODP_TRY(odp_db_column(row, odp_names_find_column(row, tables[table].key), &key, err));
+    odp_db_bind_int(*update, ":checksum", checksum);
+    odp_db_bind(*update, ":key", key);
+    return odp_db_run(*update, err);
 }
 
-static void write_update(const char *table, const char *key, const odp_names *columns, odp_buf *sql)
+odp_status odp_checksum_finish(sqlite3_stmt *statement, odp_error *err)
 {
-    (void)key;
-    odp_buf_sql(sql, "UPDATE %s SET checksum = odp_row_checksum(0", table);
-    add_arguments(columns, table, sql);
-    odp_buf_byte(sql, ';');
-}
-
-static void write_triggers(const char *table, const char *key, const odp_names *columns, odp_buf *sql)
-{
-    odp_buf_sql(sql,
-                "CREATE TEMP TRIGGER %s_inserted AFTER INSERT ON main.%s BEGIN "
-                "UPDATE %s SET checksum = odp_row_checksum(0",
-                table, table, table);
-    add_arguments(columns, "new", sql);
-    odp_buf_sql(sql, " WHERE %s = new.%s; END; CREATE TEMP TRIGGER %s_updated AFTER UPDATE OF", key, key, table);
-    for (int i = 0; i < columns->count; i++) odp_buf_sql(sql, "%s \"%w\"", i ? "," : "", columns->items[i]);
-    odp_buf_sql(sql, " ON main.%s BEGIN UPDATE %s SET checksum = odp_row_checksum(odp_row_checksum(old.checksum", table,
-                table);
-    add_arguments(columns, "old", sql);
-    add_arguments(columns, "new", sql);
-    odp_buf_sql(sql, " WHERE %s = new.%s; END;", key, key);
-}
-
-typedef void sql_writer(const char *table, const char *key, const odp_names *columns, odp_buf *sql);
-
-static odp_status run_for_each_table(sqlite3 *db, sql_writer *write, odp_error *err)
-{
-    odp_buf sql = {0};
-    odp_status rc = ODP_OK;
-    for (int i = 0; rc == ODP_OK && i < ODP_COUNT(tables); i++) {
-        odp_names columns = {0};
-        rc = odp_names_select(db, &columns, err, "SELECT name FROM pragma_table_info(%Q) WHERE name <> 'checksum'",
-                              tables[i].name);
-        write(tables[i].name, tables[i].key, &columns, &sql);
-        odp_names_free(&columns);
-    }
-    if (rc == ODP_OK) rc = odp_buf_check(&sql, err);
-    if (rc == ODP_OK) rc = odp_db_exec(db, err, "%s", odp_buf_text(&sql));
-    odp_buf_free(&sql);
+    sqlite3_stmt *update = NULL;
+    bool has_row;
+    odp_status rc;
+    while ((rc = odp_db_step(statement, &has_row, err)) == ODP_OK && has_row &&
+           (rc = seal_row(statement, &update, err)) == ODP_OK)
+        continue;
+    sqlite3_finalize(update);
+    sqlite3_finalize(statement);
     return rc;
+}
+
+static odp_status prepare(sqlite3 *db, sqlite3_stmt **statement, const char *format, va_list arguments, odp_error *err)
+{
+    char *sql = sqlite3_vmprintf(format, arguments);
+    *statement = NULL;
+    odp_status rc = sql ? odp_db_prepare(db, statement, err, "%s", sql) : odp_fail_memory(err);
+    sqlite3_free(sql);
+    return rc;
+}
+
+odp_status odp_checksum_write(sqlite3 *db, odp_error *err, const char *format, ...)
+{
+    sqlite3_stmt *statement;
+    va_list arguments;
+    va_start(arguments, format);
+    odp_status rc = prepare(db, &statement, format, arguments, err);
+    va_end(arguments);
+    return rc == ODP_OK ? odp_checksum_finish(statement, err) : rc;
 }
 
 odp_status odp_checksum_all_rows(sqlite3 *db, odp_error *err)
 {
-    return run_for_each_table(db, write_update, err);
-}
-
-odp_status odp_checksum_keep_rows(sqlite3 *db, odp_error *err)
-{
-    return run_for_each_table(db, write_triggers, err);
+    for (int i = 0; i < ODP_COUNT(tables); i++)
+        ODP_TRY(odp_checksum_write(db, err, "SELECT %Q, * FROM %s", tables[i].name, tables[i].name));
+    return ODP_OK;
 }
 
 odp_status odp_checksum_check_row(sqlite3_stmt *row, odp_error *err)
 {
     int stored = odp_names_find_column(row, "checksum");
-    uint64_t state = 0;
-    for (int i = 0; i < sqlite3_column_count(row); i++)
-        if (!add_cell(&state, sqlite3_column_name(row, i), sqlite3_column_value(row, i))) return odp_fail_memory(err);
-    if (stored < 0 || sqlite3_column_int64(row, stored) == (int64_t)state) return ODP_OK;
+    int64_t checksum;
+    ODP_TRY(checksum_of(row, 0, &checksum, err));
+    if (stored < 0 || sqlite3_column_int64(row, stored) == checksum) return ODP_OK;
     return odp_fail_damaged(err, "the mirror's own tables are damaged: a row does not match its checksum");
 }
 
@@ -158,12 +149,9 @@ odp_status odp_checksum_select(sqlite3 *db, const char *column, int64_t *value, 
     bool has_row;
     va_list arguments;
     va_start(arguments, format);
-    char *sql = sqlite3_vmprintf(format, arguments);
+    odp_status rc = prepare(db, &select, format, arguments, err);
     va_end(arguments);
     if (value) *value = 0;
-    if (!sql) return odp_fail_memory(err);
-    odp_status rc = odp_db_prepare(db, &select, err, "%s", sql);
-    sqlite3_free(sql);
     while (rc == ODP_OK && (rc = odp_db_step(select, &has_row, err)) == ODP_OK && has_row) {
         rc = odp_checksum_check_row(select, err);
         int at = value ? odp_names_find_column(select, column) : -1;

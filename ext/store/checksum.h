@@ -1,18 +1,22 @@
 /* checksum.h - the checksums of the mirror's own rows, and those that tie a block to its place. docs/format.md
  * specifies them.
  *
- * A writer's connection has temporary triggers that keep the checksum of each row that it writes, so no statement needs
- * to know of it. An update carries a mismatch along: writing to a damaged row never makes it pass. */
+ * Each statement that writes to those tables ends with RETURNING 'TABLE', * and runs through this file, which gives the
+ * rows their checksums. It must update only rows that have been checked, or it would make a damaged one pass. */
 #pragma once
 
 #include "core/db.h"
 #include "store/damage.h"
 
-/* Gives the connection the SQL functions odp_row_checksum and odp_place_checksum. */
+/* Gives the connection the SQL function odp_place_checksum. */
 odp_status odp_checksum_register(sqlite3 *db, odp_error *err);
-/* These need the functions. The first sets the checksum of each row, for a mirror that had none. */
+
+/* Runs such a statement, or one that returns nothing, and finalizes it. */
+odp_status odp_checksum_finish(sqlite3_stmt *statement, odp_error *err);
+/* The same from one statement's text, with SQLite's formats. */
+odp_status odp_checksum_write(sqlite3 *db, odp_error *err, const char *format, ...);
+/* For a mirror that had no checksums. */
 odp_status odp_checksum_all_rows(sqlite3 *db, odp_error *err);
-odp_status odp_checksum_keep_rows(sqlite3 *db, odp_error *err);
 
 /* Checks the current row of a SELECT * on one of the mirror's own tables. One of format 1 passes. */
 odp_status odp_checksum_check_row(sqlite3_stmt *row, odp_error *err);

@@ -80,8 +80,7 @@ static odp_status prepare_to_write(odp_mirror *mirror, bool is_new, odp_error *e
     ODP_TRY(odp_sharing_admit_writer(mirror, err));
     ODP_TRY(odp_db_exec(mirror->db, err, "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST"));
     ODP_TRY(migrate(mirror, err));
-    ODP_TRY(odp_checksum_select(mirror->db, NULL, NULL, err, "SELECT * FROM odp_mirror"));
-    return odp_checksum_keep_rows(mirror->db, err);
+    return odp_checksum_select(mirror->db, NULL, NULL, err, "SELECT * FROM odp_mirror");
 }
 
 static odp_status check_format(odp_mirror *mirror, odp_error *err)

@@ -38,7 +38,7 @@ odp_status odp_record_run(sqlite3 *db, const char *sql, const odp_member *member
             else
                 odp_db_bind_text(statement, parameter, *(const char *const *)place);
         }
-        ODP_TRY(odp_db_finish(statement, err));
+        ODP_TRY(odp_checksum_finish(statement, err));
     }
     return ODP_OK;
 }

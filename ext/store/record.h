@@ -18,5 +18,5 @@ typedef struct odp_member {
  * format lacks reads as NULL or 0. */
 odp_status odp_record_read(sqlite3_stmt *row, const odp_member *members, void *record, odp_arena *arena,
                            odp_error *err);
-/* Runs each statement of `sql` with :name bound to the member of that name. */
+/* Runs each statement of `sql` with :name bound to the member of that name. See checksum.h on writing. */
 odp_status odp_record_run(sqlite3 *db, const char *sql, const odp_member *members, const void *record, odp_error *err);

@@ -44,7 +44,7 @@ static const char *words_for(const odp_outcome *found)
     switch (found->subscription) {
     case ODP_SUBSCRIPTION_OURS: return "it is this mirror's";
     case ODP_SUBSCRIPTION_MISSING: return found->was_loaded ? "none" : "none yet: the first sync begins it";
-    default: return "none is needed: the source has no delta";
+    default: return "none is needed: each sync reads the table whole";
     }
 }
 

@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "commands/shared/mirror.h"
 #include "feed/position.h"
+#include "store/checksum.h"
 #include "store/history/sync_ref.h"
 #include "store/mirror.h"
 #include "ui/human.h"
@@ -38,6 +39,7 @@ static odp_status repack_tables(sqlite3 *db, odp_error *err)
 static odp_status prune(const cli_call *call, sqlite3 *db, int64_t *oldest, odp_error *err)
 {
     int64_t sync;
+    ODP_TRY(odp_checksum_check_all(db, err)); /* before any is updated */
     ODP_TRY(odp_sync_ref_resolve(db, "main", cli_text(call, "before"), ODP_DAY_START, &sync, err));
     if (!cli_given(call, "past-labels")) ODP_TRY(refuse_to_pass_labels(db, sync, err));
     ODP_TRY(feed_positions_pass(db, sync, cli_given(call, "past-feeds"), err));

@@ -1,6 +1,7 @@
 #include "feed/position.h"
 
 #include "sql.h"
+#include "store/checksum.h"
 #include "store/record.h"
 
 #define MEMBER(name, kind) ODP_MEMBER(feed_position, name, kind)
@@ -102,5 +103,7 @@ odp_status feed_positions_pass(sqlite3 *db, int64_t sync, bool may_pass, odp_err
     }
     odp_names_free(&held);
     ODP_TRY(rc);
-    return odp_db_exec(db, err, "UPDATE odp_feeds AS f SET passed = 1 WHERE " NEEDS_PRUNED_STEP, (long long)sync);
+    return odp_checksum_write(
+        db, err, "UPDATE odp_feeds AS f SET passed = 1 WHERE " NEEDS_PRUNED_STEP " RETURNING 'odp_feeds', *",
+        (long long)sync);
 }

@@ -116,5 +116,7 @@ odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_erro
 {
     ODP_TRY(odp_mirror_last_sync(db, "main", sync, err));
     if (!*sync) return odp_fail(err, ODP_ERROR, "there is no sync to label yet");
-    return odp_db_exec(db, err, "INSERT INTO odp_labels (label, sync) VALUES (%Q, %lld)", label, (long long)*sync);
+    return odp_checksum_write(db, err,
+                              "INSERT INTO odp_labels (label, sync) VALUES (%Q, %lld) RETURNING 'odp_labels', *", label,
+                              (long long)*sync);
 }

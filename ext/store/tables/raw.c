@@ -1,6 +1,7 @@
 #include "store/tables/raw.h"
 
 #include "core/key.h"
+#include "store/checksum.h"
 #include "store/damage.h"
 
 odp_status odp_raw_count(const odp_table *table, int64_t *count, odp_error *err)
@@ -49,12 +50,17 @@ odp_status odp_raw_check(const odp_table *table, odp_error *err)
     return found == stored ? ODP_OK : odp_fail_damaged(err, "the exact texts in odp_raw are damaged");
 }
 
+static odp_status save_checksum(const odp_table *table, uint64_t checksum, odp_error *err)
+{
+    return odp_checksum_write(table->db, err,
+                              "UPDATE odp_tables SET raw_checksum = %lld WHERE id = %lld RETURNING 'odp_tables', *",
+                              (long long)checksum, (long long)table->id);
+}
+
 odp_status odp_raw_clear(const odp_table *table, odp_error *err)
 {
-    return odp_db_exec(
-        table->db, err,
-        "DELETE FROM odp_raw WHERE table_name = %Q; UPDATE odp_tables SET raw_checksum = 0 WHERE id = %lld",
-        table->name, (long long)table->id);
+    ODP_TRY(odp_db_exec(table->db, err, "DELETE FROM odp_raw WHERE table_name = %Q", table->name));
+    return save_checksum(table, 0, err);
 }
 
 odp_status odp_raw_finish(odp_raw *raw, odp_error *err)
@@ -62,8 +68,7 @@ odp_status odp_raw_finish(odp_raw *raw, odp_error *err)
     int64_t stored;
     if (!raw->written) return ODP_OK;
     ODP_TRY(odp_table_read_number(raw->table, "raw_checksum", &stored, err));
-    return odp_db_exec(raw->table->db, err, "UPDATE odp_tables SET raw_checksum = %lld WHERE id = %lld",
-                       (long long)((uint64_t)stored ^ raw->written), (long long)raw->table->id);
+    return save_checksum(raw->table, (uint64_t)stored ^ raw->written, err);
 }
 
 /* Prepares the statement on first use, and binds the row's key. */

@@ -196,8 +196,9 @@ static odp_status add_layout(odp_table *table, odp_error *err)
     if (rc == ODP_OK && !table->first_sync)
         rc = odp_db_exec(table->db, err, "DELETE FROM odp_layouts WHERE table_id = %lld", (long long)table->id);
     if (rc == ODP_OK)
-        rc = odp_db_exec(table->db, err, "INSERT INTO odp_layouts (table_id, fields) VALUES (%lld, %Q)",
-                         (long long)table->id, odp_buf_text(&text));
+        rc = odp_checksum_write(
+            table->db, err, "INSERT INTO odp_layouts (table_id, fields) VALUES (%lld, %Q) RETURNING 'odp_layouts', *",
+            (long long)table->id, odp_buf_text(&text));
     odp_buf_free(&text);
     table->layout = sqlite3_last_insert_rowid(table->db);
     return rc;
