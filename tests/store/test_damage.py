@@ -149,8 +149,7 @@ def test_a_damaged_feed_position_sends_nothing(mirror):
 
 def test_writing_to_a_damaged_row_does_not_make_it_pass(mirror):
     tamper(mirror, "UPDATE odp_steps SET inserted = 5 WHERE sync = 3")
-    mirror("prune", "--before", "second", "--past-labels")
-    assert mirror.sql("SELECT previous FROM odp_steps") == [(0,)]
+    assert "checksum" in mirror("prune", "--before", "second", "--past-labels", exit=1).stderr
     assert "checksum" in mirror("export", "t", "--as-of", "second", exit=1).stderr
 
 

@@ -104,3 +104,15 @@ def test_a_stopped_delta_that_sap_has_forgotten_leaves_the_subscription_ours(sim
     assert "--take-over" not in tool("sync", exit=5).stderr
     tool("set", "t", "--apply", "sum", "--reload")
     same(sim, tool)
+
+
+@pytest.mark.parametrize("process, options", [("cdc", []), ("additive", ["--differences"])])
+def test_sap_filters_totals_without_a_key_only_if_they_are_declared_differences(sim, tool, process, options):
+    source = sim.create("T", ITEM, ITEMS, process=process, key_form="all")
+    tool.load(source, "--apply", "sum", "--filter", "REGION=N", *options)
+    assert ("$filter" in sim.requests("init")[0]["options"]) == bool(options)
+    sim.sql("UPDATE T SET REGION = 'S' WHERE ID = 1")
+    if not options:
+        assert "whole row" in tool("sync", exit=5).stderr
+    tool("sync", *([] if options else ["--reload"]))
+    assert tool.sql("SELECT sum(NET) FROM t") == [(50,)]

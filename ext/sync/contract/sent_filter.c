@@ -11,8 +11,11 @@ typedef struct writer {
 /* SAP may never report a row that stops matching, and a key is the one thing about a row that cannot change. */
 static bool may_send(const writer *self, const odp_field *field)
 {
-    return !self->source->links_set || self->contract->settings.filter_in_sap ||
-           odp_contract_identifies(self->contract, field);
+    const odp_contract *contract = self->contract;
+    if (!self->source->links_set || contract->settings.filter_in_sap) return true;
+    /* What totals are grouped by can change, which only a source of differences is sure to report. */
+    if (contract->apply == ODP_SUM && !contract->sap_key.count && !contract->settings.differences) return false;
+    return odp_contract_identifies(contract, field);
 }
 
 /* The $filter of an init holds for its deltas too. */
