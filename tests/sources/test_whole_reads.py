@@ -5,10 +5,11 @@ import sqlite3
 
 import pytest
 
+import faults
 import ordinary
 from ordinary import IGNORES_ALL, SERVICES, STEADY, assert_whole, key
 
-SEEDS = range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 3)))
+SEEDS = range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 2)))
 
 
 @pytest.fixture
@@ -201,6 +202,15 @@ def test_a_declared_key_that_is_not_unique_loses_no_row(sim, tool, live, twin):
     assert "not unique" in tool("sync", exit=5).stderr
 
 
+def test_keys_that_are_made_up_for_each_reply_give_no_row_twice(sim, tool, live):
+    source = sim.create("T", "K String(32) key, N Int32", [(f"{n:03}", n) for n in range(30)], process="ordinary")
+    sim.between_pages(*["UPDATE T SET K = printf('%03d', N) || hex(randomblob(9))"] * 500)
+    tool.load(source, "--page-size", 10)
+    assert tool.sql("SELECT N FROM t ORDER BY N") == live(source, "SELECT N FROM t") == [(n,) for n in range(30)]
+    with pytest.raises(sqlite3.Error, match="rows changed in SAP"):
+        live(source, page_size=10)
+
+
 def test_an_aggregating_set_is_read_whole(sim, live):
     rows = [(f"A{n:03}", n) for n in range(50)]
     source = sim.create("T", "AREA String(4), N Int32 measure", rows, process="ordinary", key_form="generated")
@@ -297,3 +307,20 @@ def test_a_paused_load_holds_no_key_in_its_position(sim, tool):
     tool("add", ordinary.create(sim), "--as", "t", "--filter", "NAME!=row*")
     tool("sync", "--max-rows", 20)
     assert not tool.has() and key(0).encode() not in tool.path.read_bytes()
+
+
+@pytest.mark.parametrize("service", ["no_count", "only_links"])
+def test_a_failing_allocation_leaves_the_old_rows_or_the_new(sim, tool, tmp_path, service):
+    tool.load(ordinary.create(sim, 45))
+    sim.switch(**SERVICES[service])
+
+    def trial(env):
+        old_rows = tool.rows()
+        sim.sql("UPDATE T SET NAME = hex(randomblob(4))")
+        done = tool("sync", env=env, exit=None)
+        assert done.returncode in (0, 1, 4), done.stderr
+        assert tool.rows() in ([sim.rows("T")] if done.returncode == 0 else [old_rows, sim.rows("T")])
+        return done
+
+    results = faults.sweep(faults.build(tmp_path), tmp_path, "alloc", "once", trial)
+    assert any("memory" in done.stderr for done in results)

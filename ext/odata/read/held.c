@@ -60,15 +60,17 @@ odp_status odp_held_has_twins(odp_held *held, bool *has_twins, odp_error *err)
     return ODP_OK;
 }
 
-odp_status odp_held_subtract_seen(odp_held *held, bool by_name, bool *has_all, odp_error *err)
+odp_status odp_held_subtract_seen(odp_held *held, bool by_name, bool *fits, odp_error *err)
 {
     int64_t seen;
-    *has_all = true;
+    *fits = true;
     ODP_TRY(odp_db_int(held->db, &seen, err, "SELECT count(*) FROM seen"));
     if (seen == 0) return ODP_OK;
-    if (by_name) return odp_db_exec(held->db, err, "DELETE FROM held WHERE name IN (SELECT name FROM seen)");
-    ODP_TRY(odp_db_exec(held->db, err, "%s", odp_sql_whole_held_subtract));
-    *has_all = sqlite3_changes64(held->db) == seen;
+    ODP_TRY(
+        odp_db_exec(held->db, err, "%s",
+                    by_name ? "DELETE FROM held WHERE name IN (SELECT name FROM seen)" : odp_sql_whole_held_subtract));
+    int64_t found = sqlite3_changes64(held->db);
+    *fits = by_name ? found > 0 : found == seen;
     return ODP_OK;
 }
 

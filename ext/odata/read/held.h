@@ -17,9 +17,9 @@ odp_status odp_held_add(odp_held *held, odp_row row, odp_row_id id, odp_error *e
 odp_status odp_held_keep(odp_held *held, int64_t rows, odp_error *err);
 odp_status odp_held_has(odp_held *held, uint64_t name, bool *has, odp_error *err);
 odp_status odp_held_has_twins(odp_held *held, bool *has_twins, odp_error *err);
-/* Forgets a row for each one in the table `seen`: the one of that name, or else one of that content. Without names,
- * *has_all tells whether each was there. */
-odp_status odp_held_subtract_seen(odp_held *held, bool by_name, bool *has_all, odp_error *err);
+/* Forgets a row for each one in the table `seen`: the one of that name, or else one of that content. *fits is false if
+ * a row may be here in another form: no name was found, or some content was not. */
+odp_status odp_held_subtract_seen(odp_held *held, bool by_name, bool *fits, odp_error *err);
 /* Hands over the rows in the order in which they were added, and NULL after the last. */
 odp_status odp_held_next(odp_held *held, int column_count, odp_batch **batch, odp_error *err);
 void odp_held_close(odp_held *held);

@@ -6,6 +6,7 @@ enum {
     MOST_SETBACKS = 24, /* with no new row between them; enough to step back through any set */
     STALL_SETBACKS = 8, /* what a reply counts for that gets no further */
     TRICKLES = 3,
+    NEW_BEGINNINGS = 3,
     PROBED_ROWS = 16,
     LEAST_PROBED_PAIRS = 3,
 };
@@ -31,7 +32,7 @@ struct odp_overlap {
     int64_t skip; /* of the next request */
     int64_t back; /* how far before the offset that is meant to be */
     int64_t replies, known_rows;
-    int setbacks, trickles;
+    int setbacks, trickles, new_beginnings;
     bool is_searching;   /* for the rows of the bookmark that it was opened with */
     bool is_catching_up; /* from the top of the set to those rows, passing over what was handed out before the pause */
     bool has_frontier;
@@ -240,7 +241,8 @@ static bool is_last(odp_overlap *self)
                     (reply->rows < self->at.longest || end == 0 || (end == 1 && reply->count == 1));
     /* Rows that are added as fast as we ask would otherwise be chased for ever. */
     self->trickles = is_short && self->now.fresh <= self->at.longest / 4 + 1 ? self->trickles + 1 : 0;
-    return is_short && (reply->count == end || !self->now.fresh || self->trickles == TRICKLES);
+    bool has_run_dry = !self->now.fresh && (self->now.met_frontier || end == 0 || self->trickles > 1);
+    return is_short && (reply->count == end || has_run_dry || self->trickles == TRICKLES);
 }
 
 /* A first reply that seems to be all is followed by a request for the rows after it, which costs no row. */
@@ -261,6 +263,9 @@ static odp_overlap_step end_reply(odp_overlap *self)
         set_back(self);
         return ODP_OVERLAP_GOES_ON;
     }
+    /* Once may be a large insert. A service that makes up new keys for each reply would never stop. */
+    bool is_all_new = reply->skip == 0 && self->replies > 1 && reply->rows && self->now.fresh == reply->rows;
+    if (is_all_new && ++self->new_beginnings == NEW_BEGINNINGS) return ODP_OVERLAP_UNPROVEN;
     if (is_last(self)) {
         if (self->is_catching_up) return ODP_OVERLAP_LOST;
         if (self->at.is_calm || self->at.is_ascending) return ODP_OVERLAP_PROVEN;

@@ -104,10 +104,10 @@ static odp_status read_reply(odp_reread *self, odp_error *err)
 static odp_status hand_out(odp_reread *self, odp_error *err)
 {
     bool has_twins = true;
-    bool has_all;
+    bool fits;
     if (self->windows->key_count) ODP_TRY(odp_held_has_twins(&self->held, &has_twins, err));
-    ODP_TRY(odp_held_subtract_seen(&self->held, !has_twins, &has_all, err));
-    if (has_all) {
+    ODP_TRY(odp_held_subtract_seen(&self->held, !has_twins, &fits, err));
+    if (fits) {
         self->phase = HANDING_OUT;
         return ODP_OK;
     }
