@@ -58,8 +58,9 @@ def cannot_be_verified(source, settings):
     """Why no client could tell whether this table is right; or None. The model still checks the table itself."""
     fields, shape = source.latest.fields, layout(source, settings, source.now, source.now)
     taken_for_data = shape.columns - {record_mode(source, settings, source.now)}
-    if source.switches["record_mode"] == "new_images" and any(fields[name].kind == "mode" for name in taken_for_data):
-        return "a record mode that the client is not told of looks like data, and is N in deltas but not in snapshots"
+    keeps_marks = source.switches["record_mode"] == "new_images" or settings.mode == "sum"
+    if keeps_marks and any(fields[name].kind == "mode" for name in taken_for_data):
+        return "a record mode that the client is not told of looks like data, which snapshots do not repeat"
     if settings.mode == "upsert" or not source.has_delta:
         return None
     lasting = shape.key or set(source.sap_key(source.now))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import records
 from filters import passes
 from matching import ANYTHING, Expected, OneOf, difference_of_sequences, difference_of_sets
-from settings import Settings, layout
+from settings import Settings, currency, layout
 from source import UNPARSABLE, USUAL_RECORD_MODES, WHOLE_ROWS
 
 ARRIVAL, CHANGE_MODE, ROW_COUNT = "odp_seq", "odp_mode", "odp_count"
@@ -62,6 +62,7 @@ class Oracle:
         optional = self.dropped | (set() if self.settings.record_mode else set(USUAL_RECORD_MODES) & set(self.fields))
         optional |= {CHANGE_MODE, ROW_COUNT} if self.settings.mode == "append" else set()
         optional |= {GENERATED} if self.source.key_form == "generated" else set()
+        optional |= currency(self.dropped)
         if not self.layout.columns <= set(self.columns) <= self.layout.columns | optional:
             return f"has the columns {self.columns} in place of {sorted(self.layout.columns)}"
         if key != (self.layout.key or {ARRIVAL}):
@@ -187,6 +188,8 @@ class Oracle:
 
     def record_cell(self, record, name, at):
         mode, count, letter = records.marks(self.source, record.kind)
+        if self.has_keys_only(record) and self.settings.filter:  # it may be recorded as a row that leaves
+            mode, count = OneOf(mode, "D"), OneOf(count, -1)
         if name in (CHANGE_MODE, ROW_COUNT):
             return mode if name == CHANGE_MODE else count
         field, versions = self.fields.get(name), self.source.versions
@@ -214,7 +217,7 @@ class Oracle:
         for record in run:
             cells = tuple(self.record_cell(record, name, at) for name in self.columns)
             if self.is_kept(record.row):
-                yield Expected(cells)
+                yield Expected(cells, not (self.has_keys_only(record) and self.settings.load_filter))
             elif self.has_keys_only(record):
                 yield Expected(cells, is_required=False)  # it lacks the fields that the filter would judge
             else:

@@ -32,7 +32,8 @@ class Settings(NamedTuple):
 
     @property
     def needed_fields(self):
-        return {*self.key, *self.sum, *self.filtered_fields, self.record_mode} - {"", "none"}
+        key = () if self.mode == "append" else self.key
+        return {*key, *self.sum, *self.filtered_fields, self.record_mode} - {"", "none"}
 
     def differing(self, other):
         return {option for option, ours, theirs in zip(self._fields, self, other) if ours != theirs}
@@ -115,7 +116,7 @@ def objections(source, settings):
     """Yields each documented reason for which the tool may refuse these settings."""
     fields = source.latest.fields
     mode, amount_names = record_mode(source, settings, source.now), set(amounts(fields))
-    if not {*settings.needed_fields, *settings.fields} <= set(fields):
+    if not {*settings.needed_fields, *settings.key, *settings.fields} <= set(fields):
         yield "a field that SAP does not have"
     if settings.mode == "upsert" and not settings.key and not source.sap_key(source.now):
         yield "no real key"

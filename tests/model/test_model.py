@@ -19,7 +19,7 @@ def test_the_table_is_always_at_one_of_the_sources_positions(tmp_path, preload, 
     assert counts["exit", "killed"] and counts["disturbance", "faults"] and counts["exit", "0"]
 
 
-@pytest.mark.parametrize("seed", [1, *range(3, 11), 12])
+@pytest.mark.parametrize("seed", range(1, 11))
 def test_every_table_is_what_its_settings_make_of_its_source(tmp_path, preload, seed):
     counts, failure = lives.live(SettingsLife, tmp_path, seed, preload)
     assert not failure, failure
