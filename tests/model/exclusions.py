@@ -73,6 +73,8 @@ def cannot_be_verified(source, settings):
         return "without a key, nothing says which earlier record a whole row replaces"
     if source.process in WHOLE_ROWS and source.switches["delta_counter"] == "zero":
         return "whole rows with a row count of 0 look exactly like differences"
+    if source.process == "additive_counted" and source.switches["delta_mode"] in ("updates", "blank"):
+        return "differences that are marked as updates of one row look exactly like whole rows"
     if source.process in DIFFERENCES and not shape.columns & set(amounts(fields)):
         return "without their amounts, differences do not say which rows are left"
     if source.switches["delta_mode"] == "unknown":
