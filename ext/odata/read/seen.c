@@ -12,6 +12,12 @@ void odp_seen_close(odp_seen *seen)
 {
     sqlite3_finalize(seen->find);
     sqlite3_finalize(seen->save);
+    odp_buf_free(&seen->highest);
+}
+
+static bool is_past_all(const odp_seen *seen, const odp_buf *key)
+{
+    return odp_bytes_compare(key->data, key->size, seen->highest.data, seen->highest.size) > 0;
 }
 
 static odp_sighting find_in_bookmark(const odp_bookmark *at, odp_row_id id)
@@ -27,9 +33,11 @@ static odp_sighting find_in_bookmark(const odp_bookmark *at, odp_row_id id)
 
 odp_status odp_seen_find(odp_seen *seen, const odp_buf *key, odp_row_id id, odp_sighting *found, odp_error *err)
 {
-    bool has_row;
-    odp_db_bind(seen->find, ":key", odp_bytes(ODP_BLOB, key->data, key->size));
-    ODP_TRY(odp_db_step(seen->find, &has_row, err));
+    bool has_row = false;
+    if (!is_past_all(seen, key)) {
+        odp_db_bind(seen->find, ":key", odp_bytes(ODP_BLOB, key->data, key->size));
+        ODP_TRY(odp_db_step(seen->find, &has_row, err));
+    }
     if (!has_row) {
         *found = find_in_bookmark(&seen->resumed, id);
         return ODP_OK;
@@ -45,6 +53,11 @@ odp_status odp_seen_find(odp_seen *seen, const odp_buf *key, odp_row_id id, odp_
 odp_status odp_seen_save(odp_seen *seen, const odp_buf *key, odp_row_id id, const odp_sighting *sighting,
                          odp_error *err)
 {
+    if (is_past_all(seen, key)) {
+        seen->highest.size = 0;
+        odp_buf_add(&seen->highest, key->data, key->size);
+        ODP_TRY(odp_buf_check(&seen->highest, err));
+    }
     odp_db_bind(seen->save, ":key", odp_bytes(ODP_BLOB, key->data, key->size));
     odp_db_bind_int(seen->save, ":name", (int64_t)id.name);
     odp_db_bind_int(seen->save, ":handed_out", sighting->was_handed_out);

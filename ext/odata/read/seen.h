@@ -15,6 +15,7 @@ typedef struct odp_sighting {
 typedef struct odp_seen {
     odp_bookmark resumed; /* its rows count as met and handed out; it has none for a read from the start */
     sqlite3_stmt *find, *save;
+    odp_buf highest; /* of the saved keys; most sets come in this order, which spares the search */
 } odp_seen;
 
 /* Starts zeroed, except for `resumed`. Close it even on failure. */
