@@ -3,6 +3,7 @@
 ALTER TABLE odp_tables ADD COLUMN contract TEXT;
 ALTER TABLE odp_tables ADD COLUMN seen_token TEXT;
 ALTER TABLE odp_tables ADD COLUMN may_repeat INTEGER NOT NULL DEFAULT 1;
+UPDATE odp_tables SET may_repeat = token IS init_token;
 ALTER TABLE odp_tables ADD COLUMN negates INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE odp_loads ADD COLUMN contract TEXT;

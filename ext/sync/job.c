@@ -1,5 +1,7 @@
 #include "sync/job.h"
 
+#include <assert.h>
+
 #include "core/os/clock.h"
 #include "store/tables/naming.h"
 #include "store/tables/reshape.h"
@@ -107,6 +109,13 @@ odp_status odp_job_plan_from(odp_job *job, const odp_contract *staged, odp_error
     return plan(job, staged, false, err);
 }
 
+void odp_job_tell_of_fields(odp_job *job)
+{
+    odp_buf *changes = &job->comparison.changes;
+    if (changes->size) odp_notice(job->watcher, "the fields have changed: %s", odp_buf_text(changes));
+    changes->size = 0;
+}
+
 odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extraction *extraction, odp_error *err)
 {
     *extraction = (odp_extraction){.client = job->client, .mirror = job->mirror, .watcher = job->watcher};
@@ -116,6 +125,7 @@ odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extractio
 odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *records, odp_error *err)
 {
     odp_table *table = job->table;
+    assert(application.how == ODP_FOLD_LOAD || !job->comparison.rekeys); /* a new key keeps no stored row */
     application.table = table;
     application.plan = job->plan;
     application.is_new = job->comparison.is_new;

@@ -22,6 +22,8 @@ typedef struct odp_job {
     bool changes_settings; /* they come from this command, and not only from the mirror */
     bool reloads;          /* by an option, or by what follows from one */
 
+    bool has_begun_load; /* and so has replaced the checkpoint */
+
     odp_client *client;
     const odp_source *source;
     odp_plan *plan;            /* the outcome's */
@@ -43,6 +45,9 @@ odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err);
 odp_status odp_job_plan(odp_job *job, bool is_load, odp_error *err);
 /* The same from the contract that a pending load's rows were read under. */
 odp_status odp_job_plan_from(odp_job *job, const odp_contract *staged, odp_error *err);
+
+/* Says how the plan's fields differ from those that the table had, if they do. */
+void odp_job_tell_of_fields(odp_job *job);
 
 /* An extraction under the plan that stages in the mirror. */
 odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extraction *extraction, odp_error *err);

@@ -20,7 +20,7 @@ odp_action odp_next_action(odp_phase phase, bool has_position, const odp_checkpo
     if (reloads || phase == ODP_PHASE_NEW) return ODP_START_LOAD;
     if (phase == ODP_PHASE_READY) return has_position ? ODP_READ_DELTAS : ODP_START_LOAD;
     /* No delta follows a snapshot, so finishing an old one would store old rows. */
-    if (!load->asked_at) return load->next && in_parts ? ODP_RESUME_LOAD : ODP_START_LOAD;
+    if (!load->asked_at) return load->next && load->read_at && in_parts ? ODP_RESUME_LOAD : ODP_START_LOAD;
     /* An empty init that is whole but was not stored has failed for its content, which may be right by now. */
     return load->next || (load->complete && load->rows > 0) ? ODP_RESUME_LOAD : ODP_START_LOAD;
 }

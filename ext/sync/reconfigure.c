@@ -1,5 +1,4 @@
 /* reconfigure.c - changes a table's settings, all or nothing, keeping its position wherever its contract allows. */
-#include "store/tables/dependents.h"
 #include "store/tables/naming.h"
 #include "sync/extract/resume.h"
 #include "sync/phase.h"
@@ -24,41 +23,30 @@ static odp_status save_settings(odp_job *job, const odp_settings_change *change,
     return odp_job_end(job, rc, err);
 }
 
-/* Now, since a reload would find it out only after it has replaced the subscription. */
-static odp_status check_storage(const odp_job *job, odp_error *err)
+static bool has_same_reader(const odp_table *table, const odp_checkpoint *load)
 {
-    if (!job->table->first_sync || sqlite3_stricmp(job->settings.storage, "compressed") != 0) return ODP_OK;
-    odp_dependents dependents = {0};
-    odp_status rc = odp_dependents_save(job->table, &dependents, err);
-    if (rc == ODP_OK) rc = odp_dependents_refuse(job->table, &dependents, err);
-    odp_dependents_free(&dependents);
-    return rc;
+    return sqlite3_stricmp(table->origin, load->origin) == 0 && sqlite3_stricmp(table->client, load->client) == 0 &&
+           sqlite3_stricmp(table->user, load->user) == 0;
 }
 
-/* A failed snapshot is forgotten. An init has ended the old subscription, so a reload stays due: under the old settings
- * if the new ones were refused, and under the new ones if it was only interrupted. Sets *is_pending in that last case.
- */
-static odp_status take_back(const odp_job *job, const odp_table_settings *old, odp_status failure, bool *is_pending,
-                            odp_error *err)
+/* Nothing that the load has read is kept. If its init has ended the table's own subscription, a reload stays due. */
+static odp_status forget_load(const odp_job *job, const odp_table_settings *old, odp_error *err)
 {
     odp_table *table = NULL;
     odp_checkpoint load = {0};
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
     odp_status rc = odp_table_load(job->mirror->db, "main", job->outcome->table, &table, err);
     if (rc == ODP_OK) rc = odp_checkpoint_read(table, &load, err);
-    if (rc == ODP_OK && load.table_id && !job->source->links_set) {
-        odp_phase_set(table, false);
-        rc = odp_table_save(table, err);
-        load.table_id = 0;
-    }
-    if (rc == ODP_OK && !load.table_id) {
-        rc = odp_checkpoint_drop(table, err);
-    } else if (rc == ODP_OK && failure == ODP_DECISION) {
+    if (rc == ODP_OK) rc = odp_checkpoint_drop(table, err);
+    bool stays_due = rc == ODP_OK && load.table_id && job->source->links_set && has_same_reader(table, &load);
+    if (stays_due) {
+        load = odp_checkpoint_without_pages(load);
         load.settings = odp_settings_write(old, ODP_EFFECT_ANY, &table->arena);
         rc = odp_checkpoint_save(table, &load, err);
-    } else if (rc == ODP_OK) {
-        const char *wanted = odp_settings_write(&job->plan->contract.settings, ODP_EFFECT_ANY, &table->arena);
-        *is_pending = wanted && strcmp(load.settings, wanted) == 0;
+    }
+    if (rc == ODP_OK) {
+        odp_phase_set(table, stays_due);
+        rc = odp_table_save(table, err);
     }
     odp_table_free(table);
     return odp_mirror_end(job->mirror, rc, err);
@@ -67,16 +55,17 @@ static odp_status take_back(const odp_job *job, const odp_table_settings *old, o
 static odp_status reload(odp_job *job, const odp_table_settings *old, odp_error *err)
 {
     odp_error ignored;
-    bool is_pending = false;
-    ODP_TRY(check_storage(job, err));
     if (odp_job_sync(job, err) == ODP_OK) return ODP_OK;
     if (job->outcome->has_loaded) {
         odp_job_note_failure(job, err);
         odp_notice(job->watcher, "the load is stored, but the changes since its start were not read: %s", err->message);
         return ODP_OK;
     }
-    take_back(job, old, err->status, &is_pending, &ignored);
-    if (!is_pending) return err->status;
+    if (!job->has_begun_load) return err->status;
+    if (err->status == ODP_DECISION || !job->source->links_set) {
+        forget_load(job, old, &ignored);
+        return err->status;
+    }
     odp_job_note_failure(job, err);
     odp_notice(job->watcher, "the reload has begun, and the next sync finishes it with the new settings");
     return err->status;

@@ -55,7 +55,9 @@ odp_status odp_transition(odp_job *job, odp_error *err)
         rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_FILL}, snapshot.sorter, err);
     odp_extraction_close(&snapshot);
     if (!has_begun) return rc;
-    job->table->has_newer_fields |= job->comparison.fills;
+    job->table->has_newer_fields |= job->comparison.fills || job->comparison.adds_fields;
     if (rc == ODP_OK) rc = odp_job_keep_settings(job, &job->settings, err);
-    return odp_job_end(job, rc, err);
+    ODP_TRY(odp_job_end(job, rc, err));
+    odp_job_tell_of_fields(job);
+    return ODP_OK;
 }

@@ -75,3 +75,23 @@ def test_differences_after_the_rows_of_an_upsert_table_are_verified_as_totals(si
     sim.sql("UPDATE T SET NET = '501.00' WHERE ID = 1")
     tool("sync")
     assert "added up" in tool("verify").stdout
+
+
+def test_records_that_differ_only_in_a_dropped_field_lose_it(sim, tool):
+    tool.load(sim.create("T", BANK, [("a", "DE1"), ("a", "DE2"), ("b", "DE3")], process="none"), "--apply", "append")
+    sim.sql("DELETE FROM T WHERE IBAN = 'DE1'; ALTER TABLE T DROP COLUMN IBAN")
+    tool("sync")
+    assert tool.sql("SELECT NAME, IBAN FROM t ORDER BY 1") == [("a", None), ("b", "DE3")]
+
+
+@pytest.mark.parametrize("apply", ["append", "sum"])
+def test_without_a_key_no_filter_judges_the_blanks_of_a_delete(sim, tool, apply):
+    sim.switch(deletes="keys_only")
+    tool.load(sim.create("T", ITEM, ITEMS, key_form="none"), "--apply", apply, "--filter", "ST=open",
+              *(["--key", "ST"] if apply == "sum" else []))
+    sim.sql("DELETE FROM T WHERE ID = 1")
+    if apply == "sum":
+        assert "nothing to subtract" in tool("sync", exit=5).stderr
+    else:
+        tool("sync")
+        assert tool.sql("SELECT ID FROM t WHERE odp_mode = 'D'") == [(1,)]

@@ -116,3 +116,21 @@ def test_sap_filters_totals_without_a_key_only_if_they_are_declared_differences(
         assert "whole row" in tool("sync", exit=5).stderr
     tool("sync", *([] if options else ["--reload"]))
     assert tool.sql("SELECT sum(NET) FROM t") == [(50,)]
+
+
+def test_a_reload_forgets_that_the_source_used_to_negate(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS, process="abr"), "--apply", "sum")
+    sim.sql("UPDATE T SET NET = '3.00'")
+    tool("sync")
+    sim.describe("T", process="cdc")
+    tool("sync", "--reload")
+    sim.sql("UPDATE T SET NET = '4.00'")
+    assert "whole row" in tool("sync", exit=5).stderr
+
+
+def test_a_record_that_passed_as_a_repeat_keeps_a_table_from_becoming_sums(sim, tool):
+    tool("add", sim.create("T", ITEM, ITEMS, process="additive_counted"), "--as", "t")
+    tool("sync", "--max-rows", 1)
+    sim.sql("UPDATE T SET NET = '200.00' WHERE ID = 1")
+    tool("sync")
+    assert "--reload" in tool("set", "t", "--apply", "sum", exit=5).stderr

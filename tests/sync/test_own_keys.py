@@ -77,3 +77,14 @@ def test_a_generated_key_says_nothing_about_its_row(sim, tool, process, options)
     assert tool.sql("SELECT DOC, sum(NET) FROM t GROUP BY 1 HAVING sum(NET)") == [("b", 5)]
     assert "sum" not in options or len(tool.rows()) == 2
     tool("verify")
+
+
+def test_long_numbers_in_saps_key_stay_apart(sim, tool):
+    first, second, third = (f"1234567890123456789{digit}" for digit in "125")
+    source = sim.create("T", "ID Decimal(20,0) key, CODE String(1)", [(first, "a"), (third, "b")])
+    tool.load(source, "--key", "CODE")
+    sim.insert("T", [(second, "c")])
+    tool("sync")
+    assert tool.rows() == sim.rows("T")
+    sim.sql("UPDATE T SET CODE = 'd' WHERE CODE = 'a'")
+    assert first in tool("sync", exit=5).stderr

@@ -113,3 +113,21 @@ def test_a_marked_row_that_is_created_is_kept(sim, tool):
     sim.sql("INSERT INTO T VALUES (2, 'D', '1.00')")
     tool("sync")
     same(sim, tool)
+
+
+def test_verify_compares_the_marked_records_of_an_append_table(sim, tool):
+    tool.load(sim.create("T", ITEM, MARKED), "--apply", "append")
+    assert "rows: 4 in the mirror, 4 in SAP" in tool("verify").stdout
+    sim.sql("UPDATE T SET NET = '9.00' WHERE UPDMOD = 'D'")
+    tool("verify", exit=6)
+    tool("sync")
+    tool("verify")
+
+
+def test_a_before_image_leaves_a_dropped_field_alone(sim, tool):
+    sim.switch(record_mode="field_only")
+    fields = "ID Int32 key, ROCANCEL String(1), N Int32 measure, SALARY Int32"
+    tool.load(sim.create("T", fields, [(1, "", 1, 7)], process="abr"))
+    sim.sql("ALTER TABLE T DROP COLUMN SALARY; UPDATE T SET N = 2")
+    tool("sync")
+    assert tool.rows() == [(1, "", 2, 7)]

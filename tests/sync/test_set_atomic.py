@@ -79,3 +79,35 @@ def test_a_pending_rename_can_be_taken_back(sim, tool):
     tool("set", "t", "--as", "t")
     tool("sync")
     assert tool.rows() == sim.rows("T") and not tool.has("u")
+
+
+@pytest.mark.parametrize("change", [["--fields", "CITY"], ["--ignore-unexpected"]], ids=" ".join)
+def test_nothing_that_a_refused_reload_has_read_is_stored(sim, tool, change):
+    tool.load(sim.create("T", ITEM, ITEMS))
+    sim.sql("ALTER TABLE T DROP COLUMN NAME")
+    tool("sync")
+    tool("set", "t", *change, "--key", "CITY", "--reload", exit=5)
+    sim.clear_requests()
+    tool("sync")
+    assert tool.rows() == ITEMS and kinds(sim)[0] == "init"
+
+
+def test_a_refused_reload_as_another_user_leaves_the_position_alone(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS))
+    tool("set", "t", "--system", "qas", "--key", "CITY", "--reload", exit=5, env=sim.env("COLLEAGUE", "qas"))
+    sim.clear_requests()
+    tool("sync")
+    assert kinds(sim) == ["delta"]
+
+
+def test_a_view_in_the_way_stops_a_reload_before_it_begins(sim, tool):
+    load_items(sim, tool, "--apply", "append")
+    tool.sql("CREATE VIEW mine AS SELECT odp_seq FROM t")
+    before = state(tool)
+    assert "view mine" in tool("set", "t", "--unset", "apply", "--reload", "--discard", exit=5).stderr
+    tool("sync")
+    assert state(tool) == before and kinds(sim) == ["delta"]
+    tool.sql("DROP VIEW mine")
+    tool.sql("CREATE VIEW mine AS SELECT ID FROM t")
+    tool("set", "t", "--unset", "apply", "--reload", "--discard")
+    assert tool.rows() == sim.rows("T")

@@ -201,3 +201,13 @@ def test_a_column_that_the_user_added_is_not_lost_to_a_rebuild(sim, tool):
     sim.sql("ALTER TABLE T ADD COLUMN EXTRA TEXT")
     assert "column NOTE" in tool("sync", exit=5).stderr
     assert tool.rows() == [(1, 1, "mine")]
+
+
+@pytest.mark.parametrize("key, options", [("ID", []), ("QTY", ["--key", "QTY"])])
+def test_a_key_that_gains_decimals_keeps_its_rows(sim, tool, key, options):
+    tool.load(sim.create("T", "ID Decimal(9,0) key, QTY Decimal(5,0)", [("1", "10"), ("2", "20")]), *options)
+    sim.describe_field("T", key, type="Decimal(11,2)")
+    sim.sql("INSERT INTO T VALUES ('3', '30')")
+    tool("sync")
+    assert tool.rows() == sim.rows("SELECT ID + 0, QTY + 0 FROM T ORDER BY 1")
+    tool("verify")

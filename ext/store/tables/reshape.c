@@ -133,3 +133,23 @@ odp_status odp_reshape_afresh(odp_table *table, odp_error *err)
     ODP_TRY(rebuild(table, &table->schema, table->storage, true, err));
     return odp_table_save(table, err);
 }
+
+/* An empty table stands in for the real one, in a transaction that is rolled back. */
+odp_status odp_reshape_try(odp_mirror *mirror, const odp_table *table, const odp_schema *schema, const char *storage,
+                           odp_error *err)
+{
+    odp_dependents dependents = {0};
+    odp_table stand_in = *table;
+    stand_in.schema = *schema;
+    ODP_TRY(odp_mirror_begin(mirror, false, err));
+    odp_status rc = odp_dependents_save(table, &dependents, err);
+    if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
+    if (rc == ODP_OK && (dependents.objects.count || dependents.views.count)) {
+        rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"", table->name);
+        if (rc == ODP_OK) rc = odp_plain_storage.create(&stand_in, err);
+        if (rc == ODP_OK) rc = odp_dependents_restore(&stand_in, &dependents, err);
+    }
+    odp_dependents_free(&dependents);
+    odp_mirror_end(mirror, ODP_ERROR, err);
+    return rc;
+}

@@ -2,6 +2,7 @@
  * indexes, triggers and views survive, or the call says which cannot and fails. Each call saves the table. */
 #pragma once
 
+#include "store/mirror.h"
 #include "store/tables/table.h"
 
 /* The same fields in the same order, with the same types, make up the key. */
@@ -12,3 +13,7 @@ odp_status odp_reshape_fields(odp_table *table, const odp_schema *schema, int64_
 odp_status odp_reshape_storage(odp_table *table, const char *storage, odp_error *err);
 /* Writes the rows again as they are, as tightly as a load does. */
 odp_status odp_reshape_afresh(odp_table *table, odp_error *err);
+
+/* Outside a transaction, and changing nothing: fails as they would for the user's objects. */
+odp_status odp_reshape_try(odp_mirror *mirror, const odp_table *table, const odp_schema *schema, const char *storage,
+                           odp_error *err);

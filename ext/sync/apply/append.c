@@ -20,7 +20,7 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     classifier->saw_before_image |= classifier->is_delta && image == ODP_OP_BEFORE;
     /* A row that fails a filter on its key has never been inside. */
     if (*op == ODP_OP_PUT || !classifier->is_delta || marks.change_mode == 'D' || marks.count < 0 ||
-        odp_plan_failed_filter(plan, 0, plan->contract.filter_count, row, true))
+        (plan->contract.sap_key.count && odp_plan_failed_filter(plan, 0, plan->contract.filter_count, row, true)))
         return ODP_OK;
     if (odp_sap_key_identifies(plan) && plan->mode_column >= 0) {
         *op = ODP_OP_OUTSIDE;
@@ -159,7 +159,8 @@ static odp_status take(odp_fold *fold, odp_row stored, odp_row *row, odp_error *
     ODP_TRY(odp_fold_step(fold, row, &is_same_key, err));
     if (is_same_key || (stored.batch && fold->how == ODP_FOLD_DELTA))
         return odp_fail(err, ODP_CORRUPT, "the file is damaged: two records have one arrival number");
-    if (!stored.batch || !fold->has_dropped_fields || !fold->is_snapshot) return ODP_OK;
+    if (!stored.batch || !fold->has_dropped_fields || !fold->is_snapshot || odp_op_of(*row) != ODP_OP_PUT)
+        return ODP_OK;
     odp_fold_compose(fold, stored, *row);
     return odp_fold_finish_row(fold, row, err);
 }

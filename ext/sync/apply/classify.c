@@ -99,12 +99,23 @@ bool odp_marks_replace(odp_marks marks)
            odp_marks_image(marks) == ODP_OP_PUT;
 }
 
-/* Where SAP gives no real key, a currency or unit is in ours only to keep totals apart. */
-static bool is_added_unit(const odp_contract *contract, const odp_field *field)
+static bool is_amount_or_unit(const odp_plan *plan, int column)
 {
-    for (int i = 0; !contract->sap_key.count && i < contract->schema.count; i++)
-        if (strcmp(contract->schema.fields[i].unit, field->name) == 0) return true;
-    return false;
+    const odp_schema *schema = &plan->contract.schema;
+    for (int i = 0; i < plan->amounts.count; i++)
+        if (plan->amounts.items[i] == column) return true;
+    for (int i = 0; i < schema->count; i++)
+        if (strcmp(schema->fields[i].unit, schema->fields[column].name) == 0) return true;
+    return schema->fields[column].measure;
+}
+
+/* Without SAP's key, an upsert table has the user's word for it. Elsewhere any field may be part of the real one. */
+static bool may_be_key(const odp_plan *plan, int column)
+{
+    const odp_contract *contract = &plan->contract;
+    const odp_field *field = &contract->schema.fields[column];
+    if (contract->sap_key.count) return odp_contract_identifies(contract, field);
+    return (field->key || contract->apply != ODP_UPSERT) && !is_amount_or_unit(plan, column);
 }
 
 bool odp_has_keys_only(const odp_plan *plan, odp_row row)
@@ -113,8 +124,7 @@ bool odp_has_keys_only(const odp_plan *plan, odp_row row)
     for (int column = 0; column < contract->schema.count; column++) {
         const odp_field *field = &contract->schema.fields[column];
         if (field->role == ODP_ROLE_DATA && column != plan->record_mode_column && !field->generated &&
-            !odp_value_is_initial(odp_row_cell(row, column)) &&
-            (!odp_contract_identifies(contract, field) || is_added_unit(contract, field)))
+            !odp_value_is_initial(odp_row_cell(row, column)) && !may_be_key(plan, column))
             return false;
     }
     return true;

@@ -14,6 +14,7 @@ typedef struct renumberer {
     odp_stream *sorted;
     int64_t last_number;
     uint64_t hashes[ODP_BATCH_ROWS];
+    uint8_t ops[ODP_BATCH_ROWS];
 } renumberer;
 
 /* Over the fields that both the stored and the new records have. */
@@ -69,7 +70,7 @@ static odp_status sort_stored(renumberer *self, odp_error *err)
     return rc;
 }
 
-/* Adds a copy of the batch that has `hashes` in place of its numbers. */
+/* Adds a copy of the batch that has `hashes` in place of its numbers, and `ops`. */
 static odp_status add_numbered(renumberer *self, const odp_batch *batch, odp_sorter *sorter, odp_error *err)
 {
     odp_batch *copy;
@@ -81,6 +82,7 @@ static odp_status add_numbered(renumberer *self, const odp_batch *batch, odp_sor
         return odp_fail_memory(err);
     }
     for (int row = 0; row < copy->row_count; row++) numbers[row] = odp_int((int64_t)self->hashes[row]);
+    memcpy(copy->ops, self->ops, sizeof self->ops);
     return odp_sorter_take(sorter, copy, err);
 }
 
@@ -100,6 +102,8 @@ static odp_status match(renumberer *self, odp_error *err)
     odp_stream *pairs;
     odp_stream *records;
     odp_row pair = {0};
+    bool has_twin = false; /* the next pair has the hash of the one before it */
+    int64_t twin_hash = 0;
     ODP_TRY(odp_sorter_open(NULL, 0, self->stream.schema, &self->by_number, err));
     ODP_TRY(odp_sorter_finish(self->pairs, &pairs, NULL, err));
     ODP_TRY(odp_sorter_finish(self->by_hash, &records, NULL, err));
@@ -113,6 +117,10 @@ static odp_status match(renumberer *self, odp_error *err)
             bool is_stored = pair.batch && odp_row_cell(pair, HASH)->integer == hash;
             self->hashes[row] = (uint64_t)(is_stored ? odp_row_cell(pair, NUMBER)->integer : ++self->last_number);
             if (is_stored) ODP_TRY(odp_stream_step(pairs, &pair, err));
+            bool had_twin = has_twin && hash == twin_hash;
+            has_twin = is_stored && pair.batch && odp_row_cell(pair, HASH)->integer == hash;
+            twin_hash = hash;
+            self->ops[row] = had_twin || has_twin ? ODP_OP_INSERT : ODP_OP_PUT;
         }
         ODP_TRY(add_numbered(self, batch, self->by_number, err));
     }

@@ -4,6 +4,7 @@
 
 #include "sync/apply/apply.h"
 
-/* The records in the order of their new numbers. The caller closes *stream even on failure. */
+/* The records in the order of their new numbers. One that equals several stored ones, so that it may have got
+ * another's number, is ODP_OP_INSERT. The caller closes *stream even on failure. */
 odp_status odp_renumber_open(const odp_application *application, odp_stream *records, odp_stream **stream,
                              odp_error *err);

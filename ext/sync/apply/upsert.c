@@ -180,6 +180,14 @@ static bool is_put(odp_row record)
     return odp_op_of(record) == ODP_OP_PUT || odp_op_of(record) == ODP_OP_INSERT;
 }
 
+/* A row that follows under the same key is a new one. */
+static bool ends_row(const odp_plan *plan, odp_row record)
+{
+    return odp_op_of(record) == ODP_OP_DELETE ||
+           (odp_op_of(record) == ODP_OP_MARKED &&
+            odp_marks_in(record, -1, -1, plan->record_mode_column).record_mode != 'X');
+}
+
 static odp_status take_changes(odp_fold *fold, odp_row stored, odp_row *row, odp_error *err)
 {
     const odp_plan *plan = fold->plan;
@@ -193,9 +201,10 @@ static odp_status take_changes(odp_fold *fold, odp_row stored, odp_row *row, odp
         fold->has_strays |= !stored.batch || is_other_row(plan, stored, fold->next);
         if (!is_other_row(plan, held, fold->next)) {
             found = judge(fold, held, found);
-            keeps_dropped &= odp_op_of(fold->next) != ODP_OP_DELETE && odp_op_of(fold->next) != ODP_OP_MARKED;
-            /* What the user has declared to be a total may have been a difference of the same size. */
-            fold->has_overwritten |= held.batch && (!is_untouched || plan->contract.settings.apply);
+            keeps_dropped &= !ends_row(plan, fold->next);
+            /* What passes for the same row again may have been a difference of the same size. */
+            bool may_be_difference = plan->contract.settings.apply || odp_op_of(fold->next) == ODP_OP_INSERT;
+            fold->has_overwritten |= held.batch && (!is_untouched || (may_be_difference && plan->amounts.count));
             is_untouched = false;
             latest = fold->next;
         } else if (is_put(fold->next)) {

@@ -2,6 +2,8 @@
 
 #include "core/parse_json.h"
 
+static const char *const uniqueness_names[] = {"unchecked", "unique", "repeated", "not stored"};
+
 const char *odp_named_record_mode(const odp_table_settings *settings)
 {
     return sqlite3_stricmp(settings->record_mode, "none") == 0 ? NULL : settings->record_mode;
@@ -75,18 +77,23 @@ static odp_status read_format_1(odp_contract *contract, const char *text, const 
     contract->record_mode =
         settings.record_mode ? odp_named_record_mode(&settings) : odp_usual_record_mode(source, &contract->schema);
     contract->lacks_marked_rows = contract->record_mode && contract->apply == ODP_UPSERT;
+    for (int i = 0; contract->apply != ODP_SUM && i < source->schema.key_count; i++) {
+        const odp_field *declared = &source->schema.fields[source->schema.keys[i]];
+        int at = odp_schema_find(&contract->schema, declared->name);
+        if (at < 0 || (declared->type == ODP_TYPE_DIGITS && contract->schema.fields[at].type != ODP_TYPE_DIGITS))
+            contract->sap_key_is = ODP_NOT_STORED;
+    }
     return ODP_OK;
 }
 
 static odp_status read_members(odp_contract *contract, const json_t *object, odp_error *err)
 {
     odp_arena *arena = &contract->arena;
-    const json_t *is_unique = json_object_get(object, "sap_key_is_unique");
+    const char *uniqueness = json_string_value(json_object_get(object, "sap_key_is"));
     if (!odp_texts_from_json(json_object_get(object, "sap_key"), arena, &contract->sap_key))
         return odp_fail(err, ODP_CORRUPT, "the table's stored contract is damaged");
-    contract->sap_key_is = !json_is_boolean(is_unique) ? ODP_UNCHECKED
-                           : json_is_true(is_unique)   ? ODP_UNIQUE
-                                                       : ODP_REPEATED;
+    for (int i = 0; i < ODP_COUNT(uniqueness_names); i++)
+        if (sqlite3_stricmp(uniqueness, uniqueness_names[i]) == 0) contract->sap_key_is = (odp_uniqueness)i;
     contract->record_mode = odp_arena_text(arena, json_string_value(json_object_get(object, "record_mode")));
     contract->lacks_marked_rows = json_is_true(json_object_get(object, "lacks_marked_rows"));
     contract->marks_may_be_data = json_is_true(json_object_get(object, "marks_may_be_data"));
@@ -111,15 +118,13 @@ odp_status odp_contract_read(odp_contract *contract, const odp_stored_contract *
 
 const char *odp_contract_write(const odp_contract *contract, odp_arena *arena)
 {
-    json_t *is_unique =
-        contract->sap_key_is == ODP_UNCHECKED ? json_null() : json_boolean(contract->sap_key_is == ODP_UNIQUE);
     json_t *record_mode = contract->record_mode ? json_string(contract->record_mode) : json_null();
-    return odp_json_to_text(json_pack("{so so so so sb sb}", "settings",
-                                      odp_settings_to_json(&contract->settings, ODP_EFFECT_ROWS), "sap_key",
-                                      odp_texts_to_json(contract->sap_key), "sap_key_is_unique", is_unique,
-                                      "record_mode", record_mode, "lacks_marked_rows", contract->lacks_marked_rows,
-                                      "marks_may_be_data", contract->marks_may_be_data),
-                            arena);
+    return odp_json_to_text(
+        json_pack("{so so so so sb sb}", "settings", odp_settings_to_json(&contract->settings, ODP_EFFECT_ROWS),
+                  "sap_key", odp_texts_to_json(contract->sap_key), "sap_key_is",
+                  json_string(uniqueness_names[contract->sap_key_is]), "record_mode", record_mode, "lacks_marked_rows",
+                  contract->lacks_marked_rows, "marks_may_be_data", contract->marks_may_be_data),
+        arena);
 }
 
 void odp_contract_free(odp_contract *contract)

@@ -7,7 +7,12 @@
 #include "sync/contract/settings.h"
 
 /* Whether SAP's key identifies a row. It need not: that is one reason for a key of the user's own. */
-typedef enum odp_uniqueness { ODP_UNCHECKED, ODP_UNIQUE, ODP_REPEATED } odp_uniqueness;
+typedef enum odp_uniqueness {
+    ODP_UNCHECKED,
+    ODP_UNIQUE,
+    ODP_REPEATED,
+    ODP_NOT_STORED, /* rows from format 1 may lack it, or hold it inexactly; only a load mends that */
+} odp_uniqueness;
 
 /* Starts zeroed, and owns all that it points to. */
 typedef struct odp_contract {

@@ -6,6 +6,8 @@ typedef struct chooser {
     const odp_schema *stored;
     odp_apply apply;
     bool has_delta;
+    bool holds_sap_key; /* which a key of the user's own is checked against */
+    bool keeps_stored;
     int record_mode;
     odp_schema all; /* the source's fields, with our key and measures */
     bool *is_chosen;
@@ -18,7 +20,8 @@ bool odp_is_amount(const odp_source *source, int field)
     if (declared->measure) return true;
     for (int i = 0; i < source->schema.count; i++)
         if (source->schema.fields[i].measure && source->schema.fields[i].role == ODP_ROLE_DATA) return false;
-    return declared->edm == ODP_EDM_DECIMAL || declared->type == ODP_TYPE_FLOAT;
+    bool is_timestamp = declared->precision == 15 && declared->scale == 0;
+    return (declared->edm == ODP_EDM_DECIMAL && !is_timestamp) || declared->type == ODP_TYPE_FLOAT;
 }
 
 /* *index is -1 for a field that the table has and SAP has dropped, unless nothing works without that field. */
@@ -186,7 +189,8 @@ static odp_status check_reversals(const chooser *self, odp_error *err)
                                    "%s may be an amount, so unless it is summed it would hold the last difference or "
                                    "split the totals",
                                    field->name);
-        if (field->key && self->record_mode >= 0 && (i == self->record_mode || odp_is_amount(self->source, i)))
+        if (field->key && self->record_mode >= 0 && !self->keeps_stored &&
+            (i == self->record_mode || odp_is_amount(self->source, i)))
             return odp_fail_remedy(
                 err, ODP_USAGE, ODP_REMEDY_KEY_WITHOUT_IT,
                 "%s cannot be part of the key: SAP changes it in reversals, which would miss their rows", field->name);
@@ -198,8 +202,10 @@ static odp_status add_field(const chooser *self, odp_field field, odp_schema *ch
 {
     if (self->apply == ODP_APPEND) field.key = field.role == ODP_ROLE_ARRIVAL;
     bool is_date = field.edm == ODP_EDM_DATETIME || field.edm == ODP_EDM_DATETIMEOFFSET;
-    if (field.role == ODP_ROLE_DATA)
-        field.type = is_date && self->settings->dates_as_text ? ODP_TYPE_TEXT : odp_field_default_type(&field);
+    /* SAP's key keeps the type of a key, in which long numbers stay apart. */
+    if (field.role == ODP_ROLE_DATA && !(self->holds_sap_key && odp_source_key_has(self->source, field.name)))
+        field.type = odp_field_default_type(&field);
+    if (field.role == ODP_ROLE_DATA && is_date && self->settings->dates_as_text) field.type = ODP_TYPE_TEXT;
     field.slot = chosen->count;
     if (odp_schema_find(chosen, field.name) >= 0)
         return odp_fail(err, ODP_ERROR, "this source has a field %s of its own", field.name);
@@ -227,13 +233,12 @@ static odp_status add_record_fields(const chooser *self, odp_schema *chosen, odp
     return ODP_OK;
 }
 
-static odp_status choose(chooser *self, const char *record_mode, bool keeps_stored, odp_schema *chosen, odp_error *err)
+static odp_status choose(chooser *self, const char *record_mode, odp_schema *chosen, odp_error *err)
 {
     ODP_TRY(odp_schema_copy(&self->all, &self->source->schema, err));
-    /* SAP's key is what a key of the user's own is checked against. */
     for (int i = 0; i < self->all.count; i++)
-        self->is_chosen[i] = keeps_stored ? odp_schema_find(self->stored, self->all.fields[i].name) >= 0
-                                          : self->all.fields[i].key && self->apply != ODP_SUM;
+        self->is_chosen[i] = self->keeps_stored ? odp_schema_find(self->stored, self->all.fields[i].name) >= 0
+                                                : self->all.fields[i].key && self->holds_sap_key;
     ODP_TRY(mark_measures(self, err));
     ODP_TRY(mark_named(self, record_mode, err));
     ODP_TRY(mark_key(self, err));
@@ -254,10 +259,11 @@ odp_status odp_fields_choose(const odp_contract *contract, const odp_source *sou
                     .stored = stored,
                     .apply = contract->apply,
                     .has_delta = source->links_set != NULL,
+                    .holds_sap_key = contract->apply != ODP_SUM && contract->sap_key_is != ODP_NOT_STORED,
+                    .keeps_stored = keeps_stored,
                     .record_mode = -1,
                     .is_chosen = odp_alloc((size_t)source->schema.count)};
-    odp_status rc =
-        self.is_chosen ? choose(&self, contract->record_mode, keeps_stored, chosen, err) : odp_fail_memory(err);
+    odp_status rc = self.is_chosen ? choose(&self, contract->record_mode, chosen, err) : odp_fail_memory(err);
     odp_schema_free(&self.all);
     odp_free(self.is_chosen);
     return rc;

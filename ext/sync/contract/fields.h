@@ -5,7 +5,7 @@
 #include "sync/contract/contract.h"
 
 /* Whether SAP may negate the field in a reversal, or send a difference for it: one of its measures, or where it marks
- * none, any decimal or floating number outside its key. */
+ * none, any decimal or floating number outside its key, but not a timestamp. */
 bool odp_is_amount(const odp_source *source, int field);
 
 /* Fills a zeroed schema for a contract that has its settings and record mode. `stored`, unless NULL, is the table as it

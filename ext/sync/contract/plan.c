@@ -62,7 +62,8 @@ static odp_status find_columns(odp_plan *plan, odp_error *err)
         plan->sap_key.items[plan->sap_key.count++] = column;
         shared_keys += field->key > 0;
     }
-    if (plan->sap_key.count < contract->sap_key.count) plan->sap_key.count = 0;
+    if (plan->sap_key.count < contract->sap_key.count || contract->sap_key_is == ODP_NOT_STORED)
+        plan->sap_key.count = 0;
     plan->key_holds_sap_key = plan->sap_key.count && shared_keys == plan->sap_key.count;
     plan->has_own_key = !plan->key_holds_sap_key || shared_keys < schema->key_count;
     for (int i = 0; i < contract->filter_count; i++)
@@ -164,9 +165,11 @@ const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, in
     const odp_contract *contract = &plan->contract;
     for (const odp_row_filter *filter = contract->filters + first; filter < contract->filters + end; filter++) {
         const odp_value *value = odp_row_cell(row, filter->column);
-        if (value->kind == ODP_BAD || value->kind == ODP_ABSENT ||
-            (keys_only && !odp_contract_identifies(contract, &contract->schema.fields[filter->column])))
-            continue;
+        bool may_be_blanked =
+            keys_only &&
+            (contract->sap_key.count ? !odp_contract_identifies(contract, &contract->schema.fields[filter->column])
+                                     : odp_value_is_initial(value));
+        if (value->kind == ODP_BAD || value->kind == ODP_ABSENT || may_be_blanked) continue;
         if (!odp_row_filter_matches(filter, value)) return filter;
     }
     return NULL;

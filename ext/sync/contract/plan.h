@@ -37,8 +37,8 @@ odp_status odp_fail_stored_settings(odp_error *err);
 odp_schema odp_schema_keyed_by(const odp_schema *schema, odp_columns key);
 
 /* The first of the filters from `first` to before `end` that the row fails, or NULL. A value that is missing or does
- * not parse fails none: its row stays, to be stopped at or let through as the user chose. With `keys_only`, only
- * filters on identifying fields count. */
+ * not parse fails none: its row stays, to be stopped at or let through as the user chose. With `keys_only`, a field
+ * that SAP may have blanked fails none either. */
 const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, int end, odp_row row, bool keys_only);
 bool odp_plan_is_inside_load_filter(const odp_plan *plan, odp_row row);
 

@@ -11,7 +11,7 @@ static bool has_same_form(const odp_field *old, const odp_field *field)
         return old->type == ODP_TYPE_DIGITS ? old->scale == field->scale
                                             : old->type != ODP_TYPE_TEXT || old->edm == field->edm;
     /* A long decimal is text as a key and a number otherwise. */
-    if (old->edm == ODP_EDM_DECIMAL && field->edm == ODP_EDM_DECIMAL && !old->key != !field->key) return true;
+    if (old->edm == ODP_EDM_DECIMAL && field->edm == ODP_EDM_DECIMAL && !(old->key && field->key)) return true;
     return holds_numbers(old) && holds_numbers(field);
 }
 

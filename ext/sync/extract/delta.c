@@ -211,13 +211,6 @@ static odp_status read_one(reader *self, int64_t *received, odp_error *err)
     return rc;
 }
 
-static void tell_of_changes(odp_job *job)
-{
-    odp_buf *changes = &job->comparison.changes;
-    if (changes->size) odp_notice(job->watcher, "the structure has changed in SAP: %s", odp_buf_text(changes));
-    changes->size = 0;
-}
-
 static odp_status read_until_newest(reader *self, odp_error *err)
 {
     int rounds_left = 0;
@@ -226,7 +219,7 @@ static odp_status read_until_newest(reader *self, odp_error *err)
         int64_t received;
         ODP_TRY(read_one(self, &received, err));
         if (round == 0) most_rounds = self->before.count + SPARE_ROUNDS;
-        tell_of_changes(self->job);
+        odp_job_tell_of_fields(self->job);
         self->job->comparison.adds_fields = false;
         if (self->is_repeat)
             rounds_left = ROUNDS_AFTER_A_REPEAT;
@@ -259,9 +252,9 @@ odp_status odp_read_deltas(odp_job *job, odp_error *err)
                                "this source no longer has delta, so after a reload each sync will read it whole");
     ODP_TRY(odp_job_plan(job, false, err));
     ODP_TRY(odp_transition_check(job, err));
-    if (job->comparison.fills) {
+    if (job->comparison.fills || job->comparison.rekeys) {
         ODP_TRY(odp_transition(job, err));
-        tell_of_changes(job);
+        ODP_TRY(odp_job_plan(job, false, err));
     }
     ODP_TRY(check_sap_key(job, err));
     reader self = {.job = job};

@@ -1,5 +1,6 @@
 #include "sync/extract/load.h"
 
+#include "store/tables/reshape.h"
 #include "sync/extract/delta_links.h"
 #include "sync/extract/resume.h"
 #include "sync/phase.h"
@@ -15,6 +16,7 @@ typedef struct loader {
     odp_delta_links links;
     bool is_init;
     bool is_resumed;
+    bool had_begun;     /* another load of this job, before the current one */
     bool may_take_over; /* once */
 } loader;
 
@@ -52,13 +54,6 @@ static odp_status save_checkpoint(loader *self, odp_error *err)
     return odp_job_end(self->job, rc, err);
 }
 
-static odp_checkpoint without_pages(odp_checkpoint checkpoint)
-{
-    checkpoint.next = NULL;
-    checkpoint.complete = checkpoint.rows = checkpoint.staged = 0;
-    return checkpoint;
-}
-
 /* Notes that we are about to ask, durably, so that a subscription which this begins can be recognised after a crash. */
 static odp_status start(loader *self, odp_error *err)
 {
@@ -71,7 +66,7 @@ static odp_status start(loader *self, odp_error *err)
     int64_t page_size = job->settings.page_size ? job->settings.page_size : ODP_DEFAULT_PAGE_SIZE;
     self->extraction.read.page_size = max_rows && max_rows < page_size ? max_rows : page_size;
     self->is_resumed = false;
-    self->earlier = without_pages(*self->checkpoint);
+    self->earlier = odp_checkpoint_without_pages(*self->checkpoint);
     *self->checkpoint =
         (odp_checkpoint){.table_id = self->table->id,
                          .read_at = odp_table_time_now(self->table),
@@ -87,6 +82,8 @@ static odp_status start(loader *self, odp_error *err)
                          .sent_filter = keep(self, self->extraction.read.filter)};
     ODP_TRY(odp_checkpoint_take_contract(job, err));
     ODP_TRY(save_checkpoint(self, err));
+    self->had_begun = job->has_begun_load;
+    job->has_begun_load = true;
     return odp_extraction_reset(&self->extraction, err);
 }
 
@@ -94,6 +91,7 @@ static odp_status start(loader *self, odp_error *err)
 static odp_status withdraw(loader *self, odp_error *err)
 {
     *self->checkpoint = self->earlier;
+    self->job->has_begun_load = self->had_begun;
     return save_checkpoint(self, err);
 }
 
@@ -172,7 +170,7 @@ static odp_status note_failed_page(loader *self, bool is_first, odp_error *err)
         ODP_TRY(withdraw(self, err));
     } else if (self->extraction.goes_in_circles) {
         /* Some pages may have been staged twice before that showed. */
-        *self->checkpoint = without_pages(*self->checkpoint);
+        *self->checkpoint = odp_checkpoint_without_pages(*self->checkpoint);
         ODP_TRY(save_checkpoint(self, err));
     }
     *err = failure;
@@ -291,8 +289,7 @@ static void tell_of_lost_values(const loader *self)
 static void tell(const loader *self)
 {
     odp_job *job = self->job;
-    if (job->comparison.changes.size)
-        odp_notice(job->watcher, "the fields have changed: %s", odp_buf_text(&job->comparison.changes));
+    odp_job_tell_of_fields(job);
     tell_of_lost_values(self);
     if (job->plan->contract.marks_may_be_data && job->plan->contract.apply == ODP_UPSERT &&
         job->plan->contract.record_mode && !job->plan->is_record_mode_named)
@@ -328,7 +325,7 @@ static odp_status store(loader *self, odp_error *err)
     if (checkpoint->token) table->init_token = checkpoint->token;
     table->init_select = checkpoint->sent_select;
     table->init_filter = checkpoint->sent_filter;
-    table->has_overwritten_rows = table->has_newer_fields = false;
+    table->has_overwritten_rows = table->has_newer_fields = table->negates = false;
     table->may_repeat = true; /* a load need not be an image of one moment */
     if (rc == ODP_OK) rc = odp_checkpoint_drop(table, err);
     if (rc == ODP_OK) rc = odp_job_keep_settings(job, &job->settings, err);
@@ -338,6 +335,16 @@ static odp_status store(loader *self, odp_error *err)
     job->outcome->has_old_rows = self->is_resumed && !table->token;
     tell(self);
     return ODP_OK;
+}
+
+/* Now, since storing the load would find a view in the way only after the old subscription has been ended. */
+static odp_status try_new_shape(const odp_job *job, odp_error *err)
+{
+    const odp_table *table = job->table;
+    const char *storage = job->settings.storage ? job->settings.storage : table->storage;
+    bool differs = job->comparison.changes.size || job->comparison.rekeys || strcmp(storage, table->storage) != 0;
+    return table->first_sync && differs ? odp_reshape_try(job->mirror, table, &job->plan->contract.schema, storage, err)
+                                        : ODP_OK;
 }
 
 static odp_status make_plan(loader *self, bool may_resume, odp_error *err)
@@ -352,7 +359,7 @@ static odp_status make_plan(loader *self, bool may_resume, odp_error *err)
     if (!self->is_resumed && !job->reloads && self->checkpoint->next)
         odp_notice(job->watcher, "the rows read so far %s, so the load starts over",
                    may_resume ? "no longer fit the settings or SAP's structure" : "may be out of date by now");
-    return ODP_OK;
+    return self->is_init && !self->is_resumed ? try_new_shape(job, err) : ODP_OK;
 }
 
 static odp_status run(loader *self, bool may_resume, odp_error *err)

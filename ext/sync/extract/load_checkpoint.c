@@ -41,6 +41,13 @@ odp_status odp_checkpoint_read(odp_table *table, odp_checkpoint *checkpoint, odp
     return rc;
 }
 
+odp_checkpoint odp_checkpoint_without_pages(odp_checkpoint checkpoint)
+{
+    checkpoint.next = NULL;
+    checkpoint.complete = checkpoint.rows = checkpoint.staged = 0;
+    return checkpoint;
+}
+
 odp_status odp_checkpoint_save(const odp_table *table, const odp_checkpoint *checkpoint, odp_error *err)
 {
     return table->arena.failed ? odp_fail_memory(err)

@@ -25,6 +25,8 @@ typedef struct odp_checkpoint {
 
 /* The texts lie in the table's arena. */
 odp_status odp_checkpoint_read(odp_table *table, odp_checkpoint *checkpoint, odp_error *err);
+/* What is left to recognise its subscription by. */
+odp_checkpoint odp_checkpoint_without_pages(odp_checkpoint checkpoint);
 /* These two need a write transaction. Dropping takes the staged rows with it. */
 odp_status odp_checkpoint_save(const odp_table *table, const odp_checkpoint *checkpoint, odp_error *err);
 odp_status odp_checkpoint_drop(const odp_table *table, odp_error *err);

@@ -72,6 +72,17 @@ static odp_status restage(odp_job *job, const odp_schema *staged, bool *fits, od
     return cannot ? ODP_OK : rc;
 }
 
+/* Settings that have changed again may keep a field of the table's that the staged rows' settings had let go. */
+static bool loses_dropped_field(const odp_job *job)
+{
+    const odp_schema *stored = &job->table->schema;
+    for (const odp_field *field = stored->fields; field < stored->fields + stored->count; field++)
+        if (field->role == ODP_ROLE_DATA && odp_schema_find(&job->source->schema, field->name) < 0 &&
+            odp_schema_find(&job->plan->contract.schema, field->name) < 0)
+            return job->table->first_sync;
+    return false;
+}
+
 odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
 {
     odp_contract staged = {0};
@@ -80,7 +91,8 @@ odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
     if (rc == ODP_OK) rc = odp_job_plan_from(job, &staged, err);
     if (rc == ODP_OK) rc = odp_contracts_compare(&staged, &job->plan->contract, (odp_row_facts){0}, &found, err);
     /* SAP serves the remaining pages as it extracted them, so no field can be added or changed midway. */
-    *fits = rc == ODP_OK && !found.obstacles.size && !found.changes_values && !found.checks_marks;
+    *fits = rc == ODP_OK && !found.obstacles.size && !found.changes_values && !found.checks_marks &&
+            !(odp_settings_differ(&staged.settings, &job->settings, ODP_EFFECT_ROWS) && loses_dropped_field(job));
     if (*fits && (found.rekeys || found.changes.size))
         rc = restage(job, &staged.schema, fits, err);
     else if (*fits)

@@ -2,6 +2,13 @@
 
 #include "sync/apply/sap_key.h"
 
+static odp_marks marks_of(const odp_replay *self, odp_row row)
+{
+    odp_marks marks = odp_marks_of(self->table_plan, row);
+    if (self->marks_are_data) marks.record_mode = ' ';
+    return marks;
+}
+
 static bool has_amounts(const odp_plan *plan, odp_row row)
 {
     for (int i = 0; i < plan->amounts.count; i++)
@@ -18,7 +25,7 @@ static odp_status scan(odp_replay *self, odp_stream *records, bool *are_images, 
         ODP_TRY(odp_stream_step(records, &row, err));
         if (!row.batch) return ODP_OK;
         if (row.index == 0) ODP_TRY(odp_cancel_check(&self->job->mirror->host.cancel, err));
-        odp_marks marks = odp_marks_of(self->table_plan, row);
+        odp_marks marks = marks_of(self, row);
         /* Nothing marks where the load ends, but its rows are the ones that may have neither mode nor count. */
         is_converted &= marks.change_mode == ' ' && marks.count == 1;
         if (is_converted || (marks.change_mode == ' ' && marks.count == 0)) continue;
@@ -108,11 +115,12 @@ odp_status odp_replay_choose(odp_replay *self, odp_stream *records, odp_error *e
     return odp_schema_index_keys(schema, err);
 }
 
-static void prepare(const odp_replay *self, odp_batch *batch)
+static void prepare(odp_replay *self, odp_batch *batch)
 {
     bool is_summed = self->way == ODP_REPLAY_TOTALS;
     for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
-        uint8_t op = is_summed ? ODP_OP_PUT : odp_marks_image(odp_marks_of(self->table_plan, row));
+        uint8_t op = is_summed ? ODP_OP_PUT : odp_marks_image(marks_of(self, row));
+        self->removed += op != ODP_OP_PUT;
         batch->ops[row.index] = is_summed && !odp_plan_is_inside_load_filter(self->table_plan, row) ? ODP_OP_SKIP : op;
     }
     for (int column = 0; is_summed && column < batch->column_count; column++) {
@@ -124,9 +132,10 @@ static void prepare(const odp_replay *self, odp_batch *batch)
     for (int i = 0; i < arrivals->value_count; i++) arrivals->values[i] = (odp_value){0};
 }
 
-odp_status odp_replay_sort(const odp_replay *self, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
+odp_status odp_replay_sort(odp_replay *self, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
                            odp_error *err)
 {
+    self->removed = 0;
     ODP_TRY(odp_sorter_open(NULL, 0, &self->plan.contract.schema, sorter, err));
     for (int64_t seen = 0;;) {
         const odp_batch *batch;

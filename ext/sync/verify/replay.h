@@ -13,15 +13,17 @@ typedef enum odp_replay_way {
 typedef struct odp_replay {
     const odp_job *job;
     const odp_plan *table_plan;
+    bool marks_are_data; /* so the field that its name makes the record mode removes nothing */
 
     odp_replay_way way;
     bool has_removals; /* some record is a delete or a before-image */
+    int64_t removed;   /* rows of the latest sort that their marks took out */
     odp_plan plan;     /* borrows all but its contract's schema from the table's */
 } odp_replay;
 
 /* Reads the table's records, with its plan's fields, to choose the way. odp_replay_close is due even if this fails. */
 odp_status odp_replay_choose(odp_replay *replay, odp_stream *records, odp_error *err);
 /* Sorts records by the replay's key. The caller closes *sorter, which owns *sorted, even on failure. */
-odp_status odp_replay_sort(const odp_replay *replay, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
+odp_status odp_replay_sort(odp_replay *replay, odp_stream *records, odp_sorter **sorter, odp_stream **sorted,
                            odp_error *err);
 void odp_replay_close(odp_replay *replay);

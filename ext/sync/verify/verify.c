@@ -67,12 +67,16 @@ static odp_status replay(verifier *self, odp_walk *walk, odp_error *err)
         [ODP_REPLAY_TOTALS] = "the records' amounts, added up per group; not the single records",
         [ODP_REPLAY_VALUES] = "the distinct rows that the records leave, since there is neither a key nor an amount",
     };
-    self->replay = (odp_replay){.job = &self->job, .table_plan = self->job.plan};
+    const odp_plan *plan = self->job.plan;
+    odp_tally *tally = &self->snapshot.classifier.tally;
+    bool marks_are_data = !plan->is_record_mode_named && (plan->contract.marks_may_be_data || tally->marked);
+    self->replay = (odp_replay){.job = &self->job, .table_plan = plan, .marks_are_data = marks_are_data};
     ODP_TRY(odp_replay_choose(&self->replay, self->projection, err));
     ODP_TRY(open_rows(self, err));
     walk->records[ODP_IN_MIRROR] = self->projection;
     for (int side = 0; side < ODP_SIDES; side++)
         ODP_TRY(odp_replay_sort(&self->replay, walk->records[side], &self->replayed[side], &walk->records[side], err));
+    tally->by_record_mode += self->replay.removed; /* SAP's side is sorted last */
     walk->plan = &self->replay.plan;
     walk->allows_duplicates = self->replay.way == ODP_REPLAY_VALUES;
     self->diagnosis->compared = ways[self->replay.way];
@@ -114,7 +118,7 @@ static void explain_keys(verifier *self, odp_apply compared_as)
              "deletes and before-images were added with the sign that SAP gave them, which is wrong for a source that "
              "does not negate their amounts",
              ODP_REMEDY_NONE);
-    if (apply == ODP_SUM && load_filters_outside_key(&plan->contract))
+    if (compared_as == ODP_SUM && load_filters_outside_key(&plan->contract))
         note(self, "the load filter names a field outside the key, so a total may include changes from outside it",
              ODP_REMEDY_NONE);
 }

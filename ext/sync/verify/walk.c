@@ -134,11 +134,11 @@ static bool differs_in(walker *self, const odp_row *rows, int column)
     if (odp_value_equal(stored, sent) || field->generated) return false;
     bool is_one_row = self->walk->totals_are_rows && self->folds[ODP_IN_SAP].taken == 1 && !field->dropped &&
                       column != self->walk->plan->record_mode_column && !is_empty_group(self, rows[ODP_IN_SAP]);
-    if (!is_compared(self, field) && !is_one_row) return false;
-    if (is_unknown(self, rows[ODP_IN_MIRROR], column)) {
+    if (is_unknown(self, rows[ODP_IN_MIRROR], column) && !field->dropped) {
         self->diagnosis->unfilled++;
         return false;
     }
+    if (!is_compared(self, field) && !is_one_row) return false;
     if (self->is_summed && field->measure) return !odp_value_is_initial(stored) || !odp_value_is_initial(sent);
     return !is_same_image(self, rows, column);
 }
