@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 
 from matching import spell
-from oracle import ARRIVAL, without
+from oracle import ARRIVAL, GENERATED
 from reading import exact, read_contents
 from source import UNPARSABLE
 
@@ -26,11 +26,14 @@ def check_same(what, found, wanted):
 
 
 def check_arrivals(before, after):
-    """In an append table without delta, a row that has not changed keeps its number."""
-    place = after.contents.columns.index(ARRIVAL)
-    contents = [Counter(without(row, place) for row in each.contents.rows) for each in (before, after)]
-    kept = set(before.contents.rows) & set(after.contents.rows)
-    assert len(kept) == (contents[0] & contents[1]).total(), f"{after.name}: an unchanged row has another {ARRIVAL}"
+    """In an append table without delta, a row that has not changed keeps its number. A generated key is no data."""
+    columns = [name for name in after.contents.columns if name not in (ARRIVAL, GENERATED)]
+
+    def common(names):
+        places = [after.contents.columns.index(name) for name in names]
+        old, new = (Counter(tuple(row[at] for at in places) for row in each.contents.rows) for each in (before, after))
+        return (old & new).total()
+    assert common([ARRIVAL, *columns]) == common(columns), f"{after.name}: an unchanged row has another {ARRIVAL}"
 
 
 class Past:
