@@ -169,6 +169,17 @@ def test_a_delete_with_keys_only_stops_a_sum_table(sim, tool, process, key_form)
     assert tool.sql("SELECT NET FROM t") == [(100,)]
 
 
+@one_storage
+def test_a_record_mode_that_is_not_named_does_not_hide_a_delete_with_keys_only(sim, tool):
+    sim.switch(deletes="keys_only")
+    fields = "DOC String(4) key, CUR String(3), NET Decimal(15,2) measure unit=CUR, STORNO String(1) record_mode"
+    source = sim.create("T", fields, [("1", "EUR", "100.00", "")], process="abr")
+    tool.load(source, "--apply", "sum")
+    sim.sql("DELETE FROM T")
+    assert "nothing to subtract" in tool("sync", exit=5).stderr
+    assert tool.sql("SELECT NET FROM t") == [(100,)]
+
+
 @pytest.mark.parametrize("key_form", ["declared", "all"])
 @one_storage
 def test_the_reverse_image_of_a_free_item_does_not_stop_a_sum_table(sim, tool, key_form):

@@ -16,7 +16,7 @@ NUMBERS = {"max_page_size": 1, "first_page_delay_ms": 20, "page_delay_ms": 5, "f
 STOPS = {
     "pages=expired": (4, 4), "next_link=repeated": (1, 1), "tokens=expired": (5, 5), "busy=on": (4, 4),
     "delta_mode=unknown": (5, 0), "delta_counter=zero": (5, 0), "deletes=tombstone": (1, 0),
-    "select=rejected": (0, 1), "metadata=v4": (1, 1), "detour=accepted": (1, 1), "detour=redirect": (1, 1),
+    "select=rejected": (0, 1), "metadata=v4": (1, 1), "detour=accepted": (4, 4), "detour=redirect": (1, 3),
     "logon=refused": (3, 3), "logon=page_200": (3, 3), "logon=page_401": (3, 3), "logon=forbidden": (1, 1),
 }
 

@@ -118,13 +118,20 @@ static bool may_be_key(const odp_plan *plan, int column)
     return (field->key || contract->apply != ODP_UPSERT) && !is_amount_or_unit(plan, column);
 }
 
+/* A record mode that nobody has named is filled in a delete that brings nothing else. */
+static bool may_be_removal_mark(const odp_field *field, odp_row row, int column)
+{
+    return field->length == 1 && strchr("DRX", letter_at(row, column));
+}
+
 bool odp_has_keys_only(const odp_plan *plan, odp_row row)
 {
     const odp_contract *contract = &plan->contract;
     for (int column = 0; column < contract->schema.count; column++) {
         const odp_field *field = &contract->schema.fields[column];
         if (field->role == ODP_ROLE_DATA && column != plan->record_mode_column && !field->generated &&
-            !odp_value_is_initial(odp_row_cell(row, column)) && !may_be_key(plan, column))
+            !odp_value_is_initial(odp_row_cell(row, column)) && !may_be_key(plan, column) &&
+            !may_be_removal_mark(field, row, column))
             return false;
     }
     return true;
