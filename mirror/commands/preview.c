@@ -1,5 +1,5 @@
 #include "commands/shared/explore.h"
-#include "odata/read/page.h"
+#include "odata/read/pager.h"
 #include "ui/output.h"
 #include "ui/print.h"
 
@@ -76,51 +76,27 @@ static void take_row(search *self, odp_row row)
     odp_batch_end_row(self->rows, 0);
 }
 
-static odp_status take_rows(search *self, odp_page *page, odp_error *err)
+/* Unlike a live table, it never goes on without $top, which would start a full extraction. Nor does its read name the
+ * source, since the proof that an ordinary set is whole may take all of its rows. */
+static odp_status read_first(search *self, int64_t top, odp_error *err)
 {
-    while (wants_more(self)) {
+    odp_read read = self->read;
+    odp_pager pager = {.client = self->client, .read = &read, .optional = ODP_OPTION_FILTER};
+    odp_status rc = ODP_OK;
+    odp_batch_clear(self->rows);
+    self->received = 0;
+    self->read.top = read.top = read.page_size = top;
+    while (rc == ODP_OK && wants_more(self) && !pager.is_complete) {
+        odp_pager_step step;
         odp_batch *batch;
-        ODP_TRY(odp_page_next(page, &batch, err));
-        if (!batch) break;
-        for (odp_row row = {batch, 0}; row.index < batch->row_count && wants_more(self); row.index++)
+        rc = odp_pager_next(&pager, &step, &batch, err);
+        for (odp_row row = {batch, 0}; batch && row.index < batch->row_count && wants_more(self); row.index++)
             take_row(self, row);
         odp_batch_free(batch);
     }
-    return ODP_OK;
-}
-
-/* Unlike a live table, it never goes on without $top, which would start a full extraction. */
-static odp_status try_reading(search *self, odp_error *err)
-{
-    odp_cycle_detector cycles = {0};
-    odp_page *page = NULL;
-    const char *next = NULL;
-    odp_status rc;
-    odp_batch_clear(self->rows);
-    self->received = 0;
-    self->read.page_size = self->read.top;
-    do {
-        odp_page *previous = page;
-        rc = odp_page_open(self->client, &self->read, next, &page, err);
-        odp_page_close(previous);
-        if (rc == ODP_OK) rc = take_rows(self, page, err);
-        next = rc == ODP_OK && wants_more(self) ? odp_page_ending(page)->next : NULL;
-    } while (next && (rc = odp_cycle_detector_visit(&cycles, next, err)) == ODP_OK);
-    odp_page_close(page);
-    return rc;
-}
-
-static odp_status read_first(search *self, int64_t top, odp_error *err)
-{
-    odp_read *read = &self->read;
-    read->top = top;
-    for (int failures = 1; try_reading(self, err) != ODP_OK; failures++) {
-        if (err->cause == ODP_CAUSE_REJECTED && odp_read_can_spare_filter(read))
-            read->filter = read->least_filter;
-        else if (odp_client_back_off(self->client, failures, err) != ODP_OK)
-            return odp_context(err, "reading %s", read->set);
-    }
-    return ODP_OK;
+    if (pager.rejected & ODP_OPTION_FILTER) self->read.filter = read.least_filter;
+    odp_pager_close(&pager);
+    return rc == ODP_OK ? ODP_OK : odp_context(err, "reading %s", read.set);
 }
 
 /* SAP has sent rows that do not match, so those that do may lie further on. */

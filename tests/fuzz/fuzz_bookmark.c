@@ -1,8 +1,6 @@
-/* A paused read's bookmark is refused, or is in range and is written back as it reads. A page's count does not depend
- * on where its bytes were split. */
+/* A paused read's bookmark is refused, or is in range and is written back as it reads. */
 #include "harness.h"
 #include "odata/read/bookmark.h"
-#include "odata/read/count.h"
 
 static void check_bookmark(const char *text)
 {
@@ -24,10 +22,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_text(data, size);
     check_bookmark(text);
     free(text);
-    odp_count_finder whole = {0};
-    odp_count_finder bytewise = {0};
-    odp_count_finder_feed(&whole, (const char *)data, size);
-    for (size_t i = 0; i < size; i++) odp_count_finder_feed(&bytewise, (const char *)data + i, 1);
-    REQUIRE(odp_count_finder_result(&whole) == odp_count_finder_result(&bytewise));
     return 0;
 }

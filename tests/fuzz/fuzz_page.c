@@ -46,8 +46,9 @@ static outcome decode(const uint8_t *data, size_t size, size_t piece_bytes)
     }
     fuzz_check_outcome(result.status, &err);
     if (result.status == ODP_OK)
-        result.hash =
-            hash_link(hash_link(result.hash, odp_decoder_next_link(decoder)), odp_decoder_delta_link(decoder));
+        result.hash = hash_link(
+            hash_link(odp_hash_word(result.hash, (uint64_t)odp_decoder_count(decoder)), odp_decoder_next_link(decoder)),
+            odp_decoder_delta_link(decoder));
     odp_decoder_close(decoder);
     return result;
 }

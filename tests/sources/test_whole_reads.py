@@ -157,12 +157,44 @@ def test_rows_that_move_to_the_end_when_they_change_are_no_proof_of_an_overlap(s
 def test_a_capped_set_that_cannot_be_paged_fails_and_says_why(sim, tool, live, switches):
     source = numbered(sim, 120)
     tool.load(source)
-    sim.switch(max_page_size=50, paging="silent", skip="ignored", **switches)
+    sim.switch(max_page_size=50, paging="silent", skip="ignored", filter="ignored", **switches)
     for command in ("sync", "verify"):
         assert "more rows than the 50" in tool(command, exit=1).stderr
     assert tool.rows() == sim.rows("T")
     with pytest.raises(sqlite3.Error, match="ignores \\$skip"):
         live(source)
+
+
+@pytest.mark.parametrize("switches", [
+    {"skip": "ignored"}, {"skip": "rejected", "text_order": "digits_last"}, IGNORES_ALL,
+    {**IGNORES_ALL, "natural_order": "unstable"}, {**IGNORES_ALL, "orderby": "within_page"},
+], ids=str)
+def test_a_capped_set_without_skip_is_read_in_ranges_of_its_key(sim, tool, live, switches):
+    source = ordinary.create(sim)
+    sim.switch(max_page_size=25, paging="silent", **switches)
+    tool.load(source)
+    before = sim.rows("T")
+    assert tool.rows() == before
+    sim.between_pages(*ordinary.random_changes(random.Random(1), 8))
+    assert_whole(live(source), before, sim.rows("T"))
+
+
+def test_ranges_of_a_key_of_several_fields_keep_the_filter(sim, tool):
+    rows = [(a, f"2026-01-{day:02}", n) for a in ("", "it's", "z") for day in range(1, 4) for n in range(12)]
+    source = sim.create("T", "A String(4) key, D Date key, N Int32 key", rows, process="ordinary")
+    sim.switch(max_page_size=10, paging="silent", **IGNORES_ALL)
+    tool.load(source, "--filter", "N>=1")
+    assert tool.rows() == [row for row in rows if row[2] >= 1]
+
+
+def test_a_cap_that_is_lowered_during_a_pause_is_not_taken_for_the_end(sim, tool):
+    sim.switch(max_page_size=100, paging="silent", inlinecount="ignored")
+    tool("add", numbered(sim, 300), "--as", "t")
+    tool("sync", "--max-rows", 100)
+    assert not tool.has()
+    sim.switch(max_page_size=10)
+    tool("sync")
+    assert tool.rows() == sim.rows("T")
 
 
 def test_pages_in_no_fixed_order_fail(sim, tool):
@@ -172,11 +204,12 @@ def test_pages_in_no_fixed_order_fail(sim, tool):
     assert tool.rows() == sim.rows("T")
 
 
-def test_a_service_that_ignores_every_option_is_read_through_once(sim, live):
+@pytest.mark.parametrize("filters", ["honoured", "ranges_only", "ignored", "rejected"])
+def test_a_whole_reply_of_a_service_that_ignores_every_option_is_accepted(sim, live, filters):
     source = numbered(sim, 50)
-    sim.switch(**IGNORES_ALL)
+    sim.switch(filter=filters, **IGNORES_ALL)
     assert live(source) == sim.rows("T")
-    assert len(sim.requests("data")) == 3
+    assert len(sim.requests("data")) <= 10
 
 
 @pytest.mark.parametrize("service", ["offset_links", "capped", "no_count", "no_limit", "only_links", "shuffles"])

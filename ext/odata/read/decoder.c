@@ -5,7 +5,7 @@
 #include "odata/http/fault.h"
 #include "odata/read/row.h"
 
-enum { LONGEST_LINK = 65536, QUOTED_BYTES = 40 };
+enum { LONGEST_LINK = 65536, QUOTED_BYTES = 40, MOST_COUNT_DIGITS = 18 };
 
 typedef enum place { BEFORE_DOCUMENT, IN_DOCUMENT, IN_DATA, IN_ROWS, AFTER_DOCUMENT } place;
 
@@ -27,6 +27,7 @@ struct odp_decoder {
     const char *error; /* the start of an OData error in the input */
     const char *next_link;
     const char *delta_link;
+    int64_t count;
     odp_scanner scanner;
     odp_row_reader rows;
     odp_batch *batch;
@@ -36,6 +37,7 @@ struct odp_decoder {
 odp_status odp_decoder_open(const odp_schema *schema, odp_decoder **decoder, odp_error *err)
 {
     if (!(*decoder = odp_alloc(sizeof **decoder))) return odp_fail_memory(err);
+    (*decoder)->count = -1;
     odp_status rc = odp_row_reader_init(&(*decoder)->rows, schema, err);
     if (rc == ODP_OK) return ODP_OK;
     odp_decoder_close(*decoder);
@@ -67,6 +69,11 @@ const char *odp_decoder_next_link(const odp_decoder *decoder)
 const char *odp_decoder_delta_link(const odp_decoder *decoder)
 {
     return decoder->delta_link;
+}
+
+int64_t odp_decoder_count(const odp_decoder *decoder)
+{
+    return decoder->count;
 }
 
 static const char *move_to(odp_decoder *decoder, place next, bool is_first, const char *at)
@@ -104,6 +111,18 @@ static const char *read_link(odp_decoder *decoder, const char *at, const char **
         return odp_scan_fail(scanner, at, "a link is malformed");
     *link = odp_arena_copy(&decoder->arena, text.bytes, text.size);
     return *link ? end : odp_scan_fail(scanner, at, "out of memory");
+}
+
+/* OData V2 puts it in quotes, and some services do not. */
+static const char *read_count(odp_decoder *decoder, const char *at)
+{
+    const char *end = odp_scan_value(&decoder->scanner, at);
+    if (!end) return NULL;
+    at += *at == '"';
+    size_t digits = strspn(at, "0123456789");
+    decoder->count = digits ? 0 : -1;
+    for (size_t i = 0; i < digits && i < MOST_COUNT_DIGITS; i++) decoder->count = 10 * decoder->count + (at[i] - '0');
+    return end;
 }
 
 static const char *enter_rows(odp_decoder *decoder, const char *at)
@@ -145,6 +164,8 @@ static const char *read_member(odp_decoder *decoder, const char *start)
         at = read_link(decoder, at, &decoder->next_link);
     else if (odp_slice_is(name, "__delta"))
         at = read_link(decoder, at, &decoder->delta_link);
+    else if (odp_slice_is(name, "__count"))
+        at = read_count(decoder, at);
     else
         at = odp_scan_value(scanner, at);
     return at ? move_to(decoder, decoder->place, false, at) : NULL;

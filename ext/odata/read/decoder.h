@@ -22,3 +22,5 @@ odp_status odp_decoder_next(odp_decoder *decoder, bool is_complete, odp_batch **
 /* The page's links as SAP wrote them, or NULL. */
 const char *odp_decoder_next_link(const odp_decoder *decoder);
 const char *odp_decoder_delta_link(const odp_decoder *decoder);
+/* The page's __count, or -1. */
+int64_t odp_decoder_count(const odp_decoder *decoder);

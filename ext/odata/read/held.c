@@ -26,7 +26,7 @@ static const char *read_cell(const char *at, odp_value *cell)
     return cell->bytes + cell->size;
 }
 
-odp_status odp_held_add(odp_held *held, odp_row row, odp_row_id id, odp_error *err)
+static odp_status add_row(odp_held *held, odp_row row, odp_row_id id, odp_error *err)
 {
     if (!held->add) ODP_TRY(odp_db_prepare(held->db, &held->add, err, "%s", odp_sql_whole_held_add));
     held->cells.size = 0;
@@ -37,6 +37,24 @@ odp_status odp_held_add(odp_held *held, odp_row row, odp_row_id id, odp_error *e
     odp_db_bind_int(held->add, ":content", (int64_t)id.content);
     odp_db_bind(held->add, ":cells", odp_bytes(ODP_BLOB, held->cells.data, held->cells.size));
     return odp_db_run(held->add, err);
+}
+
+odp_status odp_held_add_reply(odp_held *held, odp_windows *windows, odp_digest *sum, odp_error *err)
+{
+    for (odp_batch *batch = NULL;;) {
+        odp_batch_free(held->last_batch);
+        held->last_batch = batch;
+        for (odp_row row = {batch, 0}; batch && row.index < batch->row_count; row.index++) {
+            odp_row_id id;
+            ODP_TRY(odp_windows_identify(windows, row, &id, err));
+            ODP_TRY(add_row(held, row, id, err));
+            sum->rows++;
+            sum->names += id.name;
+            sum->contents += id.content;
+        }
+        ODP_TRY(odp_windows_next(windows, &batch, err));
+        if (!batch) return ODP_OK;
+    }
 }
 
 odp_status odp_held_keep(odp_held *held, int64_t rows, odp_error *err)
@@ -108,4 +126,5 @@ void odp_held_close(odp_held *held)
     sqlite3_finalize(held->add);
     sqlite3_finalize(held->list);
     odp_buf_free(&held->cells);
+    odp_batch_free(held->last_batch);
 }

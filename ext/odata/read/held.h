@@ -9,10 +9,18 @@ typedef struct odp_held {
     sqlite3 *db;
     sqlite3_stmt *add, *list;
     odp_buf cells;
+    odp_batch *last_batch; /* of the reply that was added last, or NULL */
     bool has_ended;
 } odp_held;
 
-odp_status odp_held_add(odp_held *held, odp_row row, odp_row_id id, odp_error *err);
+/* Sums of hashes, which do not depend on the order of the rows. */
+typedef struct odp_digest {
+    int64_t rows;
+    uint64_t names, contents;
+} odp_digest;
+
+/* Reads the reply in hand to its end, and adds its rows here and to *sum. */
+odp_status odp_held_add_reply(odp_held *held, odp_windows *windows, odp_digest *sum, odp_error *err);
 /* Forgets all but the first rows. */
 odp_status odp_held_keep(odp_held *held, int64_t rows, odp_error *err);
 odp_status odp_held_has(odp_held *held, uint64_t name, bool *has, odp_error *err);

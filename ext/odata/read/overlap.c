@@ -1,6 +1,7 @@
 #include "odata/read/overlap.h"
 
 #include "odata/read/seen.h"
+#include "odata/read/split.h"
 
 enum {
     MOST_SETBACKS = 24, /* with no new row between them; enough to step back through any set */
@@ -241,6 +242,12 @@ static bool is_last(odp_overlap *self)
                     (reply->rows < self->at.longest || end == 0 || (end == 1 && reply->count == 1));
     /* Rows that are added as fast as we ask would otherwise be chased for ever. */
     self->trickles = is_short && self->now.fresh <= self->at.longest / 4 + 1 ? self->trickles + 1 : 0;
+    /* The last of them was asked for from further back. If it is no longer for that, SAP has lowered its cap. */
+    if (self->trickles == TRICKLES && reply->skip > 0 && reply->rows <= self->previous.rows) {
+        self->at.longest = reply->rows;
+        self->trickles = 0;
+        return false;
+    }
     bool has_run_dry = !self->now.fresh && (self->now.met_frontier || end == 0 || self->trickles > 1);
     return is_short && (reply->count == end || has_run_dry || self->trickles == TRICKLES);
 }
@@ -274,6 +281,7 @@ static odp_overlap_step end_reply(odp_overlap *self)
     }
     if (!self->now.fresh && reply->skip + reply->rows == self->at.offset) self->setbacks += STALL_SETBACKS;
     bool may_pause = move_on(self);
+    if (self->trickles == TRICKLES - 1) go_back(self, self->back + reply->rows);
     if (seems_all(self, reply)) go_back(self, 0);
     bool runs_away = self->at.offset > 2 * (self->known_rows + self->at.longest);
     if (runs_away || self->setbacks > MOST_SETBACKS) return ODP_OVERLAP_UNPROVEN;
@@ -333,11 +341,12 @@ static odp_status read_on(odp_overlap *self, odp_overlap_step *step, odp_batch *
     return rc;
 }
 
-/* With no way to ask for more, the one reply must show that it is all. */
+/* With no way to ask for more, the one reply must show that it is all. Ranges of the key show it better. */
 static odp_status check_only_reply(odp_overlap *self, bool *is_proven, odp_error *err)
 {
     const odp_reply *only = &self->previous;
     uint64_t last = only->last;
+    if (only->rows > 1 && odp_split_is_possible(self->windows)) return ODP_OK;
     ODP_TRY(odp_windows_find_last(self->windows, only->top, &last, err));
     *is_proven = only->count <= only->rows && (last == only->last || last == only->first);
     return ODP_OK;

@@ -7,7 +7,6 @@
 #include "odata/http/fault.h"
 #include "odata/http/request.h"
 #include "odata/http/url.h"
-#include "odata/read/count.h"
 #include "odata/read/decoder.h"
 #include "odata/read/link.h"
 
@@ -16,8 +15,7 @@ struct odp_page {
     const char *set;
     odp_decoder *decoder;
     odp_transfer *transfer;
-    bool has_ended, wants_count;
-    odp_count_finder count;
+    bool has_ended;
     odp_page_end ending;
     odp_arena arena;
 };
@@ -103,15 +101,6 @@ static bool confirms_tracking(const odp_transfer *transfer)
     return false;
 }
 
-/* In the input from `start` on, which the decoder has not had yet. */
-static void find_count(odp_page *page, size_t start)
-{
-    const odp_buf *input = odp_decoder_input(page->decoder);
-    if (page->wants_count && input->size > start)
-        odp_count_finder_feed(&page->count, input->data + start, input->size - start);
-    page->ending.count = odp_count_finder_result(&page->count);
-}
-
 odp_status odp_page_open(odp_client *client, const odp_read *read, const char *next, odp_page **page, odp_error *err)
 {
     *page = NULL;
@@ -126,8 +115,6 @@ odp_status odp_page_open(odp_client *client, const odp_read *read, const char *n
         return rc;
     }
     opened->ending.tracked = confirms_tracking(opened->transfer);
-    opened->wants_count = read->wants_count;
-    find_count(opened, 0);
     *page = opened;
     return ODP_OK;
 }
@@ -161,11 +148,10 @@ odp_status odp_page_next(odp_page *page, odp_batch **batch, odp_error *err)
         if (is_complete) {
             ODP_TRY(take_link(page, odp_decoder_next_link(page->decoder), true, err));
             ODP_TRY(take_link(page, odp_decoder_delta_link(page->decoder), false, err));
+            page->ending.count = odp_decoder_count(page->decoder);
             page->has_ended = true;
         } else {
-            size_t start = odp_decoder_input(page->decoder)->size;
             ODP_TRY(odp_transfer_read(page->transfer, err));
-            find_count(page, start);
         }
     }
     return ODP_OK;

@@ -48,7 +48,7 @@ typedef struct odp_page_end {
     const char *next;  /* to pass to odp_page_open, also in another process; NULL on the last page. Holds no host. */
     const char *token; /* from the delta link, or NULL */
     bool tracked;      /* preference-applied confirmed change tracking */
-    int64_t count;     /* SAP's count of all rows, if it was wanted; else -1 */
+    int64_t count;     /* SAP's count of all rows, or -1 */
 } odp_page_end;
 
 typedef struct odp_page odp_page;

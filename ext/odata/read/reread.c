@@ -1,24 +1,21 @@
 #include "odata/read/reread.h"
 
-#include "odata/read/held.h"
+#include "odata/read/split.h"
 
 enum {
     MOST_PASSES = 8,
     PASSES_IN_PAGES = 2, /* after these, one reply is asked for, since nothing can change within one */
     TRICKLES = 3,
+    MOST_SPLITS = 3,
+    MOST_IDLE_LINKS = 1000,
 };
 
-/* Sums of hashes, which do not depend on the order of the rows. */
-typedef struct digest {
-    int64_t rows;
-    uint64_t names, contents;
-} digest;
-
 typedef struct pass {
-    digest digest;
+    odp_digest digest;
     odp_reply first, latest;
     int64_t replies; /* that had rows */
     int trickles;
+    int idle_links; /* replies in a row that were empty, or the same as the one before */
     bool has_begun, is_shifted;
     odp_cycle_detector cycles;
 } pass;
@@ -26,10 +23,12 @@ typedef struct pass {
 struct odp_reread {
     odp_windows *windows;
     odp_held held;
-    enum { READING, JUDGING, HANDING_OUT } phase;
+    enum { READING, JUDGING, SPLITTING, HANDING_OUT } phase;
     bool follows_links; /* since $skip does not work */
     bool gives_links;
-    int passes;
+    int passes, splits;
+    odp_split split;
+    uint64_t last; /* the name of the row that SAP sorts last, as far as it tells */
     pass now, before;
     odp_buf link;
 };
@@ -45,6 +44,7 @@ void odp_reread_close(odp_reread *self)
 {
     if (!self) return;
     odp_held_close(&self->held);
+    odp_split_close(&self->split);
     odp_buf_free(&self->link);
     odp_free(self);
 }
@@ -62,32 +62,17 @@ static odp_window choose_window(odp_reread *self)
     return (odp_window){.skip = self->now.digest.rows, .top = asks_for_all ? ODP_ALL_ROWS : page_size};
 }
 
-static odp_status hold_rows(odp_reread *self, const odp_batch *batch, digest *sum, odp_error *err)
-{
-    for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
-        odp_row_id id;
-        ODP_TRY(odp_windows_identify(self->windows, row, &id, err));
-        ODP_TRY(odp_held_add(&self->held, row, id, err));
-        sum->rows++;
-        sum->names += id.name;
-        sum->contents += id.content;
-    }
-    return ODP_OK;
-}
-
 static odp_status read_reply(odp_reread *self, odp_error *err)
 {
     odp_windows *windows = self->windows;
     pass *now = &self->now;
-    digest sum = now->digest;
-    odp_batch *batch;
+    odp_digest sum = now->digest;
     ODP_TRY(odp_held_keep(&self->held, sum.rows, err));
-    odp_status rc = odp_windows_ask(windows, choose_window(self), err);
-    while (rc == ODP_OK && (rc = odp_windows_next(windows, &batch, err)) == ODP_OK && batch) {
-        rc = hold_rows(self, batch, &sum, err);
-        odp_batch_free(batch);
-    }
-    ODP_TRY(rc);
+    ODP_TRY(odp_windows_ask(windows, choose_window(self), err));
+    ODP_TRY(odp_held_add_reply(&self->held, windows, &sum, err));
+    const odp_reply *reply = &windows->reply;
+    bool is_repeat = windows->key_count && reply->first == now->latest.first && reply->last == now->latest.last;
+    now->idle_links = !reply->rows || is_repeat ? now->idle_links + 1 : 0;
     now->digest = sum;
     now->latest = windows->reply;
     if (!now->has_begun) now->first = windows->reply;
@@ -119,8 +104,8 @@ static odp_status hand_out(odp_reread *self, odp_error *err)
 /* With a true key, a row that was only updated between two passes does no harm. */
 static odp_status compare_passes(odp_reread *self, bool *agree, odp_error *err)
 {
-    const digest *now = &self->now.digest;
-    const digest *before = &self->before.digest;
+    const odp_digest *now = &self->now.digest;
+    const odp_digest *before = &self->before.digest;
     bool has_twins = false;
     *agree = self->before.has_begun && now->rows == before->rows && now->names == before->names;
     if (*agree && now->contents != before->contents) ODP_TRY(odp_held_has_twins(&self->held, &has_twins, err));
@@ -141,10 +126,36 @@ static odp_status begin_pass(odp_reread *self, odp_error *err)
     return ODP_OK;
 }
 
+static odp_status begin_split(odp_reread *self, odp_error *err)
+{
+    const odp_batch *batch = self->held.last_batch;
+    self->splits++;
+    self->phase = SPLITTING;
+    return odp_split_begin(&self->split, self->windows, (odp_row){batch, batch->row_count - 1}, self->now.digest.rows,
+                           err);
+}
+
+/* A filter that SAP misreads may lose rows, so the ranges must add up to all that was known of the set. */
+static odp_status split(odp_reread *self, odp_error *err)
+{
+    odp_split *parts = &self->split;
+    if (parts->state == ODP_SPLIT_GOES_ON) return odp_split_next(parts, self->windows, &self->held, err);
+    bool has_last;
+    ODP_TRY(odp_held_has(&self->held, self->last, &has_last, err));
+    if (parts->state == ODP_SPLIT_DONE && has_last && parts->rows >= parts->cap &&
+        parts->rows >= self->now.latest.count)
+        return hand_out(self, err);
+    if (parts->state == ODP_SPLIT_UNUSABLE) self->splits = MOST_SPLITS;
+    return begin_pass(self, err);
+}
+
 static odp_status judge_links(odp_reread *self, odp_error *err)
 {
     pass *now = &self->now;
     if (now->latest.has_link) {
+        if (now->idle_links > MOST_IDLE_LINKS)
+            return odp_fail_hint(err, ODP_ERROR, "have the service's paging mended",
+                                 "SAP's next links go on, but bring no new rows");
         self->phase = READING;
         return odp_cycle_detector_visit(&now->cycles, odp_buf_text(&self->link), err);
     }
@@ -152,10 +163,15 @@ static odp_status judge_links(odp_reread *self, odp_error *err)
     bool has_last = true;
     bool agree;
     if (now->digest.rows) ODP_TRY(odp_windows_find_last(self->windows, now->first.top, &last, err));
+    self->last = last;
+    if (!self->gives_links && now->digest.rows > 1 && self->splits < MOST_SPLITS &&
+        odp_split_is_possible(self->windows))
+        return begin_split(self, err);
     bool is_at_an_end = last == now->first.first || last == now->latest.last;
     if (!is_at_an_end) ODP_TRY(odp_held_has(&self->held, last, &has_last, err));
     ODP_TRY(compare_passes(self, &agree, err));
-    bool is_all = has_last && now->latest.count <= now->digest.rows && odp_reply_may_be_all(&now->latest);
+    bool is_all = has_last && now->latest.count <= now->digest.rows && odp_reply_may_be_all(&now->latest) &&
+                  self->split.rows <= now->digest.rows;
     if (is_all && (agree || (!now->first.has_link && is_at_an_end))) return hand_out(self, err);
     if (!agree) return begin_pass(self, err);
     return odp_fail_hint(err, ODP_ERROR, "read it in smaller parts, with a filter, or have the service's paging mended",
@@ -195,6 +211,7 @@ odp_status odp_reread_next(odp_reread *self, odp_batch **batch, bool *is_complet
     *batch = NULL;
     *is_complete = false;
     if (self->phase == READING) return read_reply(self, err);
+    if (self->phase == SPLITTING) return split(self, err);
     if (self->phase == JUDGING) return judge(self, err);
     ODP_TRY(odp_held_next(&self->held, self->windows->read->schema->count, batch, err));
     *is_complete = !*batch;

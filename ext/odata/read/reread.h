@@ -1,4 +1,5 @@
 /* reread.h - reads an ordinary set again and again, until a pass is one whole reply or agrees with the pass before.
+ * A set with neither $skip nor links is read as split.h says, if it can be.
  * No row is handed out before that: a pass is held in a scratch database. */
 #pragma once
 

@@ -68,6 +68,7 @@ static odp_status send_in_form(odp_windows *self, odp_window window, int form, o
 {
     odp_read read = *self->read;
     odp_buf *order = &self->orders[window.is_reversed];
+    if (window.filter) read.filter = window.filter;
     read.skip = window.skip;
     read.top = window.top < forms[form].most_top ? window.top : forms[form].most_top;
     read.order = forms[form].has_order && order->size ? odp_buf_text(order) : NULL;

@@ -11,9 +11,10 @@ enum {
 
 typedef struct odp_window {
     int64_t skip;
-    int64_t top;      /* or 0 */
-    bool is_reversed; /* in descending order */
-    const char *link; /* SAP's own next link, in place of all that; or NULL */
+    int64_t top;        /* or 0 */
+    bool is_reversed;   /* in descending order */
+    const char *filter; /* in place of the read's; or NULL */
+    const char *link;   /* SAP's own next link, in place of all that; or NULL */
 } odp_window;
 
 /* Hashes that tell rows apart. Without a key, a row's name is its content. */
