@@ -90,6 +90,7 @@ const char *odp_typed_value(const odp_field *field, const odp_typed *typed, bool
 {
     *value =
         field->type == ODP_TYPE_TEXT || typed->size ? odp_bytes(ODP_TEXT, typed->text, typed->size) : (odp_value){0};
+    if (sqlite3_stricmp(typed->text, ODP_VALUE_TO_FILL) == 0) return "put a value in place of " ODP_VALUE_TO_FILL;
     if (typed->is_prefix && field->type != ODP_TYPE_TEXT) return check_prefix(field, typed);
     if (typed->size == 0) return NULL;
     bool is_true = sqlite3_stricmp(typed->text, "true") == 0 || strcmp(typed->text, "1") == 0;

@@ -4,6 +4,9 @@
 #include "core/decimal.h"
 #include "core/schema.h"
 
+/* Stands for a value in a command that the user has to complete, and is refused as one. No shell alters it. */
+#define ODP_VALUE_TO_FILL "YOUR_VALUE"
+
 /* One value as typed, with its quotes and escapes removed. */
 typedef struct odp_typed {
     char *text; /* ends with a NUL; may be turned into upper case */

@@ -2,6 +2,7 @@
 #include "commands/shared/explore.h"
 #include "core/calendar.h"
 #include "core/os/clock.h"
+#include "core/typed.h"
 #include "odata/metadata/metadata.h"
 #include "store/tables/naming.h"
 #include "sync/contract/plan.h"
@@ -47,36 +48,48 @@ static void add_option(const char *option, const char *text, odp_buf *command)
     if (text) add_word(text, command);
 }
 
-static const char *value_to_offer(const odp_parameter *parameter, char today[ODP_TIME_TEXT_BYTES])
+/* What the command has that the user did not give. */
+typedef struct offers {
+    bool has_gap, has_example;
+} offers;
+
+/* No text or number is natural: a made-up one would give an empty table that looks right. */
+static const char *example_for(const odp_field *field, char today[ODP_TIME_TEXT_BYTES])
 {
-    odp_edm edm = parameter->field->edm;
-    if (parameter->value || parameter->is_optional) return parameter->value;
-    if (*parameter->suggestion) return parameter->suggestion;
-    if (edm != ODP_EDM_DATETIME && edm != ODP_EDM_DATETIMEOFFSET) return ODP_VALUE_TO_FILL;
+    if (field->edm == ODP_EDM_BOOLEAN) return "false";
+    if (field->edm == ODP_EDM_TIME) return "00:00:00";
+    if (field->edm != ODP_EDM_DATETIME && field->edm != ODP_EDM_DATETIMEOFFSET) return NULL;
     odp_civil now = odp_civil_from_ms(odp_clock_now_ms());
     odp_civil_format(&now, today);
     today[10] = '\0';
     return today;
 }
 
-/* Tells whether the user has a value to fill in. */
-static bool add_inputs(odp_source *source, odp_buf *command)
+static void add_offer(const char *option, const odp_field *field, const char *value, odp_source *source,
+                      odp_buf *command, offers *made)
 {
-    bool has_gap = false;
+    made->has_gap |= !value;
+    made->has_example |= value != NULL;
+    add_option(option, odp_arena_format(&source->arena, "%s=%s", field->name, value ? value : ODP_VALUE_TO_FILL),
+               command);
+}
+
+static void add_inputs(odp_source *source, odp_buf *command, offers *made)
+{
     for (int i = 0; i < source->parameter_count; i++) {
+        const odp_parameter *at = &source->parameters[i];
         char today[ODP_TIME_TEXT_BYTES];
-        const char *value = value_to_offer(&source->parameters[i], today);
-        if (!value) continue;
-        has_gap |= strcmp(value, ODP_VALUE_TO_FILL) == 0;
-        add_option("parameter", odp_arena_format(&source->arena, "%s=%s", source->parameters[i].field->name, value),
-                   command);
+        if (at->value)
+            add_option("parameter", odp_arena_format(&source->arena, "%s=%s", at->field->name, at->value), command);
+        else if (!at->is_optional)
+            add_offer("parameter", at->field, *at->suggestion ? at->suggestion : example_for(at->field, today), source,
+                      command, made);
     }
     for (int i = 0; i < source->binding.inputs.options.count; i++)
         add_option("option", source->binding.inputs.options.items[i], command);
-    return has_gap;
 }
 
-static odp_status add_filters(const cli_call *call, odp_source *source, odp_buf *command, bool *has_gap, odp_error *err)
+static odp_status add_filters(const cli_call *call, odp_source *source, odp_buf *command, offers *made, odp_error *err)
 {
     odp_texts filtered = {0};
     const char *text;
@@ -95,15 +108,17 @@ static odp_status add_filters(const cli_call *call, odp_source *source, odp_buf 
         if (!field->required_in_filter && field != example) continue;
         is_outside_key |= !field->key;
         if (odp_texts_have(filtered, field->name)) continue;
-        add_option("filter", odp_arena_format(&source->arena, "%s=" ODP_VALUE_TO_FILL, field->name), command);
-        *has_gap = true;
+        char today[ODP_TIME_TEXT_BYTES];
+        add_offer("filter", field,
+                  field->type == ODP_TYPE_DATE || field->type == ODP_TYPE_BOOLEAN ? example_for(field, today) : NULL,
+                  source, command, made);
     }
     /* Deltas may not report a row that leaves such a filter. */
     if (is_outside_key && source->links_set) odp_buf_puts(command, " --no-delta");
     return source->arena.failed ? odp_fail_memory(err) : ODP_OK;
 }
 
-static odp_status write_command(const cli_call *call, odp_source *source, odp_buf *command, bool *has_gap,
+static odp_status write_command(const cli_call *call, odp_source *source, odp_buf *command, offers *made,
                                 odp_error *err)
 {
     const char *apply;
@@ -112,8 +127,8 @@ static odp_status write_command(const cli_call *call, odp_source *source, odp_bu
     add_word(source->name, command);
     add_option("as", table_name(source->set), command);
     if (cli_given(call, "system")) add_option("system", cli_text(call, "system"), command);
-    *has_gap = add_inputs(source, command);
-    ODP_TRY(add_filters(call, source, command, has_gap, err));
+    add_inputs(source, command, made);
+    ODP_TRY(add_filters(call, source, command, made, err));
     if (apply) odp_buf_printf(command, " --apply %s", apply);
     return odp_buf_check(command, err);
 }
@@ -238,7 +253,7 @@ static void print_required(const odp_source *source)
     if (source->requires_filter && !is_told) cli_print("SAP requires a filter, on any field that takes one.");
 }
 
-static odp_status print_text(const odp_source *source, odp_stream *rows, const char *command, bool has_gap,
+static odp_status print_text(const odp_source *source, odp_stream *rows, const char *command, offers made,
                              odp_error *err)
 {
     static const cli_heading headings[] = {{"field", false}, {"label", false},  {"type", false},
@@ -260,7 +275,9 @@ static odp_status print_text(const odp_source *source, odp_stream *rows, const c
         cli_print("  --apply sum     if SAP sends differences to amounts, as a cube does");
         cli_print("  --apply append  to keep every record as it comes");
     }
-    cli_print("To mirror it%s:", has_gap ? ", with your values in place of the dots" : "");
+    if (made.has_example)
+        cli_print("The command has defaults or examples as values. Check that they are what you want.");
+    cli_print("To mirror it%s:", made.has_gap ? ", with a value in place of each " ODP_VALUE_TO_FILL : "");
     cli_print("%s", command);
     return ODP_OK;
 }
@@ -270,12 +287,12 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
     (void)client;
     odp_buf command = {0};
     odp_stream *rows = NULL;
-    bool has_gap = false;
-    odp_status rc = write_command(call, source, &command, &has_gap, err);
+    offers made = {0};
+    odp_status rc = write_command(call, source, &command, &made, err);
     if (rc == ODP_OK) rc = odp_describe_open(source, &rows, err);
     if (rc == ODP_OK)
         rc = cli_given(call, "json") ? print_json(source, rows, odp_buf_text(&command), err)
-                                     : print_text(source, rows, odp_buf_text(&command), has_gap, err);
+                                     : print_text(source, rows, odp_buf_text(&command), made, err);
     odp_stream_close(rows);
     odp_buf_free(&command);
     return rc;

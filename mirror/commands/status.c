@@ -1,6 +1,7 @@
 #include "commands/shared/mirror.h"
 #include "commands/shared/work.h"
 #include "core/os/clock.h"
+#include "sync/contract/settings.h"
 #include "sync/summary.h"
 #include "ui/human.h"
 #include "ui/json.h"
@@ -65,6 +66,21 @@ static void add_remarks(odp_buf *remarks, const odp_table *table, const sync_sum
         remarks, " for which SAP may shift the decimal point; they are stored as sent, so check one against SAP%c", 0);
 }
 
+/* These tell apart the tables of one source. */
+static odp_status add_inputs(odp_buf *remarks, odp_table *table, odp_error *err)
+{
+    odp_table_settings settings = {0};
+    odp_status rc = odp_settings_read(table->settings, &table->arena, &settings, err);
+    if (rc != ODP_OK) return rc == ODP_NOMEM ? rc : ODP_OK; /* a damaged table must not hide the others */
+    if (!settings.parameter.count && !settings.option.count && !settings.no_delta) return ODP_OK;
+    odp_buf_printf(remarks, "%s: is read with", table->name);
+    for (int i = 0; i < settings.parameter.count; i++)
+        odp_buf_printf(remarks, " --parameter %s", settings.parameter.items[i]);
+    for (int i = 0; i < settings.option.count; i++) odp_buf_printf(remarks, " --option %s", settings.option.items[i]);
+    odp_buf_printf(remarks, "%s%c", settings.no_delta ? " --no-delta" : "", 0);
+    return ODP_OK;
+}
+
 static void add_line(report *out, const odp_table *table, const sync_summary *summary)
 {
     cli_listing_add(&out->listing, "%s", table->name);
@@ -88,6 +104,7 @@ static odp_status add_table(report *out, const odp_mirror *mirror, const char *n
         rc = ODP_OK;
     }
     if (rc == ODP_OK && out->tables) rc = add_json(out, table, &summary, err);
+    if (rc == ODP_OK && !out->tables) rc = add_inputs(&out->remarks, table, err);
     if (rc == ODP_OK && !out->tables) add_line(out, table, &summary);
     sync_summary_free(&summary);
     odp_table_free(table);

@@ -51,7 +51,7 @@ def test_a_view_gives_its_rows_however_it_is_spelled(sap, view, ending, values):
     ("", ["P_Curency=EUR"], "did you mean P_Currency"),
     ("", ["Zzz=1"], "it has P_Currency, P_Day"),
     ("", ["P_Currency"], "NAME=VALUE"),
-    ("", ["P_Currency=..."], "P_Currency has no value"),
+    ("", ["P_Currency=YOUR_VALUE"], "is no value for the parameter P_Currency"),
     ("", ["P_Currency=EUROPE"], "longer than the field"),
     ("", ["P_Day=2026-02-30"], "no value for the parameter P_Day"),
     ("", ["P_Day=2026-01-31T10:00:00"], "no value for the parameter P_Day"),
@@ -95,11 +95,17 @@ def test_a_paused_load_starts_over_only_for_other_values(sap, view, day, rows):
     assert sap.rows() == rows
 
 
+def test_status_shows_what_a_table_is_read_with(sap, view):
+    sap("add", view.split("/")[0], "--as", "t", *GIVEN, "--option", "fromDate=1900-01-01", "--no-delta")
+    assert ("t: is read with --parameter P_Currency=EUR --parameter P_Day=2026-01-31 --option fromDate=1900-01-01 "
+            "--no-delta\n") in sap("status").stdout
+
+
 def test_describe_lists_the_parameters_and_prints_a_command(sap, view):
     service = view.split("/")[0]
     text = sap.run("describe", service).stdout
-    assert "P_Currency" in text and "in place of the dots" in text
-    assert "P_Currency has no value" in sap.run(*shlex.split(text.splitlines()[-1])[1:], exit=2).stderr
+    assert "P_Currency" in text and "in place of each YOUR_VALUE" in text
+    assert "is no value for the parameter P_Currency" in sap.run(*shlex.split(text.splitlines()[-1])[1:], exit=2).stderr
     described = json.loads(sap.run("describe", service, *GIVEN, "--json").stdout)
     assert [each["name"] for each in described["parameters"]] == ["P_Currency", "P_Day"]
     assert [each["field"] for each in described["fields"]] == ["N"]
@@ -171,12 +177,12 @@ class AnyRows(dict):
     ("parameters_fac_gl_ovp_srv.xml", "C_GLGlobalFilterOvw",
      [",P_PlanningCategory='PLN')/Results?", "Ledger eq 'X'", "CompanyCode eq 'X'", "GLAccountHierarchy eq 'X'"]),
     ("account_hierarchy.xml", "C_GLAccountHierarchyNode",
-     ["GLAccountHierarchy eq 'X'", "ValidityEndDate eq datetime'9999-12-31T00:00:00'"]),
+     ["GLAccountHierarchy eq 'X'", "ValidityEndDate eq datetime'2"]),
 ])
 def test_the_command_for_a_real_service_works(served, file, name, sent):
     served.server.routes = AnyRows({METADATA: canned.Reply(Path(REAL, file).read_bytes())})
     command = served.tool.run("describe", f"ZX_SRV/{name}").stdout.splitlines()[-1]
-    served.tool.run(*shlex.split(command.replace("Date=...", "Date=9999-12-31").replace("...", "X"))[1:])
+    served.tool.run(*shlex.split(command.replace("YOUR_VALUE", "X"))[1:])
     for step in ("sync", "verify"):
         served.server.requests.clear()
         served.tool(step)

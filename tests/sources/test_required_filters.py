@@ -63,8 +63,8 @@ def test_a_rejected_filter_falls_back_to_the_required_one(sim, sap, ledger):
 
 def test_describe_names_the_filter(sap, ledger):
     text = sap.run("describe", ledger).stdout
-    assert "SAP requires a filter on LEDGER." in text and text.endswith("--filter LEDGER=...\n")
-    sap.run(*shlex.split(text.splitlines()[-1])[1:], exit=2)
+    assert "SAP requires a filter on LEDGER." in text and text.endswith("--filter LEDGER=YOUR_VALUE\n")
+    assert "YOUR_VALUE is no value for LEDGER" in sap.run(*shlex.split(text.splitlines()[-1])[1:], exit=2).stderr
     sap.run(*shlex.split(sap.run("describe", ledger, "--filter", "ledger=2L").stdout.splitlines()[-1])[1:])
     sap("sync")
     assert sap.rows("T") == where(lambda n, ledger, kind: ledger == "2L")
@@ -72,7 +72,7 @@ def test_describe_names_the_filter(sap, ledger):
 
 def test_any_filter_may_be_required(sim, sap):
     source = sim.create("T", PLAIN_FIELDS, ROWS, process="ordinary", requires_filter=1)
-    assert sap.run("describe", source).stdout.endswith("--filter N=...\n")
+    assert sap.run("describe", source).stdout.endswith("--filter N=YOUR_VALUE\n")
     assert "--filter N=VALUE" in sap("add", source, "--filter", "KIND!=A", exit=2).stderr
     with pytest.raises(sqlite3.OperationalError, match="only with a filter"):
         live(source)

@@ -101,7 +101,7 @@ static const char *to_plain(const odp_field *field, const char *literal, odp_are
     char room[ODP_TIME_TEXT_BYTES];
     char *plain = odp_literal_unwrap(field, literal, true, arena);
     const char *again = plain ? odp_literal_unwrap(field, plain, false, arena) : NULL;
-    if (!again || strcmp(again, plain) != 0 || strcmp(plain, ODP_VALUE_TO_FILL) == 0) return literal;
+    if (!again || strcmp(again, plain) != 0) return literal;
     return odp_arena_text(arena, to_plain_time(field, plain, room));
 }
 
@@ -155,9 +155,6 @@ static odp_status take_value(odp_source *source, const char *text, bool is_in_na
         odp_parameter *at = &source->parameters[i];
         if (sqlite3_stricmp(at->field->name, name) != 0) continue;
         if (at->value) return odp_fail(err, ODP_USAGE, "the parameter %s is given twice", at->field->name);
-        if (strcmp(equals + 1, ODP_VALUE_TO_FILL) == 0)
-            return odp_fail_hint(err, ODP_USAGE, "put a value in place of the dots", "the parameter %s has no value",
-                                 at->field->name);
         return set_value(at, equals + 1, is_in_name, &source->arena, err);
     }
     return fail_unknown(source, name, err);

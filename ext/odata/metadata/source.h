@@ -23,9 +23,6 @@ typedef struct odp_omission {
     struct odp_omission *next;
 } odp_omission;
 
-/* Stands for a value in a command that the user has to complete, and is refused as one. */
-#define ODP_VALUE_TO_FILL "..."
-
 typedef struct odp_parameter {
     const odp_field *field;
     const char *suggestion;      /* its DefaultValue, or empty */
