@@ -54,6 +54,13 @@ def hidden_fault(source, settings):
     return None
 
 
+def hidden_cut(switches):
+    """Why an ordinary service could keep rows back whatever the client does; or None."""
+    if switches["paging"] == "silent" and "honoured" not in map(switches.get, ("skip", "orderby", "inlinecount")):
+        return "a reply that is cut short, with no link, no count and no other order, looks like the whole set"
+    return None
+
+
 def cannot_be_verified(source, settings):
     """Why no client could tell whether this table is right; or None. The model still checks the table itself."""
     fields, shape = source.latest.fields, layout(source, settings, source.now, source.now)

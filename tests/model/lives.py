@@ -4,10 +4,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from crash_model import CrashLife
+from ordinary_model import OrdinaryLife
 from settings_model import SettingsLife
 from simulator import Simulator
 
-CRASH_SEEDS = 11  # every so many; it shares no factor with the number of that model's variants
+CYCLE = 11  # of seeds; it shares no factor with the number of the crash model's variants
+RARE_LIVES = {0: CrashLife, 5: OrdinaryLife}  # by their place in the cycle
 
 
 class Result(NamedTuple):
@@ -16,7 +18,7 @@ class Result(NamedTuple):
 
 
 def model_for(seed):
-    return SettingsLife if seed % CRASH_SEEDS else CrashLife
+    return RARE_LIVES.get(seed % CYCLE, SettingsLife)
 
 
 def live(model, folder, seed, preload, rounds=None):

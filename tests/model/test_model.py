@@ -3,6 +3,7 @@ import pytest
 
 import crash_model
 import lives
+from ordinary_model import OrdinaryLife
 from preload import build_preload
 from settings_model import SettingsLife
 
@@ -24,3 +25,11 @@ def test_every_table_is_what_its_settings_make_of_its_source(tmp_path, preload, 
     counts, failure = lives.live(SettingsLife, tmp_path, seed, preload)
     assert not failure, failure
     assert counts["step", "set"] and counts["check", "earlier states that were read"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_row_of_an_ordinary_set_that_lasts_through_a_read_arrives_once(tmp_path, preload, seed):
+    counts, failure = lives.live(OrdinaryLife, tmp_path, seed, preload)
+    assert not failure, failure
+    assert counts["disturbance", "changes between pages"]
+    assert counts["check", "whole reads of an ordinary set that changed"]
