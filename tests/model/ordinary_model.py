@@ -16,6 +16,7 @@ from ordinary import SERVICES
 from tool import Tool
 
 FIELDS = "DOC String(4) key, NAME String(9), ST String(4), QTY Int32, NUM Numc(3)"
+MOST_READS = 8  # that the tool compares; a set in key order has to ride out fewer changes than that
 OPTION = ["honoured"] * 3 + ["ignored", "rejected"]
 
 # The first value of each is the simulator's default.
@@ -124,7 +125,8 @@ class OrdinaryLife:
         self.filters = random_filters(choose, Row._fields) if choose.random() < 0.4 else ()
         self.rows = self.begun_at = None
         is_upsert = self.source.has_key and choose.random() < 0.8
-        options = ["--storage", choose.choice(["compressed", "plain"]), "--page-size", choose.choice([7, 25, 50000])]
+        storage, self.page_size = choose.choice(["compressed", "plain"]), choose.choice([7, 25, 50000])
+        options = ["--storage", storage, "--page-size", self.page_size]
         options += [] if is_upsert else ["--apply", "append"]
         options += [word for each in self.filters for word in ("--filter", each)]
         assert self.runner.run(self.runner.undisturbed, "add", self.source.name, "--as", "t", *options).code == 0
@@ -163,14 +165,15 @@ class OrdinaryLife:
         self.counts["check", "whole reads of an ordinary set that " + (
             "was quiet" if since == len(self.source.states) - 1 else "changed")] += 1
 
-    def causes(self, outcome, since):
+    def causes(self, since):
         """Each cause that the model has brought about, with its exit code and words of its message."""
         switches, states = self.sim.switches, self.source.states[since:]
-        cap = min(filter(None, (switches["max_page_size"], switches["page_size_without_top"])), default=0)
+        preferred = self.page_size if switches["maxpagesize"] == "honoured" else 0
+        cap = min(filter(None, (switches["max_page_size"], switches["page_size_without_top"], preferred)), default=0)
         is_capped = cap and max(state.total() for state in states) >= cap
         is_sorted = self.source.has_key and switches["orderby"] == "honoured"
-        if len(states) > 1 and not (is_sorted and switches["skip"] == "honoured" and not outcome.struck):
-            yield "rows that keep changing and cannot be read in key order", 4, "no two of"
+        if len(states) > (MOST_READS if is_sorted and switches["skip"] == "honoured" else 1):
+            yield "rows that keep changing", 4, "no two of"
         if switches["natural_order"] == "unstable" and is_capped and not is_sorted:
             yield "pages in no fixed order", 4, "no fixed order"
         if switches["paging"] == "silent" and is_capped and switches["skip"] != "honoured":
@@ -184,8 +187,7 @@ class OrdinaryLife:
         if outcome.code in (1, 4) and outcome.struck:
             return
         said = outcome.output + outcome.errors
-        cause = next((name for name, code, words in self.causes(outcome, since)
-                      if code == outcome.code and words in said), None)
+        cause = next((name for name, code, words in self.causes(since) if code == outcome.code and words in said), None)
         assert cause, f"exit {outcome.code} for no cause: {complaint(outcome.errors) or said}"
         self.counts["stop", cause] += 1
 

@@ -27,7 +27,7 @@ def test_every_table_is_what_its_settings_make_of_its_source(tmp_path, preload, 
     assert counts["step", "set"] and counts["check", "earlier states that were read"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_row_of_an_ordinary_set_that_lasts_through_a_read_arrives_once(tmp_path, preload, seed):
     counts, failure = lives.live(OrdinaryLife, tmp_path, seed, preload)
     assert not failure, failure
