@@ -30,6 +30,9 @@ def hidden_fault(source, settings):
         return "the user declares that differences are whole rows"
     if is_sum and process in WHOLE_ROWS and switches["delta_counter"] == "zero":
         return "whole rows with a row count of 0 look exactly like differences"
+    may_leave_unnamed = not is_upsert and settings.filter and not source.sap_key(source.now)
+    if may_leave_unnamed and process in WHOLE_ROWS and switches["delta_counter"] == "zero":
+        return "without a key, a row that leaves a filter with a row count of 0 looks like a difference outside it"
     if switches["first_delta_repeats"] and (is_sum or (not is_upsert and process not in WHOLE_ROWS)):
         return "amounts that the first delta repeats look exactly like new postings"
     is_unsigned = switches["record_mode"] == "field_only" or switches["delta_counter"] == "zero"
