@@ -1,5 +1,6 @@
 """Replies that are not the plain JSON rows of OData V2."""
 
+import operator
 import re
 import sqlite3
 
@@ -117,3 +118,31 @@ def test_half_a_pair_in_the_catalog_hides_no_service(served):
         "ID": "ZX_SRV_0001", "TechnicalServiceName": "ZX_SRV", "Title": "ZX_SRV", "Description": "Cut \ud83d",
         "ServiceUrl": f"{canned.SERVICES}/ZX_SRV", "EntitySets": {"results": [{"Description": "EntityOfItems"}]}}])
     assert "Cut \ufffd" in served.tool.run("sources").stdout
+
+
+@pytest.mark.parametrize("rows", [[], [{"ID": "a"}, {"ID": "b"}]], ids=["empty", "repeated"])
+def test_ever_new_links_that_bring_no_new_row_end_in_an_error(served, rows):
+    class EndlessLinks(dict):
+        def get(self, route, otherwise):
+            return super().get(route, canned.page(rows, next=f"Items?$skiptoken={len(served.server.requests)}"))
+
+    served.server.routes = EndlessLinks()
+    served.declare({})
+    served.tool("add", "ZX_SRV/Items", "--as", "t")
+    assert "bring no new rows" in served.tool("sync", exit=1).stderr
+
+
+def test_ranges_of_the_key_that_miss_a_known_row_are_not_trusted(served):
+    class ForgetsB(dict):
+        def get(self, route, otherwise):
+            if route in self:
+                return self[route]
+            ids = list("abcdefghi")
+            for relation, value in re.findall(r"ID (..) '(.)'", served.queries()[-1].get("$filter", [""])[0]):
+                ids = [each for each in ids if getattr(operator, relation)(each, value) and each != "b"]
+            return canned.page([{"ID": each} for each in ids[:4]])
+
+    served.server.routes = ForgetsB()
+    served.declare({})
+    served.tool("add", "ZX_SRV/Items", "--as", "t")
+    assert "more rows than the 4" in served.tool("sync", exit=1).stderr

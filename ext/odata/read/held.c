@@ -70,6 +70,21 @@ odp_status odp_held_has(odp_held *held, uint64_t name, bool *has, odp_error *err
     return ODP_OK;
 }
 
+odp_status odp_held_expect(odp_held *held, uint64_t also, odp_error *err)
+{
+    return odp_db_exec(held->db, err,
+                       "DELETE FROM expected; INSERT INTO expected SELECT name FROM held UNION SELECT %lld",
+                       (long long)also);
+}
+
+odp_status odp_held_has_expected(odp_held *held, bool *has_all, odp_error *err)
+{
+    int64_t lacking;
+    ODP_TRY(odp_db_int(held->db, &lacking, err, "SELECT 1 FROM expected WHERE name NOT IN (SELECT name FROM held)"));
+    *has_all = !lacking;
+    return ODP_OK;
+}
+
 odp_status odp_held_has_twins(odp_held *held, bool *has_twins, odp_error *err)
 {
     int64_t found;

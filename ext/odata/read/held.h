@@ -24,6 +24,9 @@ odp_status odp_held_add_reply(odp_held *held, odp_windows *windows, odp_digest *
 /* Forgets all but the first rows. */
 odp_status odp_held_keep(odp_held *held, int64_t rows, odp_error *err);
 odp_status odp_held_has(odp_held *held, uint64_t name, bool *has, odp_error *err);
+/* Notes the names that are here now, and `also`. The second tells later whether each of them is here. */
+odp_status odp_held_expect(odp_held *held, uint64_t also, odp_error *err);
+odp_status odp_held_has_expected(odp_held *held, bool *has_all, odp_error *err);
 odp_status odp_held_has_twins(odp_held *held, bool *has_twins, odp_error *err);
 /* Forgets a row for each one in the table `seen`: the one of that name, or else one of that content. *fits is false if
  * a row may be here in another form: no name was found, or some content was not. */

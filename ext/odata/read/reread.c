@@ -28,7 +28,6 @@ struct odp_reread {
     bool gives_links;
     int passes, splits;
     odp_split split;
-    uint64_t last; /* the name of the row that SAP sorts last, as far as it tells */
     pass now, before;
     odp_buf link;
 };
@@ -126,9 +125,10 @@ static odp_status begin_pass(odp_reread *self, odp_error *err)
     return ODP_OK;
 }
 
-static odp_status begin_split(odp_reread *self, odp_error *err)
+static odp_status begin_split(odp_reread *self, uint64_t last, odp_error *err)
 {
     const odp_batch *batch = self->held.last_batch;
+    ODP_TRY(odp_held_expect(&self->held, last, err));
     self->splits++;
     self->phase = SPLITTING;
     return odp_split_begin(&self->split, self->windows, (odp_row){batch, batch->row_count - 1}, self->now.digest.rows,
@@ -140,10 +140,9 @@ static odp_status split(odp_reread *self, odp_error *err)
 {
     odp_split *parts = &self->split;
     if (parts->state == ODP_SPLIT_GOES_ON) return odp_split_next(parts, self->windows, &self->held, err);
-    bool has_last;
-    ODP_TRY(odp_held_has(&self->held, self->last, &has_last, err));
-    if (parts->state == ODP_SPLIT_DONE && has_last && parts->rows >= parts->cap &&
-        parts->rows >= self->now.latest.count)
+    bool has_all;
+    ODP_TRY(odp_held_has_expected(&self->held, &has_all, err));
+    if (parts->state == ODP_SPLIT_DONE && has_all && parts->rows >= parts->cap && parts->rows >= self->now.latest.count)
         return hand_out(self, err);
     if (parts->state == ODP_SPLIT_UNUSABLE) self->splits = MOST_SPLITS;
     return begin_pass(self, err);
@@ -163,10 +162,9 @@ static odp_status judge_links(odp_reread *self, odp_error *err)
     bool has_last = true;
     bool agree;
     if (now->digest.rows) ODP_TRY(odp_windows_find_last(self->windows, now->first.top, &last, err));
-    self->last = last;
     if (!self->gives_links && now->digest.rows > 1 && self->splits < MOST_SPLITS &&
         odp_split_is_possible(self->windows))
-        return begin_split(self, err);
+        return begin_split(self, last, err);
     bool is_at_an_end = last == now->first.first || last == now->latest.last;
     if (!is_at_an_end) ODP_TRY(odp_held_has(&self->held, last, &has_last, err));
     ODP_TRY(compare_passes(self, &agree, err));
