@@ -3,6 +3,7 @@
 import datetime
 import json
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -145,8 +146,8 @@ def test_sqlite3_shell(sim, tool, extension):
 @pytest.fixture(scope="module")
 def linked_items(tmp_path_factory):
     program = tmp_path_factory.mktemp("linked") / "linked_items"
-    libraries = subprocess.check_output("pkg-config --libs sqlite3 libcurl jansson liblz4 expat zlib libsodium".split(),
-                                        text=True)
+    packages = re.search(r"^EXT_PACKAGES := (.*)", (REPOSITORY / "Makefile").read_text(), re.MULTILINE)[1].split()
+    libraries = subprocess.check_output(["pkg-config", "--libs", "sqlite3", *packages], text=True)
     subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-I", REPOSITORY / "ext", SAMPLES / "linked_items.c",
                     BUILD / "libodp.a", *libraries.split(), "-lm", "-pthread", "-o", program], check=True)
     return program

@@ -62,6 +62,16 @@ def test_a_quiet_set_arrives_whole(sim, tool, live, service):
     tool("verify")
 
 
+def test_replies_that_are_each_sorted_do_not_pass_for_a_sorted_set(sim, live):
+    source = ordinary.create(sim, 70)
+    sim.switch(max_page_size=10, orderby="within_page", natural_order="unstable")
+    for _ in range(10):
+        try:
+            assert live(source, page_size=7) == sim.rows("T")
+        except sqlite3.Error as refusal:
+            assert "no two of" in str(refusal)
+
+
 @pytest.mark.parametrize("count", [0, 1, 2, 19, 20, 21, 39, 40])
 def test_sets_that_end_at_the_edge_of_a_page(sim, live, count):
     source = ordinary.create(sim, count)

@@ -10,6 +10,7 @@ enum {
     NEW_BEGINNINGS = 3,
     PROBED_ROWS = 16,
     LEAST_PROBED_PAIRS = 3,
+    LEAST_ASCENDING_ROWS = 32, /* fewer may be in order by chance */
 };
 
 /* What is to be done before anything else. Each takes requests of its own, so it must be able to fail and be redone. */
@@ -32,7 +33,7 @@ struct odp_overlap {
     chore chore;
     int64_t skip; /* of the next request */
     int64_t back; /* how far before the offset that is meant to be */
-    int64_t replies, known_rows;
+    int64_t replies, known_rows, first_count;
     int setbacks, trickles, new_beginnings;
     bool is_searching;   /* for the rows of the bookmark that it was opened with */
     bool is_catching_up; /* from the top of the set to those rows, passing over what was handed out before the pause */
@@ -40,7 +41,7 @@ struct odp_overlap {
     uint64_t frontier; /* no row that has been handed out comes after this one */
     odp_reply previous;
     reading now;
-    odp_buf key_above;
+    odp_buf key_above, highest_key;
 };
 
 static int64_t least(int64_t a, int64_t b)
@@ -85,6 +86,7 @@ void odp_overlap_close(odp_overlap *self)
     if (!self) return;
     odp_seen_close(&self->seen);
     odp_buf_free(&self->key_above);
+    odp_buf_free(&self->highest_key);
     odp_free(self);
 }
 
@@ -106,14 +108,27 @@ static odp_status look_up(odp_overlap *self, odp_row row, odp_row_id *id, odp_si
     return odp_seen_find(&self->seen, &windows->name, *id, before, err);
 }
 
-static odp_status note_order(odp_overlap *self, odp_error *err)
+static bool is_past(const odp_buf *key, const odp_buf *other)
+{
+    return odp_bytes_compare(other->data, other->size, key->data, key->size) < 0;
+}
+
+static odp_status keep_key(odp_buf *kept, const odp_buf *key, odp_error *err)
+{
+    kept->size = 0;
+    odp_buf_add(kept, key->data, key->size);
+    return odp_buf_check(kept, err);
+}
+
+/* Some services sort only within each reply, which shows in a new row that is not past those of earlier replies. */
+static odp_status note_order(odp_overlap *self, bool is_known, odp_error *err)
 {
     const odp_buf *key = &self->windows->name;
-    odp_buf *above = &self->key_above;
-    self->at.is_ascending &= !self->now.taken || odp_bytes_compare(above->data, above->size, key->data, key->size) < 0;
-    above->size = 0;
-    odp_buf_add(above, key->data, key->size);
-    return odp_buf_check(above, err);
+    if (!self->at.is_ascending) return ODP_OK;
+    bool is_highest = !self->highest_key.size || is_past(key, &self->highest_key);
+    self->at.is_ascending = is_highest || (is_known && (!self->now.taken || is_past(key, &self->key_above)));
+    if (is_highest) ODP_TRY(keep_key(&self->highest_key, key, err));
+    return keep_key(&self->key_above, key, err);
 }
 
 static odp_status take_row(odp_overlap *self, odp_row row, bool *is_fresh, odp_error *err)
@@ -128,7 +143,7 @@ static odp_status take_row(odp_overlap *self, odp_row row, bool *is_fresh, odp_e
         self->chore = GIVE_UP;
         return ODP_OK;
     }
-    ODP_TRY(note_order(self, err));
+    ODP_TRY(note_order(self, met.is_known, err));
     self->at.is_calm &= met.is_known ? met.offset == offset : offset >= self->at.offset;
     self->is_catching_up &= !met.was_handed_out;
     *is_fresh = !met.is_known && !self->is_catching_up;
@@ -259,10 +274,23 @@ static bool seems_all(const odp_overlap *self, const odp_reply *reply)
            (reply->count == reply->rows || reply->rows == 1);
 }
 
+/* The end has been reached. In a small set, rows that come in a new order each time can look sorted by chance. */
+static odp_overlap_step finish(odp_overlap *self)
+{
+    int64_t count = self->windows->reply.count;
+    bool is_small = self->known_rows < LEAST_ASCENDING_ROWS;
+    if (self->is_catching_up) return ODP_OVERLAP_LOST;
+    if (is_small && count == self->first_count && count > self->known_rows) return ODP_OVERLAP_UNPROVEN;
+    if (self->at.is_calm || (self->at.is_ascending && !is_small)) return ODP_OVERLAP_PROVEN;
+    self->chore = CHECK_ORDER;
+    return ODP_OVERLAP_GOES_ON;
+}
+
 static odp_overlap_step end_reply(odp_overlap *self)
 {
     const odp_reply *reply = &self->windows->reply;
     if (!self->windows->key_count) return ODP_OVERLAP_UNPROVEN;
+    if (self->replies == 1) self->first_count = reply->count;
     if (!self->now.is_joined && reply->skip > 0) {
         bool confirms_all = self->replies == 2 && !self->back && !reply->rows && !reply->has_link &&
                             (reply->count == reply->skip || reply->skip == 1);
@@ -273,12 +301,7 @@ static odp_overlap_step end_reply(odp_overlap *self)
     /* Once may be a large insert. A service that makes up new keys for each reply would never stop. */
     bool is_all_new = reply->skip == 0 && self->replies > 1 && reply->rows && self->now.fresh == reply->rows;
     if (is_all_new && ++self->new_beginnings == NEW_BEGINNINGS) return ODP_OVERLAP_UNPROVEN;
-    if (is_last(self)) {
-        if (self->is_catching_up) return ODP_OVERLAP_LOST;
-        if (self->at.is_calm || self->at.is_ascending) return ODP_OVERLAP_PROVEN;
-        self->chore = CHECK_ORDER;
-        return ODP_OVERLAP_GOES_ON;
-    }
+    if (is_last(self)) return finish(self);
     if (!self->now.fresh && reply->skip + reply->rows == self->at.offset) self->setbacks += STALL_SETBACKS;
     bool may_pause = move_on(self);
     if (self->trickles == TRICKLES - 1) go_back(self, self->back + reply->rows);
