@@ -61,6 +61,9 @@ def hidden_cut(switches):
     """Why an ordinary service could keep rows back whatever the client does; or None."""
     if switches["paging"] == "silent" and "honoured" not in map(switches.get, ("skip", "orderby", "inlinecount")):
         return "a reply that is cut short, with no link, no count and no other order, looks like the whole set"
+    has_tiny_pages = any(0 < switches[limit] <= 12 for limit in ("max_page_size", "page_size_without_top"))
+    if switches["natural_order"] == "unstable" and has_tiny_pages:
+        return "two reads of a dozen rows that are shuffled for each page can agree by chance"
     return None
 
 

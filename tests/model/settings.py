@@ -134,7 +134,8 @@ def objections(source, settings):
     totals = set(summed(source, settings, fields))
     if not totals:
         yield "nothing to sum"
-    if totals & {*settings.filtered_fields, *settings.key}:
+    named_measures = amount_names if source.marks_measures else set()  # one that a setting names is summed too
+    if (totals | named_measures) & {*settings.filtered_fields, *settings.key}:
         yield "a total in a filter or the key"
     if source.has_delta and (amount_names - totals) & {*settings.fields, *settings.filtered_fields, *settings.key}:
         yield "an amount that is kept and not summed"
