@@ -84,6 +84,14 @@ def test_records_that_differ_only_in_a_dropped_field_lose_it(sim, tool):
     assert tool.sql("SELECT NAME, IBAN FROM t ORDER BY 1") == [("a", None), ("b", "DE3")]
 
 
+def test_no_filter_judges_the_blanks_of_a_delete_with_an_unknown_change_mode(sim, tool):
+    sim.switch(deletes="keys_only", delta_mode="unknown")
+    tool.load(sim.create("T", ITEM, ITEMS), "--apply", "append", "--filter", "ST=open")
+    sim.sql("DELETE FROM T WHERE ID = 1")
+    tool("sync")
+    assert tool.sql("SELECT ID FROM t WHERE odp_count < 0") == [(1,)]
+
+
 @pytest.mark.parametrize("apply", ["append", "sum"])
 def test_without_a_key_no_filter_judges_the_blanks_of_a_delete(sim, tool, apply):
     sim.switch(deletes="keys_only")

@@ -170,6 +170,15 @@ def test_a_delete_with_keys_only_stops_a_sum_table(sim, tool, process, key_form)
 
 
 @one_storage
+def test_an_after_image_is_one_whatever_an_ordinary_updmod_holds(sim, tool):
+    fields = "ID Int32 key, NAME String(9), NET Decimal(15,2) measure, UPDMOD String(1) dimension"
+    tool.load(sim.create("T", fields, [(1, "old", "100.00", "")], process="abr"), "--apply", "sum")
+    sim.sql("UPDATE T SET NAME = 'new', NET = '7.00', UPDMOD = 'R'")
+    tool("sync")
+    assert tool.sql("SELECT NAME, NET, UPDMOD FROM t") == [("new", 7, "R")]
+
+
+@one_storage
 def test_a_record_mode_that_is_not_named_does_not_hide_a_delete_with_keys_only(sim, tool):
     sim.switch(deletes="keys_only")
     fields = "DOC String(4) key, CUR String(3), NET Decimal(15,2) measure unit=CUR, STORNO String(1) record_mode"

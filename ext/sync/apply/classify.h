@@ -27,8 +27,9 @@ typedef struct odp_classifier {
     int64_t rows_before;   /* arrival numbers go on from here */
 
     odp_tally tally;
-    bool saw_before_image;    /* so the source negates what it takes back */
-    bool will_prove_negation; /* or else applying the records will fail */
+    bool saw_before_image;     /* so the source negates what it takes back */
+    bool counts_before_images; /* SAP has given one a counter of -1, so that a counter of 1 marks none */
+    bool will_prove_negation;  /* or else applying the records will fail */
     odp_error doubt;     /* the first record that is right only if it does; its status is ODP_OK if there is none */
     odp_key_map touched; /* as the apply mode needs it */
     odp_buf text;
