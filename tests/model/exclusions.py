@@ -42,7 +42,7 @@ def hidden_fault(source, settings):
         return "a delete with neither a mark nor amounts looks exactly like a posting of zero"
     if is_sum and any(fields[name].kind == "mode" for name in shape.key if name in fields):
         return "a record mode that the client is not told of looks like a field to sum by"
-    if is_upsert and process == "additive_counted" and not is_marked and switches["delta_counter"] != "zero":
+    if is_upsert and process == "additive_counted" and switches["delta_counter"] != "zero":
         if switches["delta_mode"] in ("updates", "blank"):
             return "differences that are marked as updates of one row look exactly like whole rows"
         if settings.load_filter or {each.field for each in settings.filter} & set(amounts(fields)):
@@ -71,7 +71,8 @@ def cannot_be_verified(source, settings):
     """Why no client could tell whether this table is right; or None. The model still checks the table itself."""
     fields, shape = source.latest.fields, layout(source, settings, source.now, source.now)
     taken_for_data = shape.columns - {record_mode(source, settings, source.now)}
-    keeps_marks = source.switches["record_mode"] == "new_images" or settings.mode == "sum"
+    adds_up = settings.mode == "sum" or (settings.mode == "append" and source.process == "additive")
+    keeps_marks = source.switches["record_mode"] == "new_images" or adds_up
     if keeps_marks and any(fields[name].kind == "mode" for name in taken_for_data):
         return "a record mode that the client is not told of looks like data, which snapshots do not repeat"
     if settings.mode == "upsert" or not source.has_delta:
