@@ -184,14 +184,17 @@ static odp_status check_plan(const feed_position *at, odp_error *err)
     return odp_fail_hint(err, ODP_CORRUPT, "add --restart", "the feed's record of its last batch is damaged");
 }
 
-static odp_status check_room(feed_run *run, const feed_parcel *parcel, odp_error *err)
+static odp_status check_room(feed_run *run, const feed_parcel *parcel, bool is_new, odp_error *err)
 {
     bool is_taken = false;
     if (run->target.most_bytes && parcel->size > run->target.most_bytes)
         return odp_fail_hint(err, ODP_ERROR, "lower --rows-per-file", "%s is too large for the target", parcel->name);
     if (run->target.get && !run->is_claimed) ODP_TRY(run->target.get(&run->target, parcel->name, NULL, &is_taken, err));
     if (!is_taken) return ODP_OK;
-    return odp_fail_hint(err, ODP_DECISION, "move that file away, or choose another target or other --names",
+    /* A batch that is under way keeps its name, even if the table or --names has changed since. */
+    return odp_fail_hint(err, ODP_DECISION,
+                         is_new ? "move that file away, or choose another target or other --names"
+                                : "move that file away, or add --restart to send all again",
                          "the target already has %s, which is not from this feed", parcel->name);
 }
 
@@ -225,7 +228,7 @@ static odp_status deliver(feed_run *run, odp_stream *rows, feed_records *records
     file.parcel.name = at->batch_name;
     file.parcel.kind = stage_kind(at->stage);
     if (rc == ODP_OK) rc = write_contents(at, rows, records, &file, err);
-    if (rc == ODP_OK) rc = check_room(run, &file.parcel, err);
+    if (rc == ODP_OK) rc = check_room(run, &file.parcel, is_new, err);
     if (rc == ODP_OK && is_new) rc = feed_save(run, true, err);
     if (rc == ODP_OK && !run->is_claimed)
         rc = run->target.get ? put_marker(run, err)

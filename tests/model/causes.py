@@ -64,7 +64,9 @@ class Situation:
         is_lossy = old and source.has_delta and (old.settings.mode == "append" or source.reads_setup_tables)
         if is_lossy and self.attempt.reloads and "--discard" not in flags:
             yield Cause("a reload loses data", [flag("--discard")])
-        if not old or "--allow-empty" in flags or not (self.is_loading or self.attempt.command == "set"):
+        if not old or "--allow-empty" in flags:
+            return
+        if not (self.is_loading or self.attempt.command == "set" or source.alterations(old.loaded_at)):
             return
         for version in source.versions[self.since:]:
             filters = [each for each in (*self.settings.filter, *self.settings.load_filter)

@@ -178,6 +178,8 @@ class OrdinaryLife:
             yield "pages in no fixed order", 4, "no fixed order"
         if switches["paging"] == "silent" and is_capped and switches["skip"] != "honoured":
             yield "a reply that is cut short, with no way to the rest", 1, "more rows than"
+        if switches["skip"] != "honoured" and len(states) > MOST_READS:
+            yield "a set that keeps shrinking, with no $skip to tell that from a cut", 1, "try again"
         if switches["paging"] == "skip" and switches["skip"] != "honoured":
             yield "next links that the service itself does not follow", 1, ""
         if self.rows and not self.bounds(since)[0]:

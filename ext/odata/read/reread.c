@@ -172,7 +172,9 @@ static odp_status judge_links(odp_reread *self, odp_error *err)
                   self->split.rows <= now->digest.rows;
     if (is_all && (agree || (!now->first.has_link && is_at_an_end))) return hand_out(self, err);
     if (!agree) return begin_pass(self, err);
-    return odp_fail_hint(err, ODP_ERROR, "read it in smaller parts, with a filter, or have the service's paging mended",
+    return odp_fail_hint(err, ODP_ERROR,
+                         "if rows were being deleted meanwhile, try again; otherwise read it in smaller parts, with a "
+                         "filter, or have the service's paging mended",
                          "SAP has more rows than the %lld that it sends, gives no link to them, and ignores $skip",
                          (long long)now->digest.rows);
 }
