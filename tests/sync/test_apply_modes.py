@@ -169,10 +169,12 @@ def test_a_delete_with_keys_only_stops_a_sum_table(sim, tool, process, key_form)
     assert tool.sql("SELECT NET FROM t") == [(100,)]
 
 
+@pytest.mark.parametrize("marking, options", [("both", []), ("field_only", ["--differences"])])
 @one_storage
-def test_an_after_image_is_one_whatever_an_ordinary_updmod_holds(sim, tool):
+def test_an_after_image_is_one_whatever_an_ordinary_updmod_holds(sim, tool, marking, options):
+    sim.switch(record_mode=marking)
     fields = "ID Int32 key, NAME String(9), NET Decimal(15,2) measure, UPDMOD String(1) dimension"
-    tool.load(sim.create("T", fields, [(1, "old", "100.00", "")], process="abr"), "--apply", "sum")
+    tool.load(sim.create("T", fields, [(1, "old", "100.00", "D")], process="abr"), "--apply", "sum", *options)
     sim.sql("UPDATE T SET NAME = 'new', NET = '7.00', UPDMOD = 'R'")
     tool("sync")
     assert tool.sql("SELECT NAME, NET, UPDMOD FROM t") == [("new", 7, "R")]
