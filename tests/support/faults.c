@@ -8,6 +8,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -29,6 +30,7 @@ static long count;
 static long struck_at;
 static bool lasts;
 static bool interrupts;
+static _Thread_local bool is_spared __attribute__((tls_model("initial-exec")));
 
 /* For a host that runs many trials. Returns the count of the trial before. */
 long faults_restart(long at);
@@ -73,7 +75,7 @@ __attribute__((destructor)) static void finish(void)
 
 static bool fails(call made, int error)
 {
-    if (made != counted) return false;
+    if (made != counted || is_spared) return false;
     count++;
     if (!struck_at || (lasts ? count < struck_at : count != struck_at)) return false;
     if (interrupts) return raise(SIGINT) != 0;
@@ -104,6 +106,20 @@ void *realloc(void *memory, size_t size)
 {
     if (size && fails(ALLOC, ENOMEM)) return NULL;
     PASS_ON(realloc, memory, size);
+}
+
+static int get_attributes(pthread_t thread, pthread_attr_t *attributes)
+{
+    PASS_ON(pthread_getattr_np, thread, attributes);
+}
+
+/* AddressSanitizer calls this as each thread starts, and aborts if it cannot allocate. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    is_spared = true;
+    int rc = get_attributes(thread, attributes);
+    is_spared = false;
+    return rc;
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t size)
