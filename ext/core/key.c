@@ -38,6 +38,19 @@ void odp_key_encode(const odp_schema *schema, odp_row row, odp_buf *out)
     for (int i = 0; i < schema->key_count; i++) odp_key_add_value(odp_row_cell(row, schema->keys[i]), out);
 }
 
+size_t odp_key_prefix_size(const odp_value *key, int count)
+{
+    size_t at = 0;
+    for (; count > 0 && at < key->size; count--) {
+        char kind = key->bytes[at++];
+        if (kind == ODP_INT || kind == ODP_REAL) at += sizeof(uint64_t);
+        if (kind != ODP_TEXT && kind != ODP_BLOB) continue;
+        while (at < key->size && key->bytes[at]) at++;
+        at++;
+    }
+    return at < key->size ? at : key->size;
+}
+
 int odp_key_compare(const odp_schema *schema, odp_row a, odp_row b)
 {
     for (int i = 0; i < schema->key_count; i++) {

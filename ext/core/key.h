@@ -8,6 +8,8 @@
 void odp_key_add_value(const odp_value *value, odp_buf *out);
 /* Appends that for each key field. */
 void odp_key_encode(const odp_schema *schema, odp_row row, odp_buf *out);
+/* The size of the first `count` values of such a key, or of all that it has. */
+size_t odp_key_prefix_size(const odp_value *key, int count);
 int odp_key_compare(const odp_schema *schema, odp_row a, odp_row b);
 
 /* Appends the key for a message: VBELN='0000004711', POSNR='000010'. */

@@ -71,6 +71,15 @@ odp_status odp_worker_pool_wait(odp_worker_pool *pool, odp_task *task, odp_error
     return task->outcome;
 }
 
+bool odp_worker_pool_is_done(odp_worker_pool *pool, const odp_task *task, int most_ms)
+{
+    odp_monitor_enter(pool->monitor);
+    if (task->is_pending) odp_monitor_wait(pool->monitor, most_ms);
+    bool is_done = !task->is_pending;
+    odp_monitor_leave(pool->monitor);
+    return is_done;
+}
+
 void odp_worker_pool_close(odp_worker_pool *pool)
 {
     if (!pool) return;

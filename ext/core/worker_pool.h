@@ -22,5 +22,7 @@ odp_status odp_worker_pool_open(int thread_count, odp_worker_pool **pool, odp_er
 void odp_worker_pool_submit(odp_worker_pool *pool, odp_task *task);
 /* Returns what the task's last run returned; ODP_OK if it was never submitted. */
 odp_status odp_worker_pool_wait(odp_worker_pool *pool, odp_task *task, odp_error *err);
+/* Whether a wait for the task would return at once. Gives it up to `most_ms` to get there. */
+bool odp_worker_pool_is_done(odp_worker_pool *pool, const odp_task *task, int most_ms);
 /* Lets all submitted tasks finish first. Accepts NULL. */
 void odp_worker_pool_close(odp_worker_pool *pool);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "core/memory.h"
 
@@ -47,6 +48,12 @@ void odp_thread_join(odp_thread *thread)
 {
     if (thread) pthread_join(thread->handle, NULL);
     odp_free(thread);
+}
+
+int odp_processor_count(void)
+{
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (int)count : 1;
 }
 
 odp_monitor *odp_monitor_new(void)

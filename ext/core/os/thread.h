@@ -9,6 +9,9 @@ odp_status odp_thread_start(void (*run)(void *context), void *context, odp_threa
 /* Waits for its end and frees it. Accepts NULL. */
 void odp_thread_join(odp_thread *thread);
 
+/* How many threads the machine runs at once; at least 1. */
+int odp_processor_count(void);
+
 /* A lock with a condition to wait for. */
 typedef struct odp_monitor odp_monitor;
 

@@ -47,6 +47,13 @@ void odp_thread_join(odp_thread *thread)
     odp_free(thread);
 }
 
+int odp_processor_count(void)
+{
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return (int)system.dwNumberOfProcessors;
+}
+
 odp_monitor *odp_monitor_new(void)
 {
     odp_monitor *monitor = odp_alloc(sizeof *monitor);

@@ -23,6 +23,7 @@ typedef struct odp_block_part {
     uint32_t checksum;
     int decoded_count; /* of values; for codes, of the values that they choose from */
     void *decoded;
+    char *fetched; /* its stored bytes, with slack, or NULL */
 } part;
 
 static odp_status damaged(odp_error *err)
@@ -53,15 +54,18 @@ static odp_status unpack(odp_block *block, const odp_block_bytes *bytes, const p
     if (stored->stored_size > bytes->size || stored->full_size < stored->stored_size || stored->full_size > INT32_MAX ||
         stored->full_size / LZ4_GREATEST_RATIO > stored->stored_size)
         return damaged(err);
-    char *full = odp_arena_alloc(block->arena, (size_t)stored->full_size + ODP_READ_SLACK);
+    bool is_packed = stored->stored_size < stored->full_size;
+    char *full = stored->fetched && !is_packed
+                     ? stored->fetched
+                     : odp_arena_alloc(block->arena, (size_t)stored->full_size + ODP_READ_SLACK);
     if (!full) return odp_fail_memory(err);
     char small[4096];
-    bool is_packed = stored->stored_size < stored->full_size;
-    char *packed = !is_packed                            ? full
+    char *packed = stored->fetched                       ? stored->fetched
+                   : !is_packed                          ? full
                    : stored->stored_size <= sizeof small ? small
                                                          : odp_arena_alloc(block->arena, stored->stored_size);
     if (!packed) return odp_fail_memory(err);
-    ODP_TRY(read_bytes(bytes, stored->offset, stored->stored_size, packed, err));
+    if (!stored->fetched) ODP_TRY(read_bytes(bytes, stored->offset, stored->stored_size, packed, err));
     if (is_packed &&
         LZ4_decompress_safe(packed, full, (int)stored->stored_size, (int)stored->full_size) != (int)stored->full_size)
         return damaged(err);
@@ -192,6 +196,36 @@ odp_status odp_block_codes(odp_block *block, const odp_block_bytes *bytes, int s
         column->codes = codes;
     }
     return ODP_OK;
+}
+
+static odp_status fetch_values(odp_block *block, const odp_block_bytes *bytes, part *values, odp_error *err)
+{
+    if (!values->offset || values->fetched) return ODP_OK;
+    if (values->stored_size > bytes->size) return damaged(err);
+    values->fetched = odp_arena_alloc(block->arena, (size_t)values->stored_size + ODP_READ_SLACK);
+    if (!values->fetched) return odp_fail_memory(err);
+    return read_bytes(bytes, values->offset, values->stored_size, values->fetched, err);
+}
+
+/* Only the unpacked codes tell whether they need those of another slot, so they are kept as a short part is. */
+static odp_status fetch_codes(odp_block *block, const odp_block_bytes *bytes, uint32_t slot, bool may_derive,
+                              odp_error *err)
+{
+    if (!block->slots[slot].codes) return ODP_OK;
+    part *codes = &block->parts[block->slots[slot].codes];
+    odp_input in;
+    ODP_TRY(open_part(block, bytes, codes, &in, err));
+    *codes = (part){.head_bytes = in.at, .head_size = (uint32_t)(in.end - in.at)};
+    if (!may_derive || odp_get_varint(&in) != ODP_CODES_DERIVED) return ODP_OK;
+    odp_get_varint(&in);
+    return fetch_codes(block, bytes, odp_get_bounded(&in, (uint32_t)block->slot_count - 1), false, err);
+}
+
+odp_status odp_block_fetch(odp_block *block, const odp_block_bytes *bytes, int slot, odp_error *err)
+{
+    if (slot >= block->slot_count || !block->slots[slot].values) return ODP_OK;
+    ODP_TRY(fetch_values(block, bytes, &block->parts[block->slots[slot].values], err));
+    return fetch_codes(block, bytes, (uint32_t)slot, true, err);
 }
 
 bool odp_block_range(const odp_block *block, int slot, odp_value *lowest, odp_value *highest)

@@ -44,6 +44,9 @@ odp_status odp_block_values(odp_block *block, const odp_block_bytes *bytes, int 
 /* Sets its codes, once it has its values. */
 odp_status odp_block_codes(odp_block *block, const odp_block_bytes *bytes, int slot, odp_column *column,
                            odp_error *err);
+/* Copies what those two will read of a slot, before any is decoded. They can then be called with empty bytes, on any
+ * thread, and with another arena. */
+odp_status odp_block_fetch(odp_block *block, const odp_block_bytes *bytes, int slot, odp_error *err);
 /* The lowest and highest value that is not NULL, where the head has them: it does not for short dictionaries. */
 bool odp_block_range(const odp_block *block, int slot, odp_value *lowest, odp_value *highest);
 

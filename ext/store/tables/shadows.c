@@ -65,8 +65,17 @@ odp_status odp_shadows_read_range(const odp_table *table, sqlite3_stmt *range, o
     return ODP_OK;
 }
 
+static odp_status keep_range(odp_range_list *list, odp_block_place place, const odp_value *key, odp_error *err)
+{
+    const char *bytes = odp_arena_copy(&list->arena, key->bytes, key->size);
+    if (!bytes || !odp_grow(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
+        return odp_fail_memory(err);
+    list->items[list->count++] = (odp_range){place, odp_bytes(ODP_BLOB, bytes, key->size)};
+    return ODP_OK;
+}
+
 static odp_status count_rows(const odp_table *table, sqlite3_stmt *ranges, odp_buf *previous, int64_t *rows,
-                             odp_error *err)
+                             odp_range_list *list, odp_error *err)
 {
     for (;;) {
         bool found;
@@ -80,17 +89,29 @@ static odp_status count_rows(const odp_table *table, sqlite3_stmt *ranges, odp_b
         odp_buf_add(previous, key.bytes, key.size);
         ODP_TRY(odp_buf_check(previous, err));
         *rows += place.row_count;
+        if (list) ODP_TRY(keep_range(list, place, &key, err));
     }
 }
 
 odp_status odp_shadows_check_ranges(const odp_table *table, odp_error *err)
+{
+    return odp_shadows_list_ranges(table, NULL, err);
+}
+
+void odp_range_list_free(odp_range_list *list)
+{
+    odp_free(list->items);
+    odp_arena_free(&list->arena);
+}
+
+odp_status odp_shadows_list_ranges(const odp_table *table, odp_range_list *list, odp_error *err)
 {
     sqlite3_stmt *ranges;
     odp_buf previous = {0};
     int64_t rows = 0;
     ODP_TRY(odp_db_prepare(table->db, &ranges, err, "SELECT * FROM \"%w\".\"%w_ranges\" ORDER BY last_key",
                            table->database, table->name));
-    odp_status rc = count_rows(table, ranges, &previous, &rows, err);
+    odp_status rc = count_rows(table, ranges, &previous, &rows, list, err);
     sqlite3_finalize(ranges);
     odp_buf_free(&previous);
     if (rc != ODP_OK || rows == table->rows) return rc;

@@ -23,3 +23,19 @@ odp_status odp_shadows_read_range(const odp_table *table, sqlite3_stmt *range, o
                                   odp_value *last_key, odp_error *err);
 /* Reads all ranges, and none of the blocks. Fails unless they are in order and hold all of the table's rows. */
 odp_status odp_shadows_check_ranges(const odp_table *table, odp_error *err);
+
+typedef struct odp_range {
+    odp_block_place place;
+    odp_value last_key;
+} odp_range;
+
+/* Starts zeroed. */
+typedef struct odp_range_list {
+    odp_range *items;
+    size_t count, capacity;
+    odp_arena arena;
+} odp_range_list;
+
+/* Makes the same check, and keeps the ranges unless `list` is NULL. Free the list also after a failure. */
+odp_status odp_shadows_list_ranges(const odp_table *table, odp_range_list *list, odp_error *err);
+void odp_range_list_free(odp_range_list *list);
