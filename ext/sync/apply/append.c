@@ -56,8 +56,7 @@ static odp_status follow(odp_key_map *touched, odp_columns key, odp_row row, boo
 /* A field that only has a record mode's name may be data, and a second delete does no harm. */
 static bool leaves_a_row(const odp_plan *plan, odp_marks marks)
 {
-    if (!plan->is_record_mode_named) marks.record_mode = ' ';
-    return odp_marks_image(marks) == ODP_OP_PUT;
+    return odp_marks_image(odp_marks_certain(plan, marks)) == ODP_OP_PUT;
 }
 
 static odp_status follow_stored(settled *self, odp_narrow_reader *reader, odp_error *err)

@@ -50,18 +50,50 @@ odp_marks odp_marks_in(odp_row row, int mode_column, int counter_column, int rec
     return marks;
 }
 
+odp_trust odp_record_mode_trust(const odp_classifier *classifier)
+{
+    if (classifier->plan->is_record_mode_named) return ODP_TRUST_NAMED;
+    return classifier->plan->contract.marks_may_be_data || classifier->tally.marked ? ODP_TRUST_DOUBTED
+                                                                                    : ODP_TRUST_GUESSED;
+}
+
+static odp_marks without_record_mode(odp_marks marks)
+{
+    return (odp_marks){marks.change_mode, ' ', marks.count};
+}
+
+odp_marks odp_marks_certain(const odp_plan *plan, odp_marks marks)
+{
+    return plan->is_record_mode_named ? marks : without_record_mode(marks);
+}
+
+odp_marks odp_marks_likely(odp_trust trust, odp_marks marks)
+{
+    return trust == ODP_TRUST_DOUBTED ? without_record_mode(marks) : marks;
+}
+
+/* A total takes the record's amounts whatever its mark means. So the mark matters only where the record would otherwise
+ * be a whole row, and neither SAP's counter nor the user has said how rows are taken back. */
+static bool matters_to_totals(const odp_classifier *classifier, odp_marks pair)
+{
+    bool is_declared =
+        classifier->plan->contract.settings.differences && odp_record_mode_trust(classifier) == ODP_TRUST_DOUBTED;
+    return odp_marks_replace(pair) && !classifier->counts_before_images && !is_declared;
+}
+
 odp_marks odp_marks_trusted(odp_classifier *classifier, odp_marks marks, bool *is_alone)
 {
-    odp_marks pair = {marks.change_mode, ' ', marks.count};
+    odp_marks pair = without_record_mode(marks);
     *is_alone = false;
-    if (marks.record_mode == ' ' || classifier->plan->is_record_mode_named) return marks;
+    classifier->counts_before_images |= marks.change_mode == 'U' && marks.count < 0;
+    if (marks.record_mode == ' ' || odp_record_mode_trust(classifier) == ODP_TRUST_NAMED) return marks;
     bool differs = odp_marks_image(pair) == ODP_OP_PUT && odp_marks_image(marks) != ODP_OP_PUT;
     bool is_new_row = !classifier->is_delta || marks.change_mode == 'C';
     classifier->tally.marked += (differs || marks.record_mode == 'A') && is_new_row;
-    *is_alone = differs && !is_new_row;
-    bool may_be_data = classifier->plan->contract.marks_may_be_data || classifier->tally.marked;
+    *is_alone =
+        differs && !is_new_row && (classifier->plan->contract.apply != ODP_SUM || matters_to_totals(classifier, pair));
     bool is_evidence = marks.record_mode == 'A' || (marks.change_mode == 'D' && marks.record_mode == 'R');
-    return is_evidence && !may_be_data ? marks : pair;
+    return is_evidence ? odp_marks_likely(odp_record_mode_trust(classifier), marks) : pair;
 }
 
 odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err)

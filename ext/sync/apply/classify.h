@@ -54,9 +54,21 @@ static inline odp_marks odp_marks_of(const odp_plan *plan, odp_row row)
     return odp_marks_in(row, plan->mode_column, plan->counter_column, plan->record_mode_column);
 }
 
-/* The marks that count as evidence. A record mode that was only found by its name may be ordinary data, so it is
- * blanked, unless it marks a difference, or a delete as a reversal, and has never marked a new row. *is_alone is set if
- * it alone would make the record a removal. */
+/* How far the record mode's letters count. Only the four functions below decide that. */
+typedef enum odp_trust {
+    ODP_TRUST_NAMED,   /* the user has named the field */
+    ODP_TRUST_GUESSED, /* only its name makes it one */
+    ODP_TRUST_DOUBTED, /* the same, and it has marked new rows, as ordinary data would */
+} odp_trust;
+
+/* By the contract and by what this classifier has read, so that `verify` judges from its own snapshot. */
+odp_trust odp_record_mode_trust(const odp_classifier *classifier);
+/* The marks that are beyond doubt: the record mode is blanked unless it is named. */
+odp_marks odp_marks_certain(const odp_plan *plan, odp_marks marks);
+/* The best reading, for where a mistake loses no row: the record mode is blanked only if it is doubted. */
+odp_marks odp_marks_likely(odp_trust trust, odp_marks marks);
+/* The marks that a sync acts on: the certain ones, and the likely ones where they mark a difference, or a delete as a
+ * reversal. *is_alone is set if a blanked letter alone would make the record a removal, which then needs proof. */
 odp_marks odp_marks_trusted(odp_classifier *classifier, odp_marks marks, bool *is_alone);
 /* Stops at marks that SAP does not document. */
 odp_status odp_marks_check(const odp_classifier *classifier, odp_row row, odp_marks marks, odp_error *err);

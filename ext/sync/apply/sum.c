@@ -35,10 +35,7 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     ODP_TRY(odp_marks_check(classifier, row, marks, err));
     bool is_marked_alone;
     marks = odp_marks_trusted(classifier, marks, &is_marked_alone);
-    classifier->counts_before_images |= marks.change_mode == 'U' && marks.count < 0;
-    bool marks_nothing =
-        classifier->counts_before_images || (plan->contract.marks_may_be_data && plan->contract.settings.differences);
-    if (is_marked_alone && odp_marks_replace(marks) && !marks_nothing) return classify_marked(classifier, row, op);
+    if (is_marked_alone) return classify_marked(classifier, row, op);
     uint8_t image = classifier->is_delta ? odp_marks_image(marks) : ODP_OP_PUT;
     bool is_reversal = image == ODP_OP_BEFORE || (image == ODP_OP_DELETE && marks.record_mode == 'R');
     bool keys_only = image == ODP_OP_DELETE && odp_has_keys_only(plan, row);

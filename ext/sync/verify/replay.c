@@ -4,9 +4,7 @@
 
 static odp_marks marks_of(const odp_replay *self, odp_row row)
 {
-    odp_marks marks = odp_marks_of(self->table_plan, row);
-    if (self->marks_are_data) marks.record_mode = ' ';
-    return marks;
+    return odp_marks_likely(self->trust, odp_marks_of(self->table_plan, row));
 }
 
 static bool has_amounts(const odp_plan *plan, odp_row row)

@@ -13,7 +13,7 @@ typedef enum odp_replay_way {
 typedef struct odp_replay {
     const odp_job *job;
     const odp_plan *table_plan;
-    bool marks_are_data; /* so the field that its name makes the record mode removes nothing */
+    odp_trust trust;
 
     odp_replay_way way;
     bool has_removals; /* some record is a delete or a before-image */

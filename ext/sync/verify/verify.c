@@ -69,8 +69,8 @@ static odp_status replay(verifier *self, odp_walk *walk, odp_error *err)
     };
     const odp_plan *plan = self->job.plan;
     odp_tally *tally = &self->snapshot.classifier.tally;
-    bool marks_are_data = !plan->is_record_mode_named && (plan->contract.marks_may_be_data || tally->marked);
-    self->replay = (odp_replay){.job = &self->job, .table_plan = plan, .marks_are_data = marks_are_data};
+    self->replay =
+        (odp_replay){.job = &self->job, .table_plan = plan, .trust = odp_record_mode_trust(&self->snapshot.classifier)};
     ODP_TRY(odp_replay_choose(&self->replay, self->projection, err));
     ODP_TRY(open_rows(self, err));
     walk->records[ODP_IN_MIRROR] = self->projection;
