@@ -77,6 +77,8 @@ static odp_status read_format_1(odp_contract *contract, const char *text, const 
     contract->record_mode =
         settings.record_mode ? odp_named_record_mode(&settings) : odp_usual_record_mode(source, &contract->schema);
     contract->lacks_marked_rows = contract->record_mode && contract->apply == ODP_UPSERT;
+    /* It kept no note of marked rows, and totals do not show them. */
+    contract->marks_may_be_data = contract->apply == ODP_SUM;
     for (int i = 0; contract->apply != ODP_SUM && i < source->schema.key_count; i++) {
         const odp_field *declared = &source->schema.fields[source->schema.keys[i]];
         int at = odp_schema_find(&contract->schema, declared->name);

@@ -23,7 +23,7 @@ typedef struct odp_contract {
     odp_uniqueness sap_key_is;
     const char *record_mode; /* the field's name, or NULL */
     bool lacks_marked_rows;  /* the load left out the rows that the record mode marks */
-    bool marks_may_be_data;  /* it was only found by its name, and has marked rows that SAP loaded or created */
+    bool marks_may_be_data;  /* it was only found by its name, and may have marked rows that SAP loaded or created */
     odp_row_filter *filters; /* those for all reads, then those for loads only */
     int filter_count;        /* of the first kind */
     int load_filter_end;
