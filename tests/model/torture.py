@@ -2,8 +2,10 @@
 import argparse
 import itertools
 import os
+import signal
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
@@ -18,20 +20,24 @@ PROGRESS_INTERVAL_S = 10
 
 
 def live_once(seed, preload):
-    with tempfile.TemporaryDirectory() as folder:
-        return seed, lives.live(lives.model_for(seed), Path(folder), seed, preload)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "life"  # the user's configuration goes beside it
+        folder.mkdir()
+        return seed, lives.live(lives.model_for(seed), folder, seed, preload)
 
 
-def results(options, preload):
-    """In the order in which they end. It starts no seed once there are enough steps."""
+def results(options, preload, interrupted):
+    """In the order in which they end. It starts no seed once there are enough steps, or after an interrupt."""
     seeds, steps = itertools.count(options.seed), 0
-    with ProcessPoolExecutor(options.jobs) as pool:
+    # A process group of their own keeps Ctrl-C from the workers and their programs, whose seeds would fail or hang.
+    with ProcessPoolExecutor(options.jobs, initializer=os.setpgrp) as pool:
         running = {pool.submit(live_once, next(seeds), preload) for _ in range(min(options.jobs, options.steps))}
         while running:
             ended, running = wait(running, return_when=FIRST_COMPLETED)
             for seed, result in (future.result() for future in ended):
                 steps += lives.steps(result.counts)
-                running |= {pool.submit(live_once, next(seeds), preload)} if steps < options.steps else set()
+                if steps < options.steps and not interrupted.is_set():
+                    running.add(pool.submit(live_once, next(seeds), preload))
                 yield seed, result
 
 
@@ -50,8 +56,11 @@ def main():
     options = parser.parse_args()
     counts, seeds, failed = Counter(), 0, []
     told_at = time.monotonic()
+    interrupted = threading.Event()
+    for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(ending, lambda *_: interrupted.set())
     with tempfile.TemporaryDirectory() as folder:
-        for seed, result in results(options, build_preload(Path(folder))):
+        for seed, result in results(options, build_preload(Path(folder)), interrupted):
             counts, seeds = counts + result.counts, seeds + 1
             if result.failure:
                 failed.append(seed)
@@ -63,7 +72,7 @@ def main():
     cpu_s, steps = sum(os.times()[:4]), lives.steps(counts)
     print(f"{steps:,} steps in {seeds:,} seeds took {cpu_s:,.0f} s of CPU, {1000 * cpu_s / steps:.1f} ms each.")
     print(f"These seeds failed: {' '.join(map(str, sorted(failed)))}" if failed else "No seed failed.")
-    return 1 if failed else 0
+    return 1 if failed else 128 + signal.SIGINT if interrupted.is_set() else 0
 
 
 if __name__ == "__main__":
