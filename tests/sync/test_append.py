@@ -103,3 +103,37 @@ def test_without_a_key_no_filter_judges_the_blanks_of_a_delete(sim, tool, apply)
     else:
         tool("sync")
         assert tool.sql("SELECT ID FROM t WHERE odp_mode = 'D'") == [(1,)]
+
+
+@pytest.mark.parametrize("apply", ["append", "upsert"])
+@pytest.mark.parametrize("how", ["whole", "retried", "paused", "rekeyed"])
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_a_row_outside_the_filter_removes_none_that_shares_its_key(sim, tool, apply, how, is_shared):
+    rows = [(n, "open" if n % 2 else "paid", "1.00") for n in range(1, 9)] + [(1 if is_shared else 9, "paid", "2.00")]
+    first = {"append": "upsert", "upsert": "append"}[apply] if how == "rekeyed" else apply
+    tool("add", sim.create("T", ITEM, rows, unique=False), "--as", "t", "--apply", first, "--filter", "ST=open",
+         "--page-size", 2)
+    if how == "retried":
+        sim.fault("cut", on="page", nth=2, bytes=100)
+    elif how != "whole":
+        tool("sync", "--max-rows", 4)
+        tool("set", "t", "--apply", apply)
+        tool("verify", "--offline")
+    tool("sync")
+    assert tool.sql("SELECT count(*) FROM odp_stage") == [(0,)] and not sim.requests("snapshot")
+    sim.sql("UPDATE T SET NET = '3.00' WHERE NET = '2.00'")
+    if not is_shared:
+        sim.sql("UPDATE T SET ST = 'paid' WHERE ID = 3")
+    said = tool("sync", exit=5 if is_shared else 0).stderr
+    assert ("unique" in said) == is_shared
+    held = replayed(tool) if apply == "append" else tool.rows()
+    assert held == sim.rows("SELECT ID, ST, NET + 0.0 FROM T WHERE ST = 'open' ORDER BY 1")
+
+
+def test_a_key_that_takes_in_the_filtered_field_is_a_way_out(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS + [(1, "paid", "2.00")], unique=False), "--filter", "ST=open")
+    sim.sql("UPDATE T SET NET = '3.00' WHERE ID = 1")
+    assert "--key" in tool("sync", exit=5).stderr
+    tool("set", "t", "--key", "ID,ST")
+    tool("sync")
+    assert tool.rows() == sim.rows("SELECT ID, ST, NET + 0.0 FROM T WHERE ST = 'open' ORDER BY 1")

@@ -91,7 +91,7 @@ static bool differs_in(const odp_plan *plan, odp_row held, odp_row record, int c
            !is_unknown(plan, held, column) && column != plan->record_mode_column;
 }
 
-typedef enum doubt { NO_DOUBT, MAY_BE_DIFFERENCE, MAY_BE_OTHER_ROW, MAY_BE_DATA, MISSES_ITS_ROW } doubt;
+typedef enum doubt { NO_DOUBT, MAY_BE_DIFFERENCE, MAY_BE_OTHER_ROW, MAY_BE_DATA, MISSES_ITS_ROW, SHARES_ITS_KEY } doubt;
 
 /* A record that creates a row which is there already. A source that sends no deletions does that now and then, but a
  * source of differences does it with every change. */
@@ -125,6 +125,11 @@ static bool reverses(const odp_plan *plan, odp_row held, odp_row record)
     return false;
 }
 
+static bool is_put(odp_row record)
+{
+    return odp_op_of(record) == ODP_OP_PUT || odp_op_of(record) == ODP_OP_INSERT;
+}
+
 static bool is_inside_filters(const odp_plan *plan, odp_row record)
 {
     return !odp_plan_failed_filter(plan, 0, plan->contract.filter_count, record, false);
@@ -145,10 +150,18 @@ static bool has_amount_in_key(const odp_plan *plan)
     return false;
 }
 
+/* Rows outside the filters share SAP's key, and the record does not show that it is about the one inside. */
+static bool may_remove_other_row(const odp_plan *plan, odp_row record)
+{
+    return plan->contract.sap_key_is == ODP_REPEATED && !plan->has_own_key && !is_put(record) &&
+           (!is_inside_filters(plan, record) || odp_has_keys_only(plan, record));
+}
+
 /* Only what stands at the end counts: a later whole row or real deletion leaves the same row in any case. */
 static doubt judge(const odp_fold *fold, odp_row held, doubt earlier)
 {
     odp_row record = fold->next;
+    if (held.batch && may_remove_other_row(fold->plan, record)) return SHARES_ITS_KEY;
     switch (odp_op_of(record)) {
     case ODP_OP_INSERT:
     case ODP_OP_OUTSIDE: return earlier || !held.batch ? earlier : judge_creation(fold, held, record);
@@ -171,13 +184,11 @@ static odp_status stop(const odp_plan *plan, odp_row record, doubt found, odp_er
     case MISSES_ITS_ROW:
         return odp_stop_at(plan, record, ODP_REMEDY_KEY_WITHOUT_IT,
                            "removes a row that is not there: the key holds an amount, which reversals negate", err);
+    case SHARES_ITS_KEY:
+        return odp_stop_at(plan, record, ODP_REMEDY_UNIQUE_KEY,
+                           "may be about another row, since the key is not unique outside the filters", err);
     default: return odp_fail_duplicate(&plan->contract.schema, record, err);
     }
-}
-
-static bool is_put(odp_row record)
-{
-    return odp_op_of(record) == ODP_OP_PUT || odp_op_of(record) == ODP_OP_INSERT;
 }
 
 /* A row that follows under the same key is a new one. */

@@ -230,7 +230,8 @@ static odp_status read_until_newest(reader *self, odp_error *err)
                          "SAP lists new deltas as fast as they are read");
 }
 
-/* Once after each load, where rows have to be found by SAP's key although they are stored by another. */
+/* Once after each load, where rows have to be found by SAP's key although they are stored by another. The
+ * load has looked among the rows that its filters left out. */
 static odp_status check_sap_key(odp_job *job, odp_error *err)
 {
     odp_plan *plan = job->plan;

@@ -35,6 +35,7 @@ void odp_extraction_close(odp_extraction *self)
     odp_classifier_free(&self->classifier);
     odp_sorter_close(self->sorter);
     self->sorter = NULL;
+    odp_loaded_keys_close(&self->keys);
     odp_buf_free(&self->next);
     odp_buf_free(&self->token);
 }
@@ -53,7 +54,8 @@ static odp_status end(odp_extraction *self, odp_status rc, odp_error *err)
 odp_status odp_extraction_rewind(odp_extraction *self, odp_error *err)
 {
     ODP_TRY(begin(self, err));
-    return end(self, odp_sorter_rewind(self->sorter, self->mark, err), err);
+    odp_status rc = odp_sorter_rewind(self->sorter, self->mark, err);
+    return end(self, rc == ODP_OK ? odp_loaded_keys_rewind(&self->keys, self->mark, err) : rc, err);
 }
 
 odp_status odp_extraction_reset(odp_extraction *self, odp_error *err)
@@ -67,9 +69,15 @@ odp_status odp_extraction_reset(odp_extraction *self, odp_error *err)
     return odp_extraction_rewind(self, err);
 }
 
+static odp_status spill(odp_extraction *self, int64_t *mark, odp_error *err)
+{
+    ODP_TRY(odp_sorter_spill(self->sorter, mark, err));
+    return odp_loaded_keys_spill(&self->keys, mark, err);
+}
+
 odp_status odp_extraction_keep(odp_extraction *self, odp_error *err)
 {
-    return odp_sorter_spill(self->sorter, &self->mark, err);
+    return spill(self, &self->mark, err);
 }
 
 static int64_t plain_row_bytes(odp_row row)
@@ -88,16 +96,18 @@ static odp_status take_batch(odp_extraction *self, odp_batch *batch, odp_error *
     int64_t row_bytes = plain_row_bytes((odp_row){batch, 0});
     if (!self->plain_row_bytes || row_bytes < self->plain_row_bytes) self->plain_row_bytes = row_bytes;
     odp_status rc = odp_classify(&self->classifier, batch, err);
+    self->has_bad_record |= rc != ODP_OK;
+    if (rc == ODP_OK) rc = odp_loaded_keys_add(&self->keys, batch, err);
     if (rc != ODP_OK) {
-        self->has_bad_record = true;
         odp_batch_free(batch);
         return rc;
     }
     ODP_TRY(odp_sorter_add(self->sorter, batch, err));
     odp_progress(self->watcher, "reading", self->received);
-    if (!odp_sorter_is_full(self->sorter)) return ODP_OK;
+    if (!odp_sorter_is_full(self->sorter) && !(self->keys.sorter && odp_sorter_is_full(self->keys.sorter)))
+        return ODP_OK;
     ODP_TRY(begin(self, err));
-    return end(self, odp_sorter_spill(self->sorter, NULL, err), err);
+    return end(self, spill(self, NULL, err), err);
 }
 
 /* Copied, since the pager goes on to the next page while the caller saves this one. */

@@ -5,6 +5,7 @@
 #include "store/sort/sorter.h"
 #include "sync/apply/classify.h"
 #include "sync/extract/fetch.h"
+#include "sync/extract/loaded_keys.h"
 #include "sync/watcher.h"
 
 typedef struct odp_extraction {
@@ -14,6 +15,7 @@ typedef struct odp_extraction {
     odp_read read;
     odp_classifier classifier;
     odp_sorter *sorter;
+    odp_loaded_keys keys; /* a load opens them */
     odp_pager pager;
     odp_fetch *fetch; /* the page that has been asked for, if any */
 

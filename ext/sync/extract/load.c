@@ -309,8 +309,12 @@ static odp_status store(loader *self, odp_error *err)
     const odp_checkpoint *checkpoint = self->checkpoint;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
     odp_sorter_expect(self->extraction.sorter, checkpoint->rows);
-    odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_LOAD, .is_snapshot = !checkpoint->token},
-                                  self->extraction.sorter, err);
+    bool key_repeats;
+    odp_status rc = odp_loaded_keys_repeat(&self->extraction.keys, &job->mirror->host.cancel, &key_repeats, err);
+    if (key_repeats) job->plan->contract.sap_key_is = ODP_REPEATED;
+    if (rc == ODP_OK)
+        rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_LOAD, .is_snapshot = !checkpoint->token},
+                           self->extraction.sorter, err);
     odp_extraction_close(&self->extraction);
     odp_table_set_identity(table, odp_client_identity(job->client));
     odp_phase_set(table, false);
@@ -367,6 +371,7 @@ static odp_status run(loader *self, bool may_resume, odp_error *err)
     odp_job *job = self->job;
     ODP_TRY(make_plan(self, may_resume, err));
     ODP_TRY(odp_job_extract(job, self->is_init ? ODP_READ_INIT : ODP_READ_SNAPSHOT, &self->extraction, err));
+    ODP_TRY(odp_loaded_keys_open(&self->extraction.keys, self->table->db, self->table->id, job->plan, err));
     ODP_TRY(extract(self, err));
     if (!self->checkpoint->complete) {
         job->outcome->is_paused = true;

@@ -57,8 +57,8 @@ odp_status odp_checkpoint_save(const odp_table *table, const odp_checkpoint *che
 odp_status odp_checkpoint_drop(const odp_table *table, odp_error *err)
 {
     return odp_db_exec(table->db, err,
-                       "DELETE FROM odp_loads WHERE table_id = %lld; DELETE FROM odp_stage WHERE owner = %lld",
-                       (long long)table->id, (long long)table->id);
+                       "DELETE FROM odp_loads WHERE table_id = %lld; DELETE FROM odp_stage WHERE owner IN (%lld, %lld)",
+                       (long long)table->id, (long long)table->id, (long long)-table->id);
 }
 
 bool odp_owns_subscription(const odp_table *table, const odp_checkpoint *checkpoint, const odp_delta_links *links)

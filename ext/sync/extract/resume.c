@@ -2,6 +2,9 @@
 
 #include "core/layout.h"
 #include "sync/apply/restage.h"
+#include "sync/extract/loaded_keys.h"
+
+enum { NO_TABLE = 0 }; /* as an owner of staged rows */
 
 odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err)
 {
@@ -45,16 +48,21 @@ static odp_status sort_again(odp_job *job, const odp_schema *staged, bool *canno
     odp_sorter *from = NULL;
     odp_sorter *to = NULL;
     odp_stream *rows;
+    odp_loaded_keys keys = {0};
     odp_status rc = odp_sorter_open(db, id, staged, &from, err);
+    if (rc == ODP_OK) rc = odp_loaded_keys_open(&keys, db, id, job->plan, err);
+    if (rc == ODP_OK) rc = odp_loaded_keys_rewind(&keys, job->checkpoint.staged, err);
     if (rc == ODP_OK) rc = odp_sorter_rewind(from, job->checkpoint.staged, err);
     /* Records that remove rows count in their order of arrival, which a new key would lose. */
     if (rc == ODP_OK) rc = odp_sorter_finish(from, &rows, cannot, err);
     if (rc == ODP_OK && !*cannot) {
-        rc = odp_sorter_open(db, -id, &job->plan->contract.schema, &to, err);
+        rc = odp_sorter_open(db, NO_TABLE, &job->plan->contract.schema, &to, err);
         if (rc == ODP_OK) rc = odp_restage(job->plan, rows, to, cannot, err);
         if (rc == ODP_OK) rc = odp_sorter_spill(to, &job->checkpoint.staged, err);
+        if (rc == ODP_OK) rc = odp_loaded_keys_spill(&keys, &job->checkpoint.staged, err);
         if (rc == ODP_OK) rc = odp_sorter_hand_over(to, id, err);
     }
+    odp_loaded_keys_close(&keys);
     odp_sorter_close(from);
     odp_sorter_close(to);
     return rc;
