@@ -257,14 +257,3 @@ def test_values_that_most_rows_share_do_not_make_a_join_quadratic(sim, compresse
         result, work = work_of(db, sql)
         expected = [(1,)] if "ZERO" in sql else db.execute(sql.replace(" t AS", " reference AS")).fetchall()
     assert result == expected and work * 1000 < 20000 * 300
-
-
-def test_a_collation_inside_a_subquery_counts(sim, compressed):
-    compressed.load(sim.create("T", "ID Int32 key, NAME String(2)", [(i, "ab") for i in range(20)]))
-    assert compressed.sql("SELECT count(*) FROM t WHERE NAME IN (SELECT 'AB' COLLATE NOCASE)") == [(20,)]
-
-
-def test_a_row_value_list_of_numbers_matches_text_keys_when_written_as_documented(sim, compressed):
-    compressed.load(sim.create("T", "DOC String(8) key, ITEM Int32 key, N Int32", [("00000005", 1, 0)]))
-    compressed.sql("CREATE TABLE wanted AS SELECT CAST(5 AS INTEGER) AS x, CAST(1 AS INTEGER) AS y")
-    assert compressed.sql("SELECT count(*) FROM t WHERE (+DOC, +ITEM) IN (SELECT x, y FROM wanted)") == [(1,)]

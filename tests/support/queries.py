@@ -46,6 +46,7 @@ def condition(rng, depth=0):
         lambda: f"{literal()} {rng.choice(['=', '<', '>='])} {column}",
         lambda: f"{column} {rng.choice(['IN', 'IN', 'NOT IN'])} ({', '.join(literal() for _ in range(4))})",
         lambda: f"{column} IN (SELECT {rng.choice(OTHER_COLUMNS)} FROM other WHERE rowid % 3 = {rng.randrange(3)})",
+        lambda: f"{column} IN (SELECT {literal()} COLLATE {rng.choice(['NOCASE', 'RTRIM'])})",
         lambda: f"{column} BETWEEN {literal()} AND {literal()}",
         lambda: f"{column} {rng.choice(['IS NULL', 'IS NOT NULL'])}",
         lambda: f"{column} {rng.choice(['LIKE', 'GLOB'])} '{rng.choice(['a', '00', '2026-'])}{rng.choice('%*')}'",

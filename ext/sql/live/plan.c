@@ -13,7 +13,7 @@ odp_status odp_live_plan_read(odp_live_plan *plan, const odp_live_table *table, 
     char *rest;
     ODP_TRY(odp_live_columns_choose(&plan->columns, table, strtoull(strrchr(text, '#') + 1, &rest, 16), err));
     odp_terms *terms = &plan->terms;
-    odp_terms_parse(terms, rest + 1);
+    odp_terms_parse(terms, rest + 1, table->db);
     int kept = 0;
     for (int i = 0; i < terms->count; i++) {
         odp_term term = terms->items[i];
@@ -169,7 +169,7 @@ static odp_status write_plan(const odp_live_table *table, sqlite3_index_info *in
     if (asks_only_for_first_rows(info)) take_limit(info);
     odp_live_plan plan = {0};
     odp_buf code = {0};
-    odp_buf_printf(&code, "#%" PRIx64 ":%s", (uint64_t)info->colUsed, info->idxStr ? info->idxStr : "");
+    odp_buf_printf(&code, "#%" PRIx64 ":%s", (uint64_t)info->colUsed, info->idxStr);
     odp_status rc = code.failed ? odp_fail_memory(err) : odp_live_plan_read(&plan, table, odp_buf_text(&code), err);
     if (rc == ODP_OK) {
         price(&plan, info);

@@ -110,7 +110,7 @@ static odp_status stand_in(asof *self, const char *name, odp_error *err)
     table->name = name;
     self->database = "main";
     ODP_TRY(odp_schema_add(&table->schema, &(odp_field){.name = "removed"}, err));
-    return odp_vtab_declare(self->db, &table->schema, err);
+    return odp_vtab_declare(&self->scan, self->db, err);
 }
 
 static odp_status set_up(asof *self, int argc, const char *const *argv, bool is_new, odp_error *err)
@@ -128,7 +128,7 @@ static odp_status set_up(asof *self, int argc, const char *const *argv, bool is_
     if (rc != ODP_OK && (is_new || (rc != ODP_ERROR && rc != ODP_USAGE))) return rc;
     self->database = self->scan.table->database;
     self->scan.table->database = "main";
-    return odp_vtab_declare(self->db, &self->scan.table->schema, err);
+    return odp_vtab_declare(&self->scan, self->db, err);
 }
 
 static int open_table(sqlite3 *db, int argc, const char *const *argv, bool is_new, sqlite3_vtab **out, char **message)

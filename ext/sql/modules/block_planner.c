@@ -83,7 +83,9 @@ int odp_terms_plan(const odp_schema *schema, int64_t rows, sqlite3_index_info *i
     odp_term terms[ODP_MOST_TERMS];
     odp_buf plan = {0};
     int count = 0;
-    for (int i = 0; i < info->nConstraint && count < ODP_MOST_TERMS; i++) {
+    odp_buf_byte(&plan, ODP_UNREAD);
+    /* Past its first 32 constraints, SQLite passes a list off as an equality. */
+    for (int i = 0; i < info->nConstraint && i < ODP_MOST_TERMS; i++) {
         odp_term *term = &terms[count];
         if (!take_term(info, i, term)) continue;
         if (term->planned == ODP_TEST_IN) sqlite3_vtab_in(info, i, 1);
@@ -103,7 +105,7 @@ int odp_terms_plan(const odp_schema *schema, int64_t rows, sqlite3_index_info *i
 static bool follows_key(const odp_schema *schema, const sqlite3_index_info *info, int *pinned_count, bool *descends)
 {
     odp_terms terms;
-    odp_terms_parse(&terms, info->idxStr);
+    odp_terms_parse(&terms, info->idxStr, NULL);
     int place = 0;
     while (place < schema->key_count && pins_down(terms.items, terms.count, schema->keys[place], false)) place++;
     *pinned_count = place;
@@ -130,7 +132,7 @@ int odp_terms_plan_order(const odp_schema *schema, int64_t rows, sqlite3_index_i
     bool is_native = follows_key(schema, info, &pinned_count, &descends) && !(is_grouped && descends);
     if (!is_native && (!is_grouped || info->estimatedRows < FEWEST_ROWS || rows > MOST_ROWS)) return SQLITE_OK;
     odp_buf plan = {0};
-    odp_buf_puts(&plan, info->idxStr ? info->idxStr : "");
+    odp_buf_puts(&plan, info->idxStr);
     if (is_native) odp_buf_printf(&plan, "%d%c ", pinned_count, descends ? BACKWARDS : FORWARDS);
     for (int i = 0; i < info->nOrderBy; i++)
         odp_buf_printf(&plan, "%d%c ", info->aOrderBy[i].iColumn, info->aOrderBy[i].desc ? DESCENDING : ASCENDING);
@@ -141,12 +143,14 @@ int odp_terms_plan_order(const odp_schema *schema, int64_t rows, sqlite3_index_i
     return plan.failed ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-void odp_terms_parse(odp_terms *terms, const char *plan)
+void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host)
 {
+    terms->host = host;
+    terms->findings = (char *)plan;
     terms->count = terms->group_count = 0;
     terms->pinned_count = -1;
     terms->descends = false;
-    for (const char *at = plan; at && *at >= '0' && *at <= '9'; at++) {
+    for (const char *at = plan + 1; *at >= '0' && *at <= '9'; at++) {
         odp_term term = {0};
         while (*at >= '0' && *at <= '9') term.column = term.column * 10 + (*at++ - '0');
         char letter = *at++;

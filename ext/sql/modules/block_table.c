@@ -25,11 +25,12 @@ static int report(sqlite3_vtab *vtab, odp_error *err)
     return odp_error_to_sqlite(err, &vtab->zErrMsg);
 }
 
-odp_status odp_vtab_declare(sqlite3 *db, const odp_schema *schema, odp_error *err)
+odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_error *err)
 {
     odp_buf sql = {0};
+    vtab->host = db;
     odp_buf_puts(&sql, "CREATE TABLE x (");
-    odp_schema_declare(schema, &sql);
+    odp_schema_declare(&vtab->table->schema, &sql);
     odp_buf_byte(&sql, ')');
     int code = sql.failed ? SQLITE_NOMEM : sqlite3_declare_vtab(db, odp_buf_text(&sql));
     odp_buf_free(&sql);
@@ -123,11 +124,7 @@ int odp_vtab_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int 
     (void)count;
     cursor->at = 0;
     end_grouping(cursor);
-    odp_terms_parse(&cursor->rows.terms, plan);
-    /* A subquery's own COLLATE is not reported to us. On a key, an ordinary table's index overlooks it too. */
-    for (odp_term *term = cursor->rows.terms.items; term < cursor->rows.terms.items + cursor->rows.terms.count; term++)
-        term->is_collated |=
-            term->planned == ODP_TEST_IN && !((odp_vtab *)base->pVtab)->table->schema.fields[term->column].key;
+    odp_terms_parse(&cursor->rows.terms, plan, ((odp_vtab *)base->pVtab)->host);
     odp_status rc = odp_cursor_start(&cursor->rows, arguments, &err);
     if (rc == ODP_OK && cursor->rows.needs_sorting) rc = odp_grouping_open(&cursor->rows, &cursor->grouping, &err);
     return take_rows(cursor, rc, &err);

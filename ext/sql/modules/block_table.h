@@ -7,6 +7,7 @@
 typedef struct odp_vtab odp_vtab;
 struct odp_vtab {
     sqlite3_vtab base;
+    sqlite3 *host;
     odp_table *table; /* owned: where the blocks are */
     /* Runs before the first cursor opens, unless NULL. */
     odp_status (*prepare)(odp_vtab *vtab, odp_error *err);
@@ -17,7 +18,7 @@ struct odp_vtab {
 };
 
 /* Declares the table's fields, in xCreate and xConnect. */
-odp_status odp_vtab_declare(sqlite3 *db, const odp_schema *schema, odp_error *err);
+odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_error *err);
 /* Frees all but the struct itself. */
 void odp_vtab_disconnect(odp_vtab *vtab);
 

@@ -4,6 +4,7 @@
 #include "sql/errors.h"
 #include "sql/modules/modules.h"
 #include "store/history/sync_ref.h"
+#include "store/scan/in_lists.h"
 
 enum { KEY_COLUMN = 3, ARGUMENT_COUNT = 2 };
 enum { HAS_TABLE = 1, HAS_SINCE = 2, HAS_KEY = 4 }; /* bits of idxNum */
@@ -20,6 +21,8 @@ typedef struct changes_vtab {
     sqlite3 *db;
     int open_cursors;
     indexed_copy *copies; /* they last for the statement */
+    bool has_findings;    /* and so do these, of in_lists.h */
+    unsigned findings;
 } changes_vtab;
 
 typedef struct changes_cursor {
@@ -104,7 +107,7 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     changes_vtab *vtab = (changes_vtab *)cursor->pVtab;
     reset((changes_cursor *)cursor);
     odp_free(cursor);
-    vtab->open_cursors--;
+    if (--vtab->open_cursors == 0) vtab->has_findings = false;
     while (!vtab->open_cursors && vtab->copies) drop_newest_copy(vtab);
     return SQLITE_OK;
 }
@@ -158,9 +161,18 @@ static odp_status find_copy(changes_cursor *cursor, indexed_copy **found, odp_er
     return rc;
 }
 
+static odp_status check_key(changes_cursor *cursor, sqlite3_value *key, odp_error *err)
+{
+    changes_vtab *vtab = (changes_vtab *)cursor->base.pVtab;
+    if (!vtab->has_findings) ODP_TRY(odp_in_lists_read(vtab->db, &vtab->findings, err));
+    vtab->has_findings = true;
+    return odp_in_lists_check(vtab->findings, true, key, err);
+}
+
 static odp_status look_up(changes_cursor *cursor, sqlite3_value *key, odp_error *err)
 {
     indexed_copy *copy;
+    ODP_TRY(check_key(cursor, key, err));
     ODP_TRY(find_copy(cursor, &copy, err));
     ODP_TRY(odp_db_prepare(copy->scratch, &cursor->lookup, err, "SELECT *, rowid - 1 FROM lines WHERE key = ?"));
     if (sqlite3_bind_value(cursor->lookup, 1, key) != SQLITE_OK) return odp_fail_memory(err);

@@ -24,7 +24,7 @@ static int open_table(sqlite3 *db, const char *const *argv, bool is_new, sqlite3
     if (rc == ODP_OK && is_new && vtab->table->rows)
         rc = odp_fail_remedy(&err, ODP_ERROR, ODP_REMEDY_ADD_AGAIN, "only odp-mirror can make %s", argv[2]);
     if (rc == ODP_OK && is_new) rc = odp_store_create_shadows(vtab->table, &err);
-    if (rc == ODP_OK) rc = odp_vtab_declare(db, &vtab->table->schema, &err);
+    if (rc == ODP_OK) rc = odp_vtab_declare(vtab, db, &err);
     if (rc != ODP_OK) {
         disconnect(&vtab->base);
         return odp_error_to_sqlite(&err, message);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "store/scan/in_lists.h"
+
 static bool is_text_column(const odp_field *field)
 {
     return !odp_field_is_numeric(field) && field->type != ODP_TYPE_BINARY;
@@ -75,6 +77,34 @@ static bool may_sink_below(const odp_term *term, const odp_field *field)
     return bound->size == 0;
 }
 
+static odp_status read_findings(const odp_terms *terms, unsigned *findings, odp_error *err)
+{
+    if (*terms->findings == ODP_UNREAD) {
+        ODP_TRY(odp_in_lists_read(terms->host, findings, err));
+        *terms->findings = (char)(ODP_NO_FINDINGS | *findings);
+    }
+    *findings = *terms->findings & ODP_LIST_FINDINGS;
+    return ODP_OK;
+}
+
+static odp_status settle_collation(const odp_terms *terms, odp_term *list, odp_error *err)
+{
+    unsigned findings;
+    ODP_TRY(read_findings(terms, &findings, err));
+    list->is_collated |= (findings & ODP_LIST_FOLDED) != 0;
+    if (findings & ODP_LIST_CUSTOM) list->test = ODP_TEST_NONE;
+    return ODP_OK;
+}
+
+static odp_status check_equality(const odp_terms *terms, const odp_field *field, sqlite3_value *argument,
+                                 odp_error *err)
+{
+    unsigned findings;
+    if (sqlite3_value_frombind(argument)) return ODP_OK;
+    ODP_TRY(read_findings(terms, &findings, err));
+    return findings & ODP_ROW_LIST ? odp_in_lists_check(findings, is_text_column(field), argument, err) : ODP_OK;
+}
+
 static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *field, sqlite3_value *argument,
                             odp_equality_hasher *hasher, odp_error *err)
 {
@@ -83,8 +113,10 @@ static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *f
     term->count = 0;
     term->hashes = NULL;
     term->as_number = false;
+    if (term->planned == ODP_TEST_EQ && !term->is_literal) ODP_TRY(check_equality(terms, field, argument, err));
     if (term->planned == ODP_TEST_IN) {
         ODP_TRY(copy_list(term, argument, field, &terms->arena, err));
+        if (is_text_column(field)) ODP_TRY(settle_collation(terms, term, err));
     } else {
         term->values = odp_arena_alloc(&terms->arena, sizeof *term->values);
         if (!term->values || !copy_argument(argument, field, &terms->arena, term->values)) return odp_fail_memory(err);

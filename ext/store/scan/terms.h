@@ -7,6 +7,8 @@
 
 enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16 };
 
+enum { ODP_UNREAD = '?', ODP_NO_FINDINGS = '@' };
+
 /* These letters stand for the terms in a plan's text. */
 typedef enum odp_test {
     ODP_TEST_NONE = 0, /* cannot be judged here */
@@ -24,7 +26,7 @@ typedef struct odp_term {
     int column;
     odp_test planned;
     bool is_literal;
-    bool is_collated; /* NOCASE or RTRIM */
+    bool is_collated; /* NOCASE or RTRIM; for a list, known once it is bound */
 
     /* From the arguments of the latest scan. */
     odp_test test;     /* ODP_TEST_IN stands for all equalities */
@@ -47,6 +49,8 @@ typedef struct odp_terms {
     int pinned_count;
     bool descends;
     bool matches_nothing;
+    sqlite3 *host;  /* the connection that runs the statement */
+    char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of in_lists.h */
     odp_arena arena;
 } odp_terms;
 
@@ -54,8 +58,8 @@ typedef struct odp_terms {
 int odp_terms_plan(const odp_schema *schema, int64_t rows, sqlite3_index_info *info);
 /* Adds to that plan the promise to deliver rows in the order of an ORDER BY or a GROUP BY, where that pays. */
 int odp_terms_plan_order(const odp_schema *schema, int64_t rows, sqlite3_index_info *info);
-void odp_terms_parse(odp_terms *terms, const char *plan);
-/* xFilter: copies the arguments. */
+void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host);
+/* xFilter: copies the arguments. Fails where SQLite might go on to give a wrong result. */
 odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
                           odp_equality_hasher *hasher, odp_error *err);
 
