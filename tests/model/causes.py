@@ -164,7 +164,7 @@ class Situation:
         if self.switches["deletes"] == "full" or not self.kinds & {"delete", "reverse"}:
             return
         if self.switches["deletes"] == "tombstone":
-            yield Cause("a tombstone, which the tool does not read", [WayOut("", "--reload")], (1, 4))
+            yield Cause("a tombstone, which the tool does not read", [RELOAD], (1,))
         elif settings.mode == "sum":
             yield Cause("a delete without amounts", [RELOAD])
         elif settings.mode == "upsert" and self.layout.key != set(source.latest.identity):

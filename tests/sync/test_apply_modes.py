@@ -110,7 +110,8 @@ def test_a_record_of_unknown_meaning_stops_an_upsert_table(sim, tool, switches):
     tool.load(sim.create("T", "ID Int32 key, N Int32", [(1, 1), (2, 2)]))
     sim.sql("UPDATE T SET N = 5 WHERE ID = 1; DELETE FROM T WHERE ID = 2")
     sim.switch(**switches)
-    assert tool("sync", exit=None).returncode in (1, 5)
+    stop = tool("sync", exit=None)
+    assert stop.returncode in (1, 5) and ("--reload" if "deletes" in switches else "--apply") in stop.stderr
     assert tool.rows() == [(1, 1), (2, 2)]
     sim.reset_switches()
     tool("sync")

@@ -153,7 +153,8 @@ static const char *read_member(odp_decoder *decoder, const char *start)
         decoder->is_later_version = true;
         return odp_scan_fail(scanner, start, "not OData V2");
     }
-    if (odp_slice_is(name, "__deleted"))
+    scanner->met_deletion = odp_slice_is(name, "__deleted");
+    if (scanner->met_deletion)
         return odp_scan_fail(scanner, start, "deletions are listed under __deleted, which is not supported");
     if (odp_slice_is(name, "error")) {
         if (!odp_scan_value(scanner, at)) return NULL;
@@ -230,6 +231,7 @@ static odp_status fail_malformed(odp_decoder *decoder, odp_error *err)
     }
     odp_error_set(err, ODP_ERROR, "the page cannot be read: %s, at byte %" PRIu64 " (%s)", scanner->problem,
                   decoder->dropped + (uint64_t)(scanner->stopped_at - decoder->input.data), quoted);
+    if (scanner->met_deletion) return odp_set_remedy(err, ODP_REMEDY_RELOAD); /* a load has no deletions */
     odp_hint(err, "SAP may have failed in mid-reply; its administrators find that in /IWFND/ERROR_LOG or ST22");
     err->cause = ODP_CAUSE_DUMP;
     return ODP_ERROR;

@@ -13,6 +13,7 @@ typedef struct odp_scanner {
     const char *end;
     const char *stopped_at; /* at `end`, the text is not wrong but incomplete */
     const char *problem;
+    bool met_deletion;  /* the problem is a __deleted member */
     bool is_over_limit; /* the text may be right, but is more than we take */
     odp_buf unescaped;
     bool met_half_pair; /* set when a string has half a surrogate pair, which reads as U+FFFD; the caller resets it */

@@ -137,7 +137,8 @@ static const char *read_member(attempt *now, const char *start, int parent)
     if (!at) return NULL;
     int index = odp_properties_find(&now->reader->properties, parent, now->previous, name);
     if (!index) {
-        if (odp_slice_is(name, "__deleted"))
+        now->scanner->met_deletion = odp_slice_is(name, "__deleted");
+        if (now->scanner->met_deletion)
             return odp_scan_fail(now->scanner, start, "a deletion is marked with __deleted, which is not supported");
         now->has_error_member |= odp_slice_is(name, "error");
         return read_value(now, at, -1);
