@@ -191,3 +191,17 @@ def test_it_works_in_a_read_only_folder(sim, tool):
     with read_only(tool.path.parent) as options:
         tool("verify", **options)
         tool("verify", "--offline", **options)
+
+
+def test_a_total_that_doubles_is_no_repeated_row(sim, tool):
+    fields = "ID Int32 key, NET Decimal(9,2) measure, QTY Int32 measure"
+    source = sim.create("T", fields, [(1, "1.25", 2), (2, "2.00", 0)], process="additive_counted")
+    tool.load(source, "--apply", "append")
+    for net, quantity in ("2.50", 4), ("3.75", 6):
+        sim.sql("UPDATE T SET NET = ?, QTY = ? WHERE ID = 1", (net, quantity))
+        verify(tool, 6)
+        tool("sync")
+        total, = (total for total in verify(tool, 0)["totals"] if total["field"] == "NET")
+        assert Decimal(total["mirror"]) == Decimal(net) + 2
+    sim.sql("UPDATE T SET QTY = 2 WHERE ID = 1")
+    assert found(verify(tool, 6)) == [("changed", "ID=1")]

@@ -30,6 +30,7 @@ typedef struct odp_fold {
 
     odp_row next;         /* the first record of the next key; its batch is NULL after the last */
     int64_t taken;        /* records for the latest key */
+    int64_t row_copies;   /* outside a delta: how many of those, at their end, are whole rows of an upsert */
     bool has_overwritten; /* some record has replaced or removed a row */
     bool has_strays;      /* some record has not met its own stored row */
 

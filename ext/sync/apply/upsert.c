@@ -233,7 +233,9 @@ static odp_status take_changes(odp_fold *fold, odp_row stored, odp_row *row, odp
 static odp_status take_rows(odp_fold *fold, odp_row stored, odp_row *row, odp_error *err)
 {
     odp_row latest = fold->next;
+    fold->row_copies = 0;
     for (bool more = true; more;) {
+        fold->row_copies = is_put(fold->next) ? fold->row_copies + 1 : 0;
         if (fold->taken && fold->how != ODP_FOLD_REPLAY && is_put(latest) && is_put(fold->next))
             return odp_fail_duplicate(&fold->plan->contract.schema, latest, err);
         latest = fold->next;

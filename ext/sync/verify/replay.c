@@ -96,7 +96,8 @@ odp_status odp_replay_choose(odp_replay *self, odp_stream *records, odp_error *e
     ODP_TRY(odp_schema_copy(schema, &self->table_plan->contract.schema, err));
     ODP_TRY(scan(self, records, &are_images, &only_creates, err));
     /* Differences can be marked like new rows, and then show only in creating one row with several amounts. */
-    if (are_images && only_creates && self->plan.sap_key.count && self->plan.amounts.count)
+    bool may_be_differences = are_images && only_creates && self->plan.sap_key.count && self->plan.amounts.count;
+    if (may_be_differences)
         ODP_TRY(odp_sap_key_repeats(self->job->table, self->table_plan, true, &self->job->mirror->host.cancel, &repeats,
                                     err));
     bool has_true_key = take_true_key(self->plan.source, schema);
@@ -106,6 +107,7 @@ odp_status odp_replay_choose(odp_replay *self, odp_stream *records, odp_error *e
         self->way = ODP_REPLAY_TOTALS;
     else
         self->way = has_true_key ? ODP_REPLAY_IMAGES : ODP_REPLAY_VALUES;
+    self->copies_may_add_up = may_be_differences && self->way == ODP_REPLAY_IMAGES;
     finish_key(self, has_true_key);
     self->plan.contract.apply = self->way == ODP_REPLAY_TOTALS ? ODP_SUM : ODP_UPSERT;
     /* Totals are filtered record by record, before they are added up. */

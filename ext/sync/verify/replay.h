@@ -16,9 +16,10 @@ typedef struct odp_replay {
     odp_trust trust;
 
     odp_replay_way way;
-    bool has_removals; /* some record is a delete or a before-image */
-    int64_t removed;   /* rows of the latest sort that their marks took out */
-    odp_plan plan;     /* borrows all but its contract's schema from the table's */
+    bool has_removals;      /* some record is a delete or a before-image */
+    bool copies_may_add_up; /* a row that is created again with the same amounts may be a difference */
+    int64_t removed;        /* rows of the latest sort that their marks took out */
+    odp_plan plan;          /* borrows all but its contract's schema from the table's */
 } odp_replay;
 
 /* Reads the table's records, with its plan's fields, to choose the way. odp_replay_close is due even if this fails. */

@@ -78,6 +78,7 @@ static odp_status replay(verifier *self, odp_walk *walk, odp_error *err)
         ODP_TRY(odp_replay_sort(&self->replay, walk->records[side], &self->replayed[side], &walk->records[side], err));
     tally->by_record_mode += self->replay.removed; /* SAP's side is sorted last */
     walk->plan = &self->replay.plan;
+    walk->copies_may_add_up = self->replay.copies_may_add_up;
     walk->allows_duplicates = self->replay.way == ODP_REPLAY_VALUES;
     self->diagnosis->compared = ways[self->replay.way];
     return ODP_OK;

@@ -171,6 +171,35 @@ static odp_status compare_rows(walker *self, const odp_row *rows, odp_error *err
     return count_row(self, ODP_IN_SAP, sent, stored, err);
 }
 
+static bool multiply(const odp_value *value, int64_t times, odp_decimal *product)
+{
+    odp_decimal addend;
+    if (!odp_decimal_from_value(value, &addend)) return false;
+    *product = addend;
+    while (--times > 0)
+        if (!odp_decimal_add(product, &addend)) return false;
+    return true;
+}
+
+/* The records cannot tell a repeated row from a total that has doubled, but SAP's row can. If its amounts are the sum
+ * of the copies, they take the place of the mirror's. */
+static odp_status add_up_copies(walker *self, odp_row *rows, odp_error *err)
+{
+    odp_fold *fold = &self->folds[ODP_IN_MIRROR];
+    const odp_columns *amounts = &self->walk->plan->amounts;
+    if (fold->row_copies < 2 || !rows[ODP_IN_SAP].batch) return ODP_OK;
+    odp_fold_compose(fold, (odp_row){0}, rows[ODP_IN_MIRROR]);
+    for (const int *column = amounts->items; column < amounts->items + amounts->count; column++) {
+        const odp_value *sent = odp_row_cell(rows[ODP_IN_SAP], *column);
+        odp_decimal sum;
+        odp_decimal total;
+        if (!multiply(odp_row_cell(rows[ODP_IN_MIRROR], *column), fold->row_copies, &sum)) continue;
+        if (!odp_decimal_from_value(sent, &total) || odp_decimal_compare(&sum, &total) != 0) return ODP_OK;
+        odp_batch_set(fold->result, *column, sent);
+    }
+    return odp_fold_finish_row(fold, &rows[ODP_IN_MIRROR], err);
+}
+
 static odp_status compare_all(walker *self, odp_error *err)
 {
     odp_fold *stored = &self->folds[ODP_IN_MIRROR];
@@ -186,6 +215,7 @@ static odp_status compare_all(walker *self, odp_error *err)
                                         : odp_key_compare(self->schema, stored->next, sent->next);
         if (order <= 0) ODP_TRY(odp_fold_take(stored, (odp_row){0}, &rows[ODP_IN_MIRROR], err));
         if (order >= 0) ODP_TRY(odp_fold_take(sent, (odp_row){0}, &rows[ODP_IN_SAP], err));
+        if (order == 0 && self->walk->copies_may_add_up) ODP_TRY(add_up_copies(self, rows, err));
         ODP_TRY(compare_rows(self, rows, err));
     }
     return self->diagnosis->arena.failed ? odp_fail_memory(err) : ODP_OK;

@@ -8,7 +8,8 @@ typedef struct odp_walk {
     const odp_plan *plan;           /* an upsert or a sum */
     odp_stream *records[ODP_SIDES]; /* with the plan's fields, in key order */
     bool allows_duplicates;
-    bool totals_are_rows; /* where SAP has one row for a group, its other fields are compared too */
+    bool copies_may_add_up; /* equal records for one key are either repeats of a row or its parts */
+    bool totals_are_rows;   /* where SAP has one row for a group, its other fields are compared too */
 } odp_walk;
 
 /* Fills in the diagnosis's rows, findings, examples and totals. */
