@@ -1,5 +1,6 @@
 #include "sql/modules/block_table.h"
 
+#include "query/handles.h"
 #include "sql/errors.h"
 #include "store/scan/grouping.h"
 
@@ -51,6 +52,20 @@ void odp_vtab_disconnect(odp_vtab *vtab)
     odp_cache_clear(&vtab->scanned.cache);
     odp_equality_hasher_close(&vtab->scanned.hasher);
     odp_table_free(vtab->table);
+}
+
+static void give_table(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc, (void)argv;
+    sqlite3_result_pointer(context, ((odp_vtab *)sqlite3_user_data(context))->table, ODP_TABLE_POINTER, NULL);
+}
+
+int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
+                           void (**function)(sqlite3_context *, int, sqlite3_value **), void **data)
+{
+    *function = give_table;
+    *data = vtab;
+    return argc == 1 && sqlite3_stricmp(name, ODP_TABLE_FUNCTION) == 0;
 }
 
 int odp_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info)

@@ -30,7 +30,11 @@ int odp_vtab_next(sqlite3_vtab_cursor *cursor);
 int odp_vtab_eof(sqlite3_vtab_cursor *cursor);
 int odp_vtab_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
 int odp_vtab_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+/* Answers ODP_TABLE_FUNCTION. */
+int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
+                           void (**function)(sqlite3_context *, int, sqlite3_value **), void **data);
 
 #define ODP_VTAB_METHODS                                                                                             \
     .xBestIndex = odp_vtab_best_index, .xOpen = odp_vtab_open, .xClose = odp_vtab_close, .xFilter = odp_vtab_filter, \
-    .xNext = odp_vtab_next, .xEof = odp_vtab_eof, .xColumn = odp_vtab_column, .xRowid = odp_vtab_rowid
+    .xNext = odp_vtab_next, .xEof = odp_vtab_eof, .xColumn = odp_vtab_column, .xRowid = odp_vtab_rowid,              \
+    .xFindFunction = odp_vtab_find_function

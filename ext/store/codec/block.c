@@ -51,8 +51,8 @@ static odp_status read_bytes(const odp_block_bytes *bytes, size_t offset, size_t
 static odp_status unpack(odp_block *block, const odp_block_bytes *bytes, const part *stored, odp_input *in,
                          odp_error *err)
 {
-    if (stored->stored_size > bytes->size || stored->full_size < stored->stored_size || stored->full_size > INT32_MAX ||
-        stored->full_size / LZ4_GREATEST_RATIO > stored->stored_size)
+    if ((!stored->fetched && stored->stored_size > bytes->size) || stored->full_size < stored->stored_size ||
+        stored->full_size > INT32_MAX || stored->full_size / LZ4_GREATEST_RATIO > stored->stored_size)
         return damaged(err);
     bool is_packed = stored->stored_size < stored->full_size;
     char *full = stored->fetched && !is_packed

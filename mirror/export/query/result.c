@@ -155,7 +155,8 @@ static void close_result(odp_stream *stream)
     odp_free(self);
 }
 
-odp_status export_result_open(sqlite3_stmt *statement, int decimals, odp_stream **stream, odp_error *err)
+odp_status export_result_open(sqlite3_stmt *statement, sqlite3_stmt *rows, int decimals, odp_stream **stream,
+                              odp_error *err)
 {
     *stream = NULL;
     result *self = odp_alloc(sizeof *self);
@@ -164,6 +165,7 @@ odp_status export_result_open(sqlite3_stmt *statement, int decimals, odp_stream 
     self->statement = statement;
     self->batch = odp_batch_new(sqlite3_column_count(statement));
     odp_status rc = self->batch ? describe_columns(self, decimals, err) : odp_fail_memory(err);
+    if (rows) self->statement = rows;
     if (rc == ODP_OK)
         *stream = &self->stream;
     else

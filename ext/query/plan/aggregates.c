@@ -1,0 +1,100 @@
+/* aggregates.c - a plan's group keys and aggregates. */
+#include "query/plan/draft.h"
+#include "query/text/tokens.h"
+
+static odp_expr *group_column(odp_draft *draft, int place)
+{
+    return odp_expr_column(draft, ODP_GROUP_SOURCE, place, -1);
+}
+
+void odp_add_key(odp_draft *draft, odp_node *node)
+{
+    odp_require_binary(draft->query, node);
+    if (draft->plan.keys.count == ODP_MOST_KEYS)
+        odp_decline(draft->query, "it groups by over %d things", ODP_MOST_KEYS);
+    odp_list_add(draft->query, &draft->plan.keys, odp_bind(draft, node));
+    odp_list_add(draft->query, &draft->key_nodes, node);
+}
+
+int odp_add_output(odp_draft *draft, odp_expr *expr)
+{
+    int place = odp_list_include(draft->query, &draft->plan.outputs, expr);
+    if (place == ODP_MOST_OUTPUTS) odp_decline(draft->query, "it needs more than %d columns", ODP_MOST_OUTPUTS);
+    return place;
+}
+
+odp_expr *odp_add_aggregate(odp_draft *draft, odp_fold fold, bool is_distinct, odp_expr *operand)
+{
+    odp_list *aggregates = &draft->plan.aggregates;
+    int place = 0;
+    for (; place < aggregates->count; place++) {
+        const odp_aggregate *known = aggregates->items[place];
+        if (known->fold == fold && known->is_distinct == is_distinct && known->operand == operand) break;
+    }
+    if (place == ODP_MOST_OUTPUTS) odp_decline(draft->query, "it has more than %d aggregates", ODP_MOST_OUTPUTS);
+    if (place == aggregates->count) {
+        odp_aggregate *aggregate = odp_make(draft->query, sizeof *aggregate);
+        *aggregate = (odp_aggregate){fold, is_distinct, operand};
+        odp_list_add(draft->query, aggregates, aggregate);
+    }
+    return group_column(draft, draft->plan.keys.count + place);
+}
+
+static odp_fold fold_of(odp_query *query, const odp_node *call)
+{
+    static const char *const names[] = {"count", "sum", "total", "avg", "odp_sum", "min", "max"};
+    for (int fold = 0; fold < ODP_COUNT(names); fold++)
+        if (odp_same_name(call->name, names[fold]) && !call->is_odd &&
+            (call->function->is_built_in || fold == ODP_FOLD_EXACT_SUM))
+            return (odp_fold)fold;
+    odp_decline(query, "it has the aggregate %s()%s", call->name, call->function->is_built_in ? "" : " of the host");
+}
+
+static void mark_summed(odp_query *query, odp_expr *expr)
+{
+    odp_count_step(query);
+    if (expr->is_summed || expr->scale < 0) return;
+    expr->is_summed = true;
+    for (int i = 0; i < expr->operand_count; i++) mark_summed(query, expr->operands[i]);
+}
+
+/* Text is added as the number that sum() makes of it. */
+static odp_expr *as_summand(odp_draft *draft, odp_expr *operand)
+{
+    if (operand->scale >= 0 || (operand->operation >= ODP_DO_ADD && operand->operation <= ODP_DO_ABS)) return operand;
+    return odp_expr_make(
+        draft, (odp_expr){.operation = ODP_DO_TO_NUMBER, .sql = "sum(?1)", .operand_count = 1, .operands = {operand}});
+}
+
+odp_expr *odp_bind_aggregate(odp_draft *draft, odp_node *call)
+{
+    odp_query *query = draft->query;
+    odp_fold fold = fold_of(query, call);
+    bool is_sum = fold > ODP_FOLD_COUNT && fold < ODP_FOLD_MIN;
+    bool has_operand = odp_argument_count(call) > 0;
+    if (has_operand && (call->is_distinct || fold >= ODP_FOLD_MIN)) odp_require_binary(query, odp_child(call, 0));
+    bool was_past_groups = draft->is_past_groups;
+    draft->is_past_groups = false;
+    odp_expr *operand = has_operand ? odp_bind(draft, odp_child(call, 0)) : odp_expr_constant(draft, odp_int(1));
+    /* DISTINCT tells '1' from 1, so it must see them before they become numbers. */
+    if (is_sum && fold != ODP_FOLD_EXACT_SUM && !call->is_distinct) operand = as_summand(draft, operand);
+    if (call->filter)
+        operand = odp_expr_apply(draft, ODP_DO_IF, odp_bind_truth(draft, call->filter), operand,
+                                 odp_expr_constant(draft, (odp_value){0}));
+    if (is_sum) mark_summed(query, operand);
+    draft->is_past_groups = was_past_groups;
+    return odp_add_aggregate(draft, fold, call->is_distinct && fold < ODP_FOLD_MIN, operand);
+}
+
+odp_expr *odp_bind_in_group(odp_draft *draft, odp_node *node)
+{
+    if (odp_is_aggregate(node)) return odp_bind_aggregate(draft, node);
+    for (int i = 0; node->kind != ODP_NODE_LITERAL && i < draft->key_nodes.count; i++)
+        if (odp_nodes_match(draft->query, node, odp_node_at(&draft->key_nodes, i))) return group_column(draft, i);
+    if (node->kind != ODP_NODE_NAME) return NULL;
+    draft->is_past_groups = false;
+    odp_expr *column = odp_bind(draft, node);
+    draft->is_past_groups = true;
+    int key = odp_list_find(&draft->plan.keys, column);
+    return key >= 0 ? group_column(draft, key) : odp_add_aggregate(draft, ODP_FOLD_ONLY, false, column);
+}

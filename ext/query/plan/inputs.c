@@ -1,0 +1,202 @@
+/* inputs.c - opens the compressed tables of a plan, and has SQLite read its other sources into memory. */
+#include <stdlib.h>
+
+#include "core/key.h"
+#include "query/handles.h"
+#include "query/plan/draft.h"
+
+static void free_rows(void *rows)
+{
+    odp_rows_free(rows);
+}
+
+odp_rows *odp_make_rows(odp_query *query, odp_cleanup **owner)
+{
+    return odp_make_resource(query, owner, sizeof(odp_rows), free_rows);
+}
+
+sqlite3_stmt *odp_prepare_rewritten(odp_query *query, odp_cleanup **owner, const char *sql)
+{
+    sqlite3_stmt *statement = odp_make_statement(query, owner, query->db, sql);
+    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
+        long number = strtol(sqlite3_bind_parameter_name(statement, i) + strlen(":odp_"), NULL, 10);
+        sqlite3_bind_pointer(statement, i, query->summaries.items[number], ODP_SUMMARY_POINTER, NULL);
+    }
+    return statement;
+}
+
+typedef struct reading {
+    odp_value *cells; /* ODP_CHUNK_ROWS for each column */
+    odp_arena arena;
+} reading;
+
+static void free_reading(void *resource)
+{
+    reading *own = resource;
+    odp_free(own->cells);
+    odp_arena_free(&own->arena);
+}
+
+static odp_status read_chunk(sqlite3_stmt *statement, reading *own, odp_rows *rows, bool *has_more, odp_error *err)
+{
+    odp_vector vectors[ODP_MOST_OUTPUTS];
+    int count = 0;
+    odp_arena_reset(&own->arena);
+    for (; count < ODP_CHUNK_ROWS && own->arena.bytes < ODP_BATCH_BYTES; count++) {
+        ODP_TRY(odp_db_step(statement, has_more, err));
+        if (!*has_more) break;
+        for (int i = 0; i < rows->width; i++) {
+            odp_value *cell = &own->cells[i * ODP_CHUNK_ROWS + count];
+            ODP_TRY(odp_db_column(statement, i, cell, err));
+            if (cell->size && !(cell->bytes = odp_arena_copy(&own->arena, cell->bytes, cell->size)))
+                return odp_fail_memory(err);
+        }
+    }
+    for (int i = 0; i < rows->width; i++)
+        vectors[i] = (odp_vector){own->cells + i * ODP_CHUNK_ROWS, odp_own_codes, (uint32_t)count};
+    return count ? odp_rows_add(rows, vectors, count, err) : ODP_OK;
+}
+
+static const odp_rows *read_rows(odp_query *query, const char *sql)
+{
+    odp_error *err = &query->failure;
+    odp_rows *rows = odp_make_rows(query, &query->passing);
+    const odp_cleanup *mark = query->passing;
+    sqlite3_stmt *statement = odp_prepare_rewritten(query, &query->passing, sql);
+    int width = sqlite3_column_count(statement);
+    if (width > ODP_MOST_OUTPUTS) odp_decline(query, "it needs more than %d columns", ODP_MOST_OUTPUTS);
+    reading *own = odp_make_resource(query, &query->passing, sizeof *own, free_reading);
+    own->cells = sqlite3_malloc64((size_t)width * ODP_CHUNK_ROWS * sizeof *own->cells);
+    odp_require(query, own->cells ? odp_rows_start(rows, width, &query->budget, err) : odp_fail_memory(err));
+    for (bool has_more = true; has_more;) odp_require(query, read_chunk(statement, own, rows, &has_more, err));
+    odp_release_since(&query->passing, mark);
+    return rows;
+}
+
+const odp_rows *odp_read_select(odp_query *query, odp_node *select, const char *columns, odp_need need)
+{
+    odp_speed_up(query, select, need);
+    const char *body = odp_print(query, select);
+    query->text.size = 0;
+    for (int i = 0; i < odp_core_at(select, 0)->results.count; i++)
+        odp_buf_printf(&query->text, "%sc%d", i ? ", " : "", i);
+    odp_require(query, odp_buf_check(&query->text, &query->failure));
+    return read_rows(query, odp_make_text(query, "WITH odp_input (%s) AS (%s) SELECT %s FROM odp_input",
+                                          odp_buf_text(&query->text), body, columns));
+}
+
+static const char *column_name(const odp_list *columns, int index)
+{
+    return ((const odp_named_column *)columns->items[index])->name;
+}
+
+/* SQLite would pass conditions down into these, and read far less than all of it. */
+static bool is_large_union(const odp_node *select)
+{
+    for (int i = 0; select->select->cores.count > 1 && i < select->select->cores.count; i++) {
+        const odp_node *node = odp_node_at(&select->select->cores, i);
+        if (!node->core->has_aggregate && !node->core->where && odp_reads_compressed(node)) return true;
+    }
+    return false;
+}
+
+static void read_source(odp_draft *draft, odp_source *source, const odp_node *node, odp_need need)
+{
+    odp_query *query = draft->query;
+    const odp_item *item = node->from;
+    const char *columns = source->columns.count ? "" : "1";
+    for (int i = 0; i < source->columns.count; i++) {
+        odp_expr *column = odp_expr_at(&source->columns, i);
+        const char *name = item->select ? odp_make_text(query, "c%d", column->column)
+                                        : odp_make_text(query, "\"%w\"", column_name(&item->columns, column->column));
+        columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "", name);
+        column->column = i;
+    }
+    if (item->select && draft->conditions.count && is_large_union(item->select))
+        odp_decline(query, "it filters or joins a compound of whole tables");
+    source->rows = item->select ? odp_read_select(query, item->select, columns, need)
+                                : read_rows(query, odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\"", columns,
+                                                                 node->database, node->name));
+    source->row_count = source->rows->count;
+}
+
+void odp_read_sources(odp_draft *draft, odp_need need)
+{
+    for (int i = 0; i < draft->expressions.count; i++) {
+        odp_expr *expr = odp_expr_at(&draft->expressions, i);
+        if (expr->operation == ODP_DO_COLUMN && expr->source != ODP_GROUP_SOURCE)
+            odp_list_add(draft->query, &((odp_source *)draft->sources.items[expr->source])->columns, expr);
+    }
+    for (int i = 0; i < draft->sources.count; i++) {
+        odp_source *source = draft->sources.items[i];
+        if (!source->stored && !source->rows) read_source(draft, source, odp_node_at(&draft->source_items, i), need);
+    }
+}
+
+static void free_stored(void *stored)
+{
+    odp_range_list_free(&((odp_stored *)stored)->ranges);
+}
+
+static odp_value read_first_key(odp_query *query, const odp_relation *relation, const odp_schema *schema)
+{
+    const char *keys = "";
+    for (int i = 0; i < schema->key_count; i++)
+        keys = odp_make_text(query, "%s%s\"%w\"", keys, i ? ", " : "", schema->fields[schema->keys[i]].name);
+    const odp_cleanup *mark = query->passing;
+    sqlite3_stmt *first = odp_make_statement(query, &query->passing, query->db,
+                                             odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\" ORDER BY %s LIMIT 1",
+                                                           keys, relation->database, relation->name, keys));
+    query->text.size = 0;
+    for (int i = 0, count = odp_next_row(query, first) ? schema->key_count : 0; i < count; i++) {
+        odp_value value;
+        odp_require(query, odp_db_column(first, i, &value, &query->failure));
+        odp_key_add_value(&value, &query->text);
+    }
+    odp_release_since(&query->passing, mark);
+    odp_require(query, odp_buf_check(&query->text, &query->failure));
+    size_t size = query->text.size;
+    return odp_bytes(ODP_BLOB, memcpy(odp_make(query, size), odp_buf_text(&query->text), size), size);
+}
+
+/* Joins seldom name the client, so a field that never changes must not stand between them and the key. */
+static void drop_constant_keys(odp_query *query, odp_stored *stored)
+{
+    odp_range *ranges = stored->ranges.items, *last = ranges + stored->ranges.count - 1;
+    int count = 0;
+    size_t size = 0;
+    for (; count < stored->key_count; count++) {
+        size_t longer = odp_key_prefix_size(&stored->first_key, count + 1);
+        if (longer > last->last_key.size || memcmp(stored->first_key.bytes, last->last_key.bytes, longer) != 0) break;
+        size = longer;
+    }
+    stored->keys += count;
+    stored->key_count -= count;
+    stored->first_key = odp_bytes(ODP_BLOB, stored->first_key.bytes + size, stored->first_key.size - size);
+    for (odp_range *range = ranges; range <= last; range++) {
+        if (range->last_key.size < size) odp_decline(query, "the keys of %s are out of order", stored->table->name);
+        range->last_key = odp_bytes(ODP_BLOB, range->last_key.bytes + size, range->last_key.size - size);
+    }
+}
+
+const odp_stored *odp_open_stored(odp_query *query, odp_relation *relation)
+{
+    if (relation->stored) return relation->stored;
+    /* While this statement is open, the virtual table stays as it is. */
+    sqlite3_stmt *handle =
+        odp_make_statement(query, &query->lasting, query->db,
+                           odp_make_text(query, "SELECT " ODP_TABLE_FUNCTION "(\"%w\") FROM \"%w\".\"%w\"",
+                                         column_name(&relation->columns, 0), relation->database, relation->name));
+    if (!odp_next_row(query, handle)) return NULL;
+    const odp_table *table = sqlite3_value_pointer(sqlite3_column_value(handle, 0), ODP_TABLE_POINTER);
+    if (!table || table->schema.count != relation->columns.count || !table->schema.key_count)
+        odp_decline(query, "%s is no ordinary compressed table", relation->name);
+    odp_stored *stored = odp_make_resource(query, &query->lasting, sizeof *stored, free_stored);
+    *stored = (odp_stored){.table = table, .keys = table->schema.keys, .key_count = table->schema.key_count};
+    odp_require(query, odp_shadows_list_ranges(table, &stored->ranges, &query->failure));
+    if (!stored->ranges.count) return NULL;
+    for (size_t i = 0; i < stored->ranges.count; i++) stored->row_count += stored->ranges.items[i].place.row_count;
+    stored->first_key = read_first_key(query, relation, &table->schema);
+    drop_constant_keys(query, stored);
+    return relation->stored = stored;
+}

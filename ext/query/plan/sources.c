@@ -1,0 +1,134 @@
+/* sources.c - turns a FROM into a plan's sources. A view or subquery that only joins and filters is merged in. */
+#include "core/decimal.h"
+#include "query/plan/draft.h"
+
+odp_draft *odp_draft_new(odp_query *query)
+{
+    odp_draft *draft = odp_make(query, sizeof *draft);
+    draft->query = query;
+    draft->plan = (odp_plan){
+        .query = query, .expressions = &draft->expressions, .sources = &draft->sources, .most_bytes = ODP_BUDGET_BYTES};
+    return draft;
+}
+
+odp_source *odp_add_source(odp_draft *draft, const char *name, odp_node *item)
+{
+    if (draft->sources.count == ODP_GROUP_SOURCE)
+        odp_decline(draft->query, "it joins more than %d tables", ODP_GROUP_SOURCE);
+    odp_source *source = odp_make(draft->query, sizeof *source);
+    source->name = name ? name : "a subquery";
+    source->number = odp_list_add(draft->query, &draft->sources, source);
+    odp_list_add(draft->query, &draft->source_items, item);
+    return source;
+}
+
+void odp_add_conditions(odp_draft *draft, odp_list *conditions, odp_expr *truth)
+{
+    odp_count_step(draft->query);
+    if (truth->operation != ODP_DO_AND) {
+        odp_list_include(draft->query, conditions, truth);
+        return;
+    }
+    odp_add_conditions(draft, conditions, truth->operands[0]);
+    odp_add_conditions(draft, conditions, truth->operands[1]);
+}
+
+static bool has_only_columns(const odp_core *core)
+{
+    for (int i = 0; i < core->results.count; i++)
+        if (odp_result_at(core, i)->kind != ODP_NODE_NAME) return false;
+    return true;
+}
+
+/* Where a LEFT JOIN finds no row, a computed column of its right side must be NULL too. So only plain ones merge. */
+static bool can_merge(const odp_item *item, bool is_outer)
+{
+    if (!item->select) return false;
+    const odp_select *select = item->select->select;
+    const odp_core *core = odp_core_at(item->select, 0);
+    if (select->cores.count > 1 || select->limit || select->order.count || !core->items.count || core->obstacle ||
+        core->groups.count || core->has_aggregate || core->has_window || core->is_distinct || core->having)
+        return false;
+    return !is_outer || (core->items.count == 1 && has_only_columns(core));
+}
+
+static odp_source *add_table(odp_draft *draft, odp_node *node)
+{
+    const odp_item *item = node->from;
+    if (item->recursion || item->is_recursive) odp_decline(draft->query, "it reads a recursive CTE");
+    if (item->select && item->select->select->is_correlated) odp_decline(draft->query, "it is a correlated subquery");
+    odp_source *source = odp_add_source(draft, node->name, node);
+    if (item->relation && item->relation->kind == ODP_RELATION_COMPRESSED)
+        source->stored = odp_open_stored(draft->query, (odp_relation *)item->relation);
+    if (source->stored) source->row_count = source->stored->row_count;
+    return source;
+}
+
+/* Returns the list that takes the conditions on the item. */
+static odp_list *add_item(odp_draft *draft, odp_node *node, bool is_outer)
+{
+    odp_list *conditions = &draft->conditions;
+    if (!can_merge(node->from, is_outer)) {
+        odp_source *source = add_table(draft, node);
+        source->is_outer = is_outer;
+        return is_outer ? &source->on : conditions;
+    }
+    const odp_core *core = odp_core_at(node->from->select, 0);
+    odp_list_add(draft->query, &draft->merged_items, node);
+    if (is_outer)
+        conditions = add_item(draft, odp_node_at(&core->items, 0), true);
+    else
+        odp_add_from(draft, core);
+    if (core->where) odp_add_conditions(draft, conditions, odp_bind_truth(draft, core->where));
+    return conditions;
+}
+
+static void add_using(odp_draft *draft, odp_list *conditions, const odp_list *pairs)
+{
+    odp_query *query = draft->query;
+    for (int i = 0; i < pairs->count; i += 2) {
+        odp_node *left = odp_node_at(pairs, i), *right = odp_node_at(pairs, i + 1);
+        odp_comparison how = odp_comparison_of(query, odp_typing_of(query, left), odp_typing_of(query, right));
+        odp_add_conditions(draft, conditions,
+                           odp_expr_truth(draft, odp_bind_comparison(draft, ODP_IF_EQUAL, left, right, how)));
+    }
+}
+
+void odp_add_from(odp_draft *draft, const odp_core *core)
+{
+    if (core->obstacle) odp_decline(draft->query, "%s", core->obstacle);
+    odp_list lists = {0};
+    for (int i = 0; i < core->items.count; i++) {
+        odp_node *node = odp_node_at(&core->items, i);
+        odp_list_add(draft->query, &lists, add_item(draft, node, node->from->is_left));
+    }
+    for (int i = 0; i < core->items.count; i++) {
+        const odp_item *item = odp_node_at(&core->items, i)->from;
+        add_using(draft, lists.items[i], &item->using_pairs);
+        if (item->on) odp_add_conditions(draft, lists.items[i], odp_bind_truth(draft, item->on));
+    }
+}
+
+bool odp_draft_has_item(const odp_draft *draft, const odp_node *item)
+{
+    return odp_list_find(&draft->source_items, item) >= 0 || odp_list_find(&draft->merged_items, item) >= 0;
+}
+
+static int scale_of_field(const odp_field *field)
+{
+    if (field->type == ODP_TYPE_INTEGER || field->type == ODP_TYPE_BOOLEAN) return 0;
+    return field->type == ODP_TYPE_DECIMAL && field->scale <= ODP_DOUBLE_DIGITS ? field->scale : -1;
+}
+
+odp_expr *odp_bind_column(odp_draft *draft, const odp_node *name)
+{
+    const odp_item *item = name->item->from;
+    if (!odp_draft_has_item(draft, name->item)) odp_decline(draft->query, "it is a correlated subquery");
+    if (((odp_named_column *)item->columns.items[name->column])->typing.affinity == ODP_AFFINITY_UNKNOWN)
+        odp_decline(draft->query, "the column %s has no one affinity", name->name);
+    int number = odp_list_find(&draft->source_items, name->item);
+    if (number < 0) return odp_bind(draft, odp_result_at(odp_core_at(item->select, 0), name->column));
+    const odp_stored *stored = ((odp_source *)draft->sources.items[number])->stored;
+    return odp_expr_column(draft, number, name->column,
+                           stored ? scale_of_field(&stored->table->schema.fields[name->column]) : -1);
+}

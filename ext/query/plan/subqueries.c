@@ -1,0 +1,239 @@
+/* subqueries.c - IN, EXISTS and scalar subqueries. One that is not correlated is run first. One that is tied to the
+ * outer rows by equalities becomes a summary grouped by its side of those, which the outer plan joins. */
+#include "query/plan/draft.h"
+#include "query/run/calls.h"
+#include "query/text/tokens.h"
+
+static void free_set(void *set)
+{
+    odp_keys_free(&((odp_set *)set)->members);
+}
+
+static odp_set *new_set(odp_query *query, int width)
+{
+    odp_set *set = odp_make_resource(query, &query->passing, sizeof *set, free_set);
+    set->members = (odp_keys){.width = width, .borrows = true, .share = {&query->budget, 0}};
+    return set;
+}
+
+static void add_members(odp_query *query, odp_set *set, const odp_vector *vectors, int count)
+{
+    uint32_t ignored[ODP_CHUNK_ROWS];
+    odp_require(query, odp_keys_add(&set->members, vectors, count, ignored, &query->failure));
+    for (int i = 0; i < set->members.width; i++)
+        for (int row = 0; row < count; row++) set->has_null |= odp_vector_at(&vectors[i], row)->kind == ODP_NULL;
+}
+
+static odp_expr *bind_in_select(odp_draft *draft, odp_node *left, odp_node *select)
+{
+    odp_query *query = draft->query;
+    int width = left->kind == ODP_NODE_ROW ? left->children.count : 1;
+    if (select->select->is_correlated) odp_decline(query, "it has IN with a correlated subquery");
+    if (width > ODP_MOST_OPERANDS || width != odp_core_at(select, 0)->results.count)
+        odp_decline(query, "it has IN with an unusual row value");
+    odp_set *set = new_set(query, width);
+    odp_expr wanted = {.operation = ODP_DO_IN, .operand_count = width, .set = set};
+    const char *columns = "";
+    for (int i = 0; i < width; i++) {
+        odp_node *part = left->kind == ODP_NODE_ROW ? odp_child(left, i) : left;
+        odp_comparison how =
+            odp_comparison_of(query, odp_typing_of(query, part), odp_typing_of_result(query, select, i));
+        if (how.collation) odp_decline(query, "it has IN with a collation other than BINARY");
+        wanted.operands[i] = odp_bind_converted(draft, part, how.left);
+        columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "",
+                                odp_conversion_sql(query, how.right, odp_make_text(query, "c%d", i)));
+    }
+    const odp_rows *rows = odp_read_select(query, select, columns, ODP_NEED_ALL_IN_ANY_ORDER);
+    for (uint32_t done = 0; done < rows->count; done += ODP_CHUNK_ROWS) {
+        odp_vector vectors[ODP_MOST_OPERANDS];
+        for (int i = 0; i < width; i++) vectors[i] = odp_rows_view(rows, i, done + 1);
+        add_members(query, set, vectors, odp_chunk_size(rows->count, done));
+    }
+    return odp_expr_make(draft, wanted);
+}
+
+odp_expr *odp_bind_in(odp_draft *draft, odp_node *in)
+{
+    odp_query *query = draft->query;
+    odp_node *left = odp_child(in, 0);
+    if (in->children.count == 2 && odp_child(in, 1)->kind == ODP_NODE_SELECT)
+        return bind_in_select(draft, left, odp_child(in, 1));
+    odp_comparison how = odp_comparison_of(query, odp_typing_of(query, left), (odp_typing){0});
+    odp_set *set = new_set(query, 1);
+    odp_expr *result = odp_expr_make(
+        draft, (odp_expr){.operation = ODP_DO_IN, .operand_count = 1, .operands = {odp_bind(draft, left)}, .set = set});
+    for (int i = 1; i < in->children.count; i++) {
+        odp_node *member = odp_child(in, i);
+        /* SQLite reads a list of one as something else: an equality, or the subquery that it holds. */
+        if (in->children.count == 2 && (member->kind == ODP_NODE_SUBQUERY || odp_typing_of(query, member).is_explicit))
+            odp_decline(query, "it has IN with an unusual list");
+        int known = draft->expressions.count;
+        const odp_expr *value = odp_bind_converted(draft, member, how.right);
+        if (value->operation == ODP_DO_CONSTANT && !how.collation) {
+            add_members(query, set, &(odp_vector){&value->constant, odp_same_codes, 1}, 1);
+            draft->expressions.count = known; /* a long list must not use up the plan's expressions */
+        } else {
+            odp_expr *equal = odp_expr_truth(draft, odp_bind_comparison(draft, ODP_IF_EQUAL, left, member, how));
+            result = odp_expr_apply(draft, ODP_DO_OR, result, equal, NULL);
+        }
+    }
+    return result;
+}
+
+enum { NAMES_OUTER = 1, NAMES_OTHER = 2 };
+
+static int names_in(const odp_draft *outer, odp_node *node)
+{
+    odp_count_step(outer->query);
+    node = odp_meant(node);
+    if (node->kind == ODP_NODE_NAME) return odp_draft_has_item(outer, node->item) ? NAMES_OUTER : NAMES_OTHER;
+    int found = 0;
+    for (int i = 0; i < node->children.count; i++) found |= names_in(outer, odp_child(node, i));
+    return found;
+}
+
+typedef struct correlation {
+    odp_draft *outer, *inner;
+    odp_list probes;     /* outer expressions, one for each key of the inner plan */
+    odp_list conditions; /* on the outer rows alone */
+    /* EXISTS may have one inequality too, which the lowest and highest value of each group decide. */
+    bool may_have_bound;
+    odp_expr *bounded, *bound;
+    int outcomes;
+} correlation;
+
+static int mirrored(int outcomes)
+{
+    return (outcomes & ODP_IF_EQUAL) | (outcomes & ODP_IF_LESS ? ODP_IF_GREATER : 0) |
+           (outcomes & ODP_IF_GREATER ? ODP_IF_LESS : 0);
+}
+
+static void add_tie(correlation *tie, odp_node *node)
+{
+    odp_query *query = tie->outer->query;
+    int outcomes = odp_outcomes_of(node);
+    int left = outcomes ? names_in(tie->outer, odp_child(node, 0)) : 0;
+    int right = outcomes ? names_in(tie->outer, odp_child(node, 1)) : 0;
+    if ((left ^ right) != (NAMES_OUTER | NAMES_OTHER) || !left || !right || (outcomes & ODP_NULL_IS_A_VALUE) ||
+        (outcomes != ODP_IF_EQUAL && (!tie->may_have_bound || tie->bound)) || tie->probes.count == ODP_MOST_KEYS)
+        odp_decline(query, "a subquery is correlated by more than equalities");
+    odp_comparison how =
+        odp_comparison_of(query, odp_typing_of(query, odp_child(node, 0)), odp_typing_of(query, odp_child(node, 1)));
+    if (how.collation) odp_decline(query, "a subquery is correlated by a collation other than BINARY");
+    bool is_inner_left = left == NAMES_OTHER;
+    odp_expr *inner =
+        odp_bind_converted(tie->inner, odp_child(node, !is_inner_left), is_inner_left ? how.left : how.right);
+    odp_expr *outer =
+        odp_bind_converted(tie->outer, odp_child(node, is_inner_left), is_inner_left ? how.right : how.left);
+    if (outcomes == ODP_IF_EQUAL) {
+        odp_list_add(query, &tie->inner->plan.keys, inner);
+        odp_list_add(query, &tie->probes, outer);
+        return;
+    }
+    tie->bounded = inner;
+    tie->bound = outer;
+    tie->outcomes = is_inner_left ? outcomes : mirrored(outcomes);
+}
+
+static void sort_conditions(correlation *tie, odp_node *node)
+{
+    node = odp_meant(node);
+    if (odp_is_operator(node, "AND", 2)) {
+        sort_conditions(tie, odp_child(node, 0));
+        sort_conditions(tie, odp_child(node, 1));
+        return;
+    }
+    int names = names_in(tie->outer, node);
+    if (!(names & NAMES_OUTER))
+        odp_add_conditions(tie->inner, &tie->inner->conditions, odp_bind_truth(tie->inner, node));
+    else if (names == NAMES_OUTER)
+        odp_add_conditions(tie->outer, &tie->conditions, odp_bind_truth(tie->outer, node));
+    else
+        add_tie(tie, node);
+}
+
+static odp_expr *inner_column(odp_draft *outer, odp_expr *of_groups)
+{
+    return odp_expr_column(outer, outer->inner_source->number, odp_add_output(outer->inner, of_groups), -1);
+}
+
+static odp_expr *inner_fold(odp_draft *outer, odp_fold fold, odp_expr *operand)
+{
+    return inner_column(outer, odp_add_aggregate(outer->inner, fold, false, operand));
+}
+
+odp_expr *odp_bind_inner_aggregate(odp_draft *draft, odp_node *call)
+{
+    odp_expr *column = inner_column(draft, odp_bind_aggregate(draft->inner, call));
+    if (!odp_is_one_of(call->name, "count total")) return column;
+    odp_value none = odp_same_name(call->name, "count") ? odp_int(0) : odp_real(0);
+    return odp_expr_apply(draft, ODP_DO_IF, odp_expr_is_null(draft, column), odp_expr_constant(draft, none), column);
+}
+
+static odp_expr *bind_exists(const correlation *tie)
+{
+    odp_draft *outer = tie->outer;
+    odp_expr *found = NULL;
+    if (!tie->bound) {
+        found = inner_column(outer, odp_expr_constant(tie->inner, odp_int(1)));
+    } else if (tie->outcomes & ODP_IF_LESS) {
+        found = odp_expr_compare(outer, tie->outcomes, inner_fold(outer, ODP_FOLD_MIN, tie->bounded), tie->bound);
+    }
+    if (tie->outcomes & ODP_IF_GREATER) {
+        odp_expr *above =
+            odp_expr_compare(outer, tie->outcomes, inner_fold(outer, ODP_FOLD_MAX, tie->bounded), tie->bound);
+        found = found ? odp_expr_apply(outer, ODP_DO_OR, found, above, NULL) : above;
+    }
+    return odp_expr_compare(outer, ODP_IF_EQUAL | ODP_NULL_IS_A_VALUE, found, odp_expr_constant(outer, odp_int(1)));
+}
+
+static odp_expr *bind_correlated(odp_draft *outer, odp_node *select, bool is_exists)
+{
+    odp_query *query = outer->query;
+    const odp_core *core = odp_core_at(select, 0);
+    const odp_node *limit = select->select->limit;
+    if (outer->is_past_groups || outer->inner || select->select->cores.count > 1 || !core->items.count ||
+        !core->where || core->groups.count || core->having || core->has_window || select->select->offset ||
+        (limit && (limit->kind != ODP_NODE_LITERAL || strcmp(limit->name, "1") != 0)) ||
+        (is_exists ? core->has_aggregate : core->results.count > 1))
+        odp_decline(query, "it has a correlated subquery that is more than a lookup or a total");
+    correlation tie = {.outer = outer, .inner = odp_draft_new(query), .may_have_bound = is_exists};
+    tie.inner->plan.is_grouped = true;
+    odp_add_from(tie.inner, core);
+    sort_conditions(&tie, core->where);
+
+    odp_source *source = odp_add_source(outer, NULL, NULL);
+    source->is_outer = true;
+    source->on = tie.conditions;
+    outer->inner = tie.inner;
+    outer->inner_source = source;
+    for (int i = 0; i < tie.probes.count; i++) {
+        odp_expr *key = inner_column(outer, odp_expr_column(tie.inner, ODP_GROUP_SOURCE, i, -1));
+        odp_list_add(query, &source->on, odp_expr_compare(outer, ODP_IF_EQUAL, odp_expr_at(&tie.probes, i), key));
+    }
+    odp_node *result = odp_result_at(core, 0);
+    odp_expr *expr = is_exists             ? bind_exists(&tie)
+                     : core->has_aggregate ? odp_bind(outer, result)
+                                           : inner_fold(outer, ODP_FOLD_ONLY, odp_bind(tie.inner, result));
+    outer->inner = NULL;
+    source->rows = odp_draft_run(tie.inner, ODP_NEED_ALL_IN_ANY_ORDER);
+    source->row_count = source->rows->count;
+    source->name = tie.inner->plan.scanned->name;
+    return expr;
+}
+
+odp_expr *odp_bind_subquery(odp_draft *draft, odp_node *node)
+{
+    odp_query *query = draft->query;
+    odp_node *select = odp_child(node, 0);
+    if (select->select->is_correlated) return bind_correlated(draft, select, node->kind == ODP_NODE_EXISTS);
+    odp_speed_up(query, select, ODP_NEED_SOME);
+    const odp_cleanup *mark = query->passing;
+    const char *sql =
+        odp_make_text(query, "SELECT %s(%s)", node->kind == ODP_NODE_EXISTS ? "EXISTS" : "", odp_print(query, select));
+    odp_value value;
+    odp_require(query, odp_calculate(odp_prepare_rewritten(query, &query->passing, sql), NULL, 0, &query->arena, &value,
+                                     &query->failure));
+    odp_release_since(&query->passing, mark);
+    return odp_expr_constant(draft, value);
+}

@@ -1,0 +1,38 @@
+/* query.h - speeds up a SELECT. The parts of it that scan, join and group compressed tables are computed here, as
+ * summaries, and SQLite runs the rest of the statement on their rows. What is not fully understood is left to SQLite.
+ */
+#pragma once
+
+#include "core/error.h"
+#include "core/sqlite.h"
+
+enum {
+    ODP_QUERY_MOST_BYTES = 1 << 20, /* of a statement or a view */
+    ODP_QUERY_MOST_NESTING = 200,
+};
+
+typedef struct odp_query_options {
+    const char *database; /* the only one in which a table's bare name is looked up, or NULL for all */
+    odp_cancel cancel;    /* besides sqlite3_interrupt */
+    void (*progress)(void *context, const char *table, int64_t rows_read); /* may be NULL */
+    void *context;
+} odp_query_options;
+
+typedef struct odp_query odp_query;
+
+/* Prepares SQL as it is, and refuses all but one SELECT with no parameters. On failure *statement is NULL. */
+odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err);
+
+/* Computes the summaries of a statement that SQLite has accepted. On failure *query is NULL. */
+odp_status odp_query_open(sqlite3 *db, const char *sql, const odp_query_options *options, odp_query **query,
+                          odp_error *err);
+/* The statement that yields the rows, which the query owns. NULL if the one that was given should run instead.
+ * Its column names and declared types may differ from that one's. */
+sqlite3_stmt *odp_query_statement(const odp_query *query);
+/* A line for each SELECT that reads a table: what was sped up, or what stood in the way. */
+const char *odp_query_explanation(odp_query *query);
+void odp_query_close(odp_query *query); /* accepts NULL */
+
+/* For a statement that is stored in `database`, and so may come from anyone. Fails unless it reads only that file's
+ * tables and calls only harmless functions. The caller frees *qualified, which names the database of each table. */
+odp_status odp_query_vet(sqlite3 *db, const char *database, const char *sql, char **qualified, odp_error *err);

@@ -1,0 +1,38 @@
+/* budget.h - the bound on what one query holds in memory, over all its threads. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "core/error.h"
+
+enum { ODP_BUDGET_BYTES = 640 << 20 };
+
+typedef struct odp_budget {
+    atomic_size_t used;
+} odp_budget;
+
+/* What one container has told the budget. */
+typedef struct odp_share {
+    odp_budget *budget;
+    size_t bytes;
+} odp_share;
+
+/* The failure with which a summary is given up, and its SELECT left to SQLite. */
+#define odp_give_up(err, ...) odp_fail(err, ODP_DECISION, __VA_ARGS__)
+#define odp_give_up_memory(err) odp_give_up(err, "it would need more than %d MB of memory", ODP_BUDGET_BYTES >> 20)
+
+static inline odp_status odp_share_set(odp_share *share, size_t bytes, odp_error *err)
+{
+    size_t more = bytes - share->bytes;
+    share->bytes = bytes;
+    if (!more || atomic_fetch_add_explicit(&share->budget->used, more, memory_order_relaxed) + more <= ODP_BUDGET_BYTES)
+        return ODP_OK;
+    return odp_give_up_memory(err);
+}
+
+static inline void odp_share_release(odp_share *share)
+{
+    if (share->bytes) atomic_fetch_sub_explicit(&share->budget->used, share->bytes, memory_order_relaxed);
+    share->bytes = 0;
+}

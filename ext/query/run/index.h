@@ -1,0 +1,22 @@
+/* index.h - finds the rows in memory that have a key. A key with a NULL finds none. */
+#pragma once
+
+#include "query/run/rows.h"
+
+enum { ODP_MOST_KEYS = 64 }; /* columns of a join or a group */
+
+/* Starts zeroed. */
+typedef struct odp_index {
+    odp_keys keys;
+    uint32_t *first; /* by key: its first row, or 0 */
+    uint32_t *next;  /* by row: the next with its key, or 0 */
+    size_t first_capacity, next_capacity;
+    bool is_unique;
+    odp_share share;
+} odp_index;
+
+/* Borrows the rows. May be called again, for others. */
+odp_status odp_index_build(odp_index *index, const odp_rows *rows, const int *columns, int width, odp_error *err);
+/* Gives the first row for each of `count` keys, or 0. */
+void odp_index_find(const odp_index *index, const odp_vector *vectors, int count, uint32_t *rows);
+void odp_index_free(odp_index *index);

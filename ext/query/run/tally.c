@@ -1,0 +1,262 @@
+#include "query/run/tally.h"
+
+#include "query/run/amounts.h"
+
+/* The state of min, max and a bare column. */
+typedef struct choice {
+    odp_value value;
+    uint32_t room; /* for its bytes */
+    bool is_made;
+} choice;
+
+typedef struct odp_folding {
+    const odp_aggregate *aggregate;
+    size_t state_bytes;
+    void *states; /* by group: a count, an odp_sum or a choice */
+    size_t capacity;
+    uint64_t largest;
+    odp_keys seen; /* under DISTINCT: a group's number and a value */
+    odp_value *results;
+} folding;
+
+static bool is_choice(const odp_aggregate *aggregate)
+{
+    return aggregate->fold >= ODP_FOLD_MIN;
+}
+
+static folding *foldings_end(const odp_tally *groups)
+{
+    return groups->foldings + groups->plan->aggregates.count;
+}
+
+/* Which of 1 and 1.0 SQLite shows depends on the order in which its plan meets the rows. */
+static odp_status give_up_kinds(odp_error *err)
+{
+    return odp_give_up(err, "an INTEGER and a REAL that are equal could each stand for the other");
+}
+
+static odp_status add_groups(odp_tally *groups, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
+{
+    ODP_TRY(odp_keys_add(&groups->keys, keys, count, numbers, err));
+    if (groups->keys.has_merged_kinds) return give_up_kinds(err);
+    size_t total = groups->keys.count, bytes = groups->arena.bytes;
+    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+        if (!odp_grow(&fold->states, &fold->capacity, total, fold->state_bytes)) return odp_fail_memory(err);
+        memset((char *)fold->states + groups->count * fold->state_bytes, 0,
+               (total - groups->count) * fold->state_bytes);
+        bytes += total * fold->state_bytes;
+    }
+    groups->count = (uint32_t)total;
+    return odp_share_set(&groups->share, bytes, err);
+}
+
+odp_status odp_tally_start(odp_tally *groups, const odp_plan *plan, odp_error *err)
+{
+    odp_share share = {&plan->query->budget, 0};
+    if (!groups->foldings) {
+        *groups = (odp_tally){.plan = plan, .keys = {.width = plan->keys.count, .share = share}, .share = share};
+        groups->foldings = odp_alloc((size_t)plan->aggregates.count * sizeof *groups->foldings);
+        if (!groups->foldings) return odp_fail_memory(err);
+        for (int i = 0; i < plan->aggregates.count; i++) {
+            const odp_aggregate *aggregate = plan->aggregates.items[i];
+            groups->foldings[i] = (folding){.aggregate = aggregate,
+                                            .state_bytes = aggregate->fold == ODP_FOLD_COUNT ? sizeof(int64_t)
+                                                           : is_choice(aggregate)            ? sizeof(choice)
+                                                                                             : sizeof(odp_sum),
+                                            .seen = {.width = 2, .share = share}};
+        }
+    }
+    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) odp_keys_clear(&fold->seen);
+    odp_keys_clear(&groups->keys);
+    odp_arena_reset(&groups->arena);
+    groups->count = 0;
+    /* With no GROUP BY there is one group, also of no rows. */
+    uint32_t number;
+    return plan->keys.count ? ODP_OK : add_groups(groups, NULL, 1, &number, err);
+}
+
+static odp_status take(odp_tally *groups, choice *chosen, const odp_value *value, odp_error *err)
+{
+    char *room = chosen->room ? (char *)chosen->value.bytes : NULL;
+    if (value->size > chosen->room) {
+        chosen->room = chosen->room ? 2 * value->size : value->size;
+        if (!(room = odp_arena_alloc(&groups->arena, chosen->room))) return odp_fail_memory(err);
+    }
+    chosen->value = *value;
+    chosen->is_made = true;
+    if (value->size && room)
+        chosen->value.bytes = memcpy(room, value->bytes, value->size);
+    else
+        chosen->room = 0;
+    return ODP_OK;
+}
+
+static inline odp_status offer(odp_tally *groups, odp_fold fold, choice *chosen, const odp_value *value, odp_error *err)
+{
+    if (value->kind == ODP_NULL && fold != ODP_FOLD_ONLY) return ODP_OK;
+    if (!chosen->is_made) return take(groups, chosen, value, err);
+    int order = odp_order_of(value, &chosen->value);
+    if (order == 0) return value->kind == chosen->value.kind ? ODP_OK : give_up_kinds(err);
+    if (fold == ODP_FOLD_ONLY) return odp_give_up(err, "a column that is not grouped by has several values in a group");
+    return (order < 0) == (fold == ODP_FOLD_MIN) ? take(groups, chosen, value, err) : ODP_OK;
+}
+
+static odp_status fold_in(odp_tally *groups, folding *fold, const uint32_t *numbers, const odp_vector *operand,
+                          int count, odp_error *err)
+{
+    const odp_vector values = *operand;
+    odp_fold kind = fold->aggregate->fold;
+    if (is_choice(fold->aggregate)) {
+        for (int i = 0; i < count; i++)
+            ODP_TRY(offer(groups, kind, (choice *)fold->states + numbers[i], odp_vector_at(&values, i), err));
+        return ODP_OK;
+    }
+    if (kind != ODP_FOLD_COUNT)
+        return odp_sums_add(fold->aggregate, fold->states, numbers, operand, count, &fold->largest, err);
+    int64_t *counts = fold->states;
+    if (groups->count == 1 && values.value_count == 1)
+        *counts += values.values->kind != ODP_NULL ? count : 0;
+    else
+        for (int i = 0; i < count; i++) counts[numbers[i]] += odp_vector_at(&values, i)->kind != ODP_NULL;
+    return ODP_OK;
+}
+
+static odp_status note_distinct(folding *fold, const uint32_t *numbers, const odp_vector *operand, int count,
+                                odp_error *err)
+{
+    odp_value group_values[ODP_CHUNK_ROWS];
+    uint32_t group_codes[ODP_CHUNK_ROWS], ignored[ODP_CHUNK_ROWS];
+    odp_classes classes;
+    /* Most rows of a chunk repeat a pair. Small codes for the groups let those be found without hashing. */
+    uint32_t highest = 0;
+    for (int i = 0; i < count; i++) highest = numbers[i] > highest ? numbers[i] : highest;
+    odp_classes_find(&(odp_vector){NULL, numbers, highest + 1}, 1, count, &classes);
+    for (int i = 0; i < classes.count; i++) group_values[i] = odp_int(numbers[classes.first_row[i]]);
+    memcpy(group_codes, classes.of_row, (size_t)count * sizeof *group_codes);
+    odp_vector pair[] = {{group_values, group_codes, (uint32_t)classes.count}, *operand};
+    return odp_keys_add(&fold->seen, pair, count, ignored, err);
+}
+
+void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk)
+{
+    odp_vector keys[ODP_MOST_KEYS];
+    uint32_t numbers[ODP_CHUNK_ROWS];
+    odp_error *err = &evaluator->failure;
+    if (!odp_evaluate_all(evaluator, &groups->plan->keys, chunk, keys) ||
+        !odp_evaluator_keep(evaluator, add_groups(groups, keys, chunk->count, numbers, err)))
+        return;
+    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+        const odp_vector *operand = odp_evaluate(evaluator, fold->aggregate->operand, chunk);
+        if (evaluator->status != ODP_OK) return;
+        odp_evaluator_keep(evaluator, fold->aggregate->is_distinct
+                                          ? note_distinct(fold, numbers, operand, chunk->count, err)
+                                          : fold_in(groups, fold, numbers, operand, chunk->count, err));
+    }
+}
+
+/* Passes what DISTINCT has seen on: to the same aggregate of other groups, by `renumbered`, or else to its own states.
+ */
+static odp_status pass_distinct(odp_tally *groups, folding *to, const odp_keys *seen, const uint32_t *renumbered,
+                                odp_error *err)
+{
+    if (seen->has_merged_kinds && to->aggregate->fold != ODP_FOLD_COUNT) return give_up_kinds(err);
+    for (uint32_t done = 0; done < seen->count; done += ODP_CHUNK_ROWS) {
+        odp_vector pair[2];
+        uint32_t codes[ODP_CHUNK_ROWS], numbers[ODP_CHUNK_ROWS];
+        int count = odp_chunk_size(seen->count, done);
+        odp_keys_view(seen, done, count, codes, pair);
+        for (int i = 0; i < count; i++) numbers[i] = (uint32_t)odp_vector_at(&pair[0], i)->integer;
+        for (int i = 0; renumbered && i < count; i++) numbers[i] = renumbered[numbers[i]];
+        ODP_TRY(renumbered ? note_distinct(to, numbers, &pair[1], count, err)
+                           : fold_in(groups, to, numbers, &pair[1], count, err));
+    }
+    return ODP_OK;
+}
+
+static odp_status merge_states(odp_tally *groups, folding *to, const folding *from, const uint32_t *renumbered,
+                               uint32_t count, odp_error *err)
+{
+    const odp_aggregate *aggregate = to->aggregate;
+    if (aggregate->is_distinct) return pass_distinct(groups, to, &from->seen, renumbered, err);
+    to->largest |= from->largest;
+    for (uint32_t i = 0; i < count; i++) {
+        void *state = (char *)to->states + renumbered[i] * to->state_bytes;
+        const void *other = (char *)from->states + i * to->state_bytes;
+        if (aggregate->fold == ODP_FOLD_COUNT)
+            *(int64_t *)state += *(const int64_t *)other;
+        else if (!is_choice(aggregate))
+            odp_sum_merge(aggregate, state, other);
+        else if (((const choice *)other)->is_made)
+            ODP_TRY(offer(groups, aggregate->fold, state, &((const choice *)other)->value, err));
+    }
+    return ODP_OK;
+}
+
+odp_status odp_tally_merge(odp_tally *groups, const odp_tally *other, odp_error *err)
+{
+    uint32_t *renumbered = odp_alloc(other->count * sizeof *renumbered);
+    odp_status rc = renumbered ? ODP_OK : odp_fail_memory(err);
+    for (uint32_t done = 0; rc == ODP_OK && done < other->count; done += ODP_CHUNK_ROWS) {
+        odp_vector keys[ODP_MOST_KEYS];
+        uint32_t codes[ODP_CHUNK_ROWS];
+        int count = odp_chunk_size(other->count, done);
+        odp_keys_view(&other->keys, done, count, codes, keys);
+        rc = add_groups(groups, keys, count, renumbered + done, err);
+    }
+    for (int i = 0; rc == ODP_OK && i < groups->plan->aggregates.count; i++)
+        rc = merge_states(groups, &groups->foldings[i], &other->foldings[i], renumbered, other->count, err);
+    odp_free(renumbered);
+    return rc;
+}
+
+size_t odp_tally_bytes(const odp_tally *groups)
+{
+    size_t bytes = groups->share.bytes + groups->keys.share.bytes;
+    for (const folding *fold = groups->foldings; fold < foldings_end(groups); fold++) bytes += fold->seen.share.bytes;
+    return bytes;
+}
+
+odp_status odp_tally_finish(odp_tally *groups, odp_error *err)
+{
+    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+        ODP_TRY(pass_distinct(groups, fold, &fold->seen, NULL, err));
+        if (!fold->results && !(fold->results = sqlite3_malloc64(ODP_CHUNK_ROWS * sizeof *fold->results)))
+            return odp_fail_memory(err);
+    }
+    return ODP_OK;
+}
+
+odp_status odp_tally_read(odp_tally *groups, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
+                          odp_error *err)
+{
+    odp_keys_view(&groups->keys, first, count, codes, vectors);
+    vectors += groups->keys.width;
+    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+        const odp_aggregate *aggregate = fold->aggregate;
+        *vectors++ = (odp_vector){fold->results, odp_own_codes, (uint32_t)count};
+        for (int i = 0; i < count; i++) {
+            const void *state = (char *)fold->states + (first + (size_t)i) * fold->state_bytes;
+            if (aggregate->fold == ODP_FOLD_COUNT)
+                fold->results[i] = odp_int(*(const int64_t *)state);
+            else if (is_choice(aggregate))
+                fold->results[i] = ((const choice *)state)->value;
+            else
+                ODP_TRY(odp_sum_result(aggregate, state, fold->largest, &fold->results[i], err));
+        }
+    }
+    return ODP_OK;
+}
+
+void odp_tally_free(odp_tally *groups)
+{
+    for (folding *fold = groups->foldings; fold && fold < foldings_end(groups); fold++) {
+        odp_free(fold->states);
+        odp_free(fold->results);
+        odp_keys_free(&fold->seen);
+    }
+    odp_free(groups->foldings);
+    odp_keys_free(&groups->keys);
+    odp_arena_free(&groups->arena);
+    odp_share_release(&groups->share);
+    *groups = (odp_tally){0};
+}

@@ -1,0 +1,32 @@
+/* explain.c - odp_explain(): says what odp_query would speed up in a statement. */
+#include "query/query.h"
+#include "sql/errors.h"
+#include "sql/modules/modules.h"
+
+static void explain(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    sqlite3 *db = sqlite3_context_db_handle(context);
+    const char *sql = (const char *)sqlite3_value_text(argv[0]);
+    sqlite3_stmt *statement;
+    odp_query *query = NULL;
+    odp_error err;
+    (void)argc;
+    odp_status rc = odp_query_prepare(db, sql ? sql : "", &statement, &err);
+    sqlite3_finalize(statement);
+    if (rc == ODP_OK) rc = odp_query_open(db, sql, &(odp_query_options){0}, &query, &err);
+    if (rc == ODP_OK) {
+        sqlite3_result_text(context, odp_query_explanation(query), -1, SQLITE_TRANSIENT);
+    } else {
+        char *message = NULL;
+        int code = odp_error_to_sqlite(&err, &message);
+        if (message) sqlite3_result_error(context, message, -1);
+        sqlite3_result_error_code(context, code);
+        sqlite3_free(message);
+    }
+    odp_query_close(query);
+}
+
+int odp_explain_register(sqlite3 *db)
+{
+    return sqlite3_create_function(db, "odp_explain", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, explain, NULL, NULL);
+}
