@@ -129,7 +129,8 @@ void odp_read_sources(odp_draft *draft, odp_need need)
     }
     for (int i = 0; i < draft->sources.count; i++) {
         odp_source *source = draft->sources.items[i];
-        if (!source->stored && !source->rows) read_source(draft, source, odp_node_at(&draft->source_items, i), need);
+        if (!source->stored && !source->subquery)
+            read_source(draft, source, odp_node_at(&draft->source_items, i), need);
     }
 }
 

@@ -160,7 +160,7 @@ static double growth_of(const ordering *self, const odp_join *join)
                fmax(1, (double)source->row_count / (double)self->plan->scanned->row_count);
     double kept = source->kept_rows->count;
     if (!join->probes.count) return kept <= 1 ? kept : kept * 1e9;
-    double per_key = kept / fmax(1, join->index.keys.count);
+    double per_key = kept / fmax(1, join->index.key_count);
     return per_key * (source->is_outer ? outer_penalty : kept / fmax(1, (double)source->row_count));
 }
 
@@ -226,6 +226,25 @@ static odp_source *choose_scanned(ordering *self)
     return source_at(self, __builtin_ctz(others));
 }
 
+static bool decides_keys(const odp_plan *plan, int step)
+{
+    uint32_t decided = bit_of(((odp_join *)plan->joins.items[step])->source);
+    for (int i = step + 1; i < plan->joins.count; i++) {
+        const odp_join *join = plan->joins.items[i];
+        uint32_t read = sources_of(&join->probes) | sources_of(&join->conditions);
+        if (join->index.is_unique && !(read & ~(decided | bit_of(join->source)))) decided |= bit_of(join->source);
+    }
+    return !(sources_of(&plan->keys) & ~decided);
+}
+
+static void choose_deciding(odp_plan *plan)
+{
+    for (int i = 0; plan->keys.count && i < plan->joins.count; i++) {
+        const odp_source *source = ((odp_join *)plan->joins.items[i])->source;
+        if (source->kept_rows && decides_keys(plan, i)) plan->deciding = source;
+    }
+}
+
 static void free_join(void *resource)
 {
     odp_join *join = resource;
@@ -261,11 +280,13 @@ odp_rows *odp_draft_run(odp_draft *draft, odp_need need)
         if (source == plan->scanned) continue;
         odp_join *join = self.joins[i] = odp_make_resource(query, &query->passing, sizeof *join, free_join);
         join->source = source;
+        if (source->subquery) odp_run_subquery(draft, source);
         join->shared_prefix = left_side ? 0 : odp_shared_prefix(plan, source, conditions_of(&self, source));
         if (!join->shared_prefix) read_kept(&self, source);
     }
     if (left_side) add_marking_join(&self, self.joins[left_side->number]);
     while (plan->joins.count < draft->sources.count - 1) add_best_join(&self);
     odp_align_groups(plan);
+    choose_deciding(plan);
     return run(query, plan);
 }

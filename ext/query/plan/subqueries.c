@@ -24,6 +24,15 @@ static void add_members(odp_query *query, odp_set *set, const odp_vector *vector
         for (int row = 0; row < count; row++) set->has_null |= odp_vector_at(&vectors[i], row)->kind == ODP_NULL;
 }
 
+static void add_rows(odp_query *query, odp_set *set, const odp_rows *rows, int first_column)
+{
+    for (uint32_t done = 0; done < rows->count; done += ODP_CHUNK_ROWS) {
+        odp_vector vectors[ODP_MOST_OPERANDS];
+        for (int i = 0; i < set->members.width; i++) vectors[i] = odp_rows_view(rows, first_column + i, done + 1);
+        add_members(query, set, vectors, odp_chunk_size(rows->count, done));
+    }
+}
+
 static odp_expr *bind_in_select(odp_draft *draft, odp_node *left, odp_node *select)
 {
     odp_query *query = draft->query;
@@ -43,12 +52,7 @@ static odp_expr *bind_in_select(odp_draft *draft, odp_node *left, odp_node *sele
         columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "",
                                 odp_conversion_sql(query, how.right, odp_make_text(query, "c%d", i)));
     }
-    const odp_rows *rows = odp_read_select(query, select, columns, ODP_NEED_ALL_IN_ANY_ORDER);
-    for (uint32_t done = 0; done < rows->count; done += ODP_CHUNK_ROWS) {
-        odp_vector vectors[ODP_MOST_OPERANDS];
-        for (int i = 0; i < width; i++) vectors[i] = odp_rows_view(rows, i, done + 1);
-        add_members(query, set, vectors, odp_chunk_size(rows->count, done));
-    }
+    add_rows(query, set, odp_read_select(query, select, columns, ODP_NEED_ALL_IN_ANY_ORDER), 0);
     return odp_expr_make(draft, wanted);
 }
 
@@ -94,7 +98,6 @@ static int names_in(const odp_draft *outer, odp_node *node)
 
 typedef struct correlation {
     odp_draft *outer, *inner;
-    odp_list probes;     /* outer expressions, one for each key of the inner plan */
     odp_list conditions; /* on the outer rows alone */
     /* EXISTS may have one inequality too, which the lowest and highest value of each group decide. */
     bool may_have_bound;
@@ -115,7 +118,7 @@ static void add_tie(correlation *tie, odp_node *node)
     int left = outcomes ? names_in(tie->outer, odp_child(node, 0)) : 0;
     int right = outcomes ? names_in(tie->outer, odp_child(node, 1)) : 0;
     if ((left ^ right) != (NAMES_OUTER | NAMES_OTHER) || !left || !right || (outcomes & ODP_NULL_IS_A_VALUE) ||
-        (outcomes != ODP_IF_EQUAL && (!tie->may_have_bound || tie->bound)) || tie->probes.count == ODP_MOST_KEYS)
+        (outcomes != ODP_IF_EQUAL && (!tie->may_have_bound || tie->bound)) || tie->inner->probes.count == ODP_MOST_KEYS)
         odp_decline(query, "a subquery is correlated by more than equalities");
     odp_comparison how =
         odp_comparison_of(query, odp_typing_of(query, odp_child(node, 0)), odp_typing_of(query, odp_child(node, 1)));
@@ -127,7 +130,7 @@ static void add_tie(correlation *tie, odp_node *node)
         odp_bind_converted(tie->outer, odp_child(node, is_inner_left), is_inner_left ? how.right : how.left);
     if (outcomes == ODP_IF_EQUAL) {
         odp_list_add(query, &tie->inner->plan.keys, inner);
-        odp_list_add(query, &tie->probes, outer);
+        odp_list_add(query, &tie->inner->probes, outer);
         return;
     }
     tie->bounded = inner;
@@ -205,21 +208,53 @@ static odp_expr *bind_correlated(odp_draft *outer, odp_node *select, bool is_exi
     odp_source *source = odp_add_source(outer, NULL, NULL);
     source->is_outer = true;
     source->on = tie.conditions;
+    source->subquery = tie.inner;
     outer->inner = tie.inner;
     outer->inner_source = source;
-    for (int i = 0; i < tie.probes.count; i++) {
+    for (int i = 0; i < tie.inner->probes.count; i++) {
         odp_expr *key = inner_column(outer, odp_expr_column(tie.inner, ODP_GROUP_SOURCE, i, -1));
-        odp_list_add(query, &source->on, odp_expr_compare(outer, ODP_IF_EQUAL, odp_expr_at(&tie.probes, i), key));
+        odp_list_add(query, &source->on,
+                     odp_expr_compare(outer, ODP_IF_EQUAL, odp_expr_at(&tie.inner->probes, i), key));
     }
     odp_node *result = odp_result_at(core, 0);
     odp_expr *expr = is_exists             ? bind_exists(&tie)
                      : core->has_aggregate ? odp_bind(outer, result)
                                            : inner_fold(outer, ODP_FOLD_ONLY, odp_bind(tie.inner, result));
     outer->inner = NULL;
-    source->rows = odp_draft_run(tie.inner, ODP_NEED_ALL_IN_ANY_ORDER);
-    source->row_count = source->rows->count;
-    source->name = tie.inner->plan.scanned->name;
     return expr;
+}
+
+/* The values that an outer expression can take, where a filter has left few; else NULL. */
+static const odp_set *possible_values(const odp_draft *outer, const odp_expr *probe)
+{
+    if (probe->operation != ODP_DO_COLUMN) return NULL;
+    const odp_source *source = outer->sources.items[probe->source];
+    if (source->kept_rows && source->kept_rows->count < source->row_count / 4) {
+        odp_set *set = new_set(outer->query, 1);
+        add_rows(outer->query, set, source->kept_rows, probe->kept_place);
+        return set;
+    }
+    for (int i = 0; i < source->filters.count; i++) {
+        const odp_expr *filter = odp_expr_at(&source->filters, i);
+        if (filter->operation == ODP_DO_IN && filter->operand_count == 1 && filter->operands[0] == probe)
+            return filter->set;
+    }
+    return NULL;
+}
+
+void odp_run_subquery(const odp_draft *outer, odp_source *source)
+{
+    odp_draft *inner = source->subquery;
+    for (int i = 0; i < inner->probes.count; i++) {
+        odp_expr wanted = {.operation = ODP_DO_IN,
+                           .operand_count = 1,
+                           .operands = {inner->plan.keys.items[i]},
+                           .set = possible_values(outer, inner->probes.items[i])};
+        if (wanted.set) odp_list_add(outer->query, &inner->conditions, odp_expr_make(inner, wanted));
+    }
+    source->rows = odp_draft_run(inner, ODP_NEED_ALL_IN_ANY_ORDER);
+    source->row_count = source->rows->count;
+    source->name = inner->plan.scanned->name;
 }
 
 odp_expr *odp_bind_subquery(odp_draft *draft, odp_node *node)

@@ -1,16 +1,17 @@
 /* index.h - finds the rows in memory that have a key. A key with a NULL finds none. */
 #pragma once
 
-#include "query/run/rows.h"
+#include "query/run/serials.h"
 
-enum { ODP_MOST_KEYS = 64 }; /* columns of a join or a group */
-
-/* Starts zeroed. */
+/* Starts zeroed. Keys get their numbers from `serials` where they can, and else from `keys`. */
 typedef struct odp_index {
+    bool has_serials;
+    odp_serials serials;
     odp_keys keys;
-    uint32_t *first; /* by key: its first row, or 0 */
+    uint32_t *first; /* by the key's number plus 1, so that ODP_NO_KEY has a place: its first row, or 0 */
     uint32_t *next;  /* by row: the next with its key, or 0 */
     size_t first_capacity, next_capacity;
+    uint32_t key_count;
     bool is_unique;
     odp_share share;
 } odp_index;

@@ -71,6 +71,7 @@ typedef struct odp_source {
     const char *name;
     const odp_stored *stored; /* or else */
     const odp_rows *rows;
+    struct odp_draft *subquery; /* whose groups will be those rows */
     int64_t row_count;
     odp_list columns;          /* the expressions that read it */
     odp_list filters;          /* that it can be judged by alone */
@@ -126,6 +127,8 @@ typedef struct odp_plan {
     /* If above 0, the keys include so many leading fields of the scanned table's key. Tasks are then cut where those
      * change, and each finishes its own groups. */
     int group_prefix;
+    /* Unless NULL, a joined source whose row decides the group, so that the keys are looked at once for each. */
+    const odp_source *deciding;
     odp_list outputs;
     odp_order order;
     size_t most_bytes; /* of the result */

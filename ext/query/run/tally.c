@@ -1,6 +1,9 @@
 #include "query/run/tally.h"
 
 #include "query/run/amounts.h"
+#include "query/run/chunks.h"
+
+enum { CACHED_GROUPS = 16384 }; /* beyond so many, the waits for their states are made to overlap */
 
 /* The state of min, max and a bare column. */
 typedef struct choice {
@@ -69,6 +72,8 @@ odp_status odp_tally_start(odp_tally *groups, const odp_plan *plan, odp_error *e
     for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) odp_keys_clear(&fold->seen);
     odp_keys_clear(&groups->keys);
     odp_arena_reset(&groups->arena);
+    odp_free(groups->by_deciding_row);
+    groups->by_deciding_row = NULL;
     groups->count = 0;
     /* With no GROUP BY there is one group, also of no rows. */
     uint32_t number;
@@ -137,14 +142,44 @@ static odp_status note_distinct(folding *fold, const uint32_t *numbers, const od
     return odp_keys_add(&fold->seen, pair, count, ignored, err);
 }
 
-void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk)
+static bool number_by_keys(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, uint32_t *numbers)
 {
     odp_vector keys[ODP_MOST_KEYS];
+    return odp_evaluate_all(evaluator, &groups->plan->keys, chunk, keys) &&
+           odp_evaluator_keep(evaluator, add_groups(groups, keys, chunk->count, numbers, &evaluator->failure));
+}
+
+static bool number_by_deciding(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *unknown,
+                               uint32_t *numbers)
+{
+    const odp_source *source = groups->plan->deciding;
+    if (!groups->by_deciding_row)
+        groups->by_deciding_row = odp_alloc(((size_t)source->kept_rows->count + 1) * sizeof(uint32_t));
+    uint32_t *known = groups->by_deciding_row;
+    if (!known) return odp_evaluator_keep(evaluator, odp_fail_memory(&evaluator->failure));
+    const uint32_t *rows = chunk->rows[source->number];
+    uint32_t places[ODP_CHUNK_ROWS], found[ODP_CHUNK_ROWS];
+    int count = 0;
+    for (int i = 0, end = chunk->count; i < end; i++) numbers[i] = known[rows[i]] - 1;
+    for (int i = 0, end = chunk->count; i < end; i++)
+        if (numbers[i] == ODP_NO_KEY) places[count++] = (uint32_t)i;
+    if (!count) return true;
+    odp_chunk_pick(evaluator, unknown, chunk, places, count);
+    if (!number_by_keys(groups, evaluator, unknown, found)) return false;
+    for (int i = 0; i < count; i++) known[rows[places[i]]] = (numbers[places[i]] = found[i]) + 1;
+    return true;
+}
+
+void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare)
+{
     uint32_t numbers[ODP_CHUNK_ROWS];
     odp_error *err = &evaluator->failure;
-    if (!odp_evaluate_all(evaluator, &groups->plan->keys, chunk, keys) ||
-        !odp_evaluator_keep(evaluator, add_groups(groups, keys, chunk->count, numbers, err)))
+    if (!(groups->plan->deciding ? number_by_deciding(groups, evaluator, chunk, spare, numbers)
+                                 : number_by_keys(groups, evaluator, chunk, numbers)))
         return;
+    for (folding *fold = groups->foldings; groups->count > CACHED_GROUPS && fold < foldings_end(groups); fold++)
+        for (int i = 0; i < chunk->count; i++)
+            __builtin_prefetch((char *)fold->states + numbers[i] * fold->state_bytes, 1);
     for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
         const odp_vector *operand = odp_evaluate(evaluator, fold->aggregate->operand, chunk);
         if (evaluator->status != ODP_OK) return;
@@ -255,6 +290,7 @@ void odp_tally_free(odp_tally *groups)
         odp_keys_free(&fold->seen);
     }
     odp_free(groups->foldings);
+    odp_free(groups->by_deciding_row);
     odp_keys_free(&groups->keys);
     odp_arena_free(&groups->arena);
     odp_share_release(&groups->share);

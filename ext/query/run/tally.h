@@ -9,14 +9,15 @@ typedef struct odp_tally {
     odp_keys keys;
     struct odp_folding *foldings; /* by aggregate */
     uint32_t count;               /* of the groups that have their states */
+    uint32_t *by_deciding_row;    /* the number of its group plus 1, or 0 */
     odp_arena arena;              /* the bytes of minima and maxima */
     odp_share share;
 } odp_tally;
 
 /* Makes it empty, and keeps its memory if it was started before. */
 odp_status odp_tally_start(odp_tally *groups, const odp_plan *plan, odp_error *err);
-/* A failure shows in the evaluator. */
-void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk);
+/* `spare` is room for its own use. A failure shows in the evaluator. */
+void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare);
 odp_status odp_tally_merge(odp_tally *groups, const odp_tally *other, odp_error *err);
 size_t odp_tally_bytes(const odp_tally *groups);
 

@@ -20,7 +20,7 @@ struct odp_worker {
     const odp_plan *plan;
     odp_cancel stop;
     odp_evaluator evaluator;
-    odp_chunk scanned;
+    odp_chunk scanned, spare;
     odp_arena decoded; /* of the block in hand */
     odp_tally groups;
     odp_rows *result;
@@ -142,7 +142,7 @@ static void push(odp_worker *worker, int step, odp_chunk *chunk)
     if (step < worker->plan->joins.count)
         join_chunk(worker, step, chunk);
     else if (worker->plan->is_grouped)
-        odp_tally_add(&worker->groups, &worker->evaluator, chunk);
+        odp_tally_add(&worker->groups, &worker->evaluator, chunk, &worker->spare);
     else
         output(worker, chunk);
 }
@@ -306,6 +306,7 @@ static odp_status set_up(odp_worker *worker, odp_error *err)
     const odp_plan *plan = worker->plan;
     ODP_TRY(odp_evaluator_open(&worker->evaluator, plan, err));
     ODP_TRY(odp_chunk_open(&worker->evaluator, &worker->scanned, err));
+    ODP_TRY(odp_chunk_open(&worker->evaluator, &worker->spare, err));
     for (int i = 0; i < plan->joins.count; i++) {
         stage *at = &worker->stages[i];
         const odp_join *join = at->join = plan->joins.items[i];

@@ -12,7 +12,7 @@ typedef enum form_kind {
     FORM_TEXT,     /* the length; the bytes follow */
 } form_kind;
 
-enum { FEW_VALUES = 4, LONGEST_PATTERN = 48, PATTERN_DIGITS = 18 };
+enum { FEW_VALUES = 4, LONGEST_PATTERN = 48, PATTERN_DIGITS = 18, WORD_BYTES = 8, EIGHT_DIGITS = 100000000 };
 
 typedef struct form {
     form_kind kind;
@@ -130,23 +130,63 @@ void odp_put_dictionary(odp_buf *out, const odp_value *values, int count)
     }
 }
 
+/* The last eight decimal digits of a number, one in each byte, with the first at the lowest address. Each step halves
+ * all the parts at once, dividing by multiplication. */
+static inline uint64_t spread_digits(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007FU;
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000FU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+/* ORs into one word of each text the digits that belong there, a run of neighbours at a time. `ranks` has, for each
+ * byte of the pattern, which digit of the number it shows, from the last one as 0; or -1. */
+static void place_digits(const int *ranks, int used_digits, uint64_t (*digits)[ODP_BATCH_ROWS], int count,
+                         uint64_t *words)
+{
+    for (int at = 0, length; at < WORD_BYTES; at += length) {
+        int rank = ranks[at];
+        length = 1;
+        if (rank < 0 || rank >= used_digits) continue;
+        while (at + length < WORD_BYTES && length <= rank % WORD_BYTES && ranks[at + length] >= 0) length++;
+        const uint64_t *from = digits[rank / WORD_BYTES];
+        int shift = 8 * (WORD_BYTES - 1 - rank % WORD_BYTES);
+        uint64_t mask = UINT64_MAX >> 8 * (WORD_BYTES - length);
+        for (int i = 0; i < count; i++) words[i] |= (from[i] >> shift & mask) << 8 * at;
+    }
+}
+
 static bool spell_patterns(const form *shared, const int64_t *numbers, int count, odp_arena *arena, odp_value *values)
 {
-    uint8_t places[LONGEST_PATTERN];
-    int digits = 0;
-    for (uint32_t i = shared->size; i-- > 0;)
-        if (!shared->pattern[i]) places[digits++] = (uint8_t)i;
-    char *text = odp_arena_alloc(arena, (size_t)count * shared->size + LONGEST_PATTERN);
+    char *text = odp_arena_alloc(arena, (size_t)count * shared->size + WORD_BYTES);
     if (!text) return false;
     char zero[LONGEST_PATTERN];
-    memcpy(zero, shared->pattern, sizeof zero);
-    for (int i = 0; i < digits; i++) zero[places[i]] = '0';
-    for (int i = 0; i < count; i++, text += shared->size) {
-        memcpy(text, zero, sizeof zero);
-        uint64_t rest = (uint64_t)numbers[i];
-        for (int digit = 0; rest && digit < digits; digit++, rest /= 10) text[places[digit]] = (char)('0' + rest % 10);
-        values[i] = (odp_value){.kind = ODP_TEXT, .size = shared->size, .bytes = text};
+    int ranks[LONGEST_PATTERN];
+    for (int at = LONGEST_PATTERN, rank = 0; at-- > 0;) {
+        bool varies = at < (int)shared->size && !shared->pattern[at];
+        zero[at] = (char)(varies ? '0' : shared->pattern[at]);
+        ranks[at] = varies ? rank++ : -1;
     }
+    uint64_t digits[3][ODP_BATCH_ROWS], words[ODP_BATCH_ROWS], all = 0;
+    for (int i = 0; i < count; i++) all |= words[i] = (uint64_t)numbers[i];
+    int used_digits = 0;
+    for (; all >= EIGHT_DIGITS; all /= EIGHT_DIGITS, used_digits += WORD_BYTES)
+        for (int i = 0; i < count; words[i++] /= EIGHT_DIGITS)
+            digits[used_digits / WORD_BYTES][i] = spread_digits((uint32_t)(words[i] % EIGHT_DIGITS));
+    for (int i = 0; i < count; i++) digits[used_digits / WORD_BYTES][i] = spread_digits((uint32_t)words[i]);
+    used_digits += WORD_BYTES;
+    /* The last word of a text runs over into the next, whose first word is therefore written after it. */
+    for (int start = ((int)shared->size + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES; (start -= WORD_BYTES) >= 0;) {
+        uint64_t blank;
+        memcpy(&blank, zero + start, sizeof blank);
+        for (int i = 0; i < count; i++) words[i] = blank;
+        place_digits(ranks + start, used_digits, digits, count, words);
+        for (int i = 0; i < count; i++) memcpy(text + (size_t)i * shared->size + start, &words[i], sizeof blank);
+    }
+    for (int i = 0; i < count; i++)
+        values[i] = (odp_value){.kind = ODP_TEXT, .size = shared->size, .bytes = text + (size_t)i * shared->size};
     return true;
 }
 
