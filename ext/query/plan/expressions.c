@@ -49,6 +49,7 @@ static int scale_of(const odp_expr *expr)
     case ODP_DO_MULTIPLY: return a < 0 || b < 0 || a + b > ODP_DOUBLE_DIGITS ? -1 : a + b;
     case ODP_DO_ABS: return a;
     case ODP_DO_DIVIDE:
+    case ODP_DO_SUBSTR:
     case ODP_DO_TO_NUMBER:
     case ODP_DO_TO_TEXT: return -1;
     default: return 0;
@@ -114,7 +115,8 @@ odp_expr *odp_expr_apply(odp_draft *draft, odp_operation operation, odp_expr *a,
         [ODP_DO_ADD] = "?1 + ?2",    [ODP_DO_SUBTRACT] = "?1 - ?2", [ODP_DO_MULTIPLY] = "?1 * ?2",
         [ODP_DO_DIVIDE] = "?1 / ?2", [ODP_DO_ABS] = "abs(?1)",      [ODP_DO_AND] = "?1 AND ?2",
         [ODP_DO_OR] = "?1 OR ?2",    [ODP_DO_NOT] = "NOT ?1",       [ODP_DO_IF] = "CASE WHEN ?1 THEN ?2 ELSE ?3 END",
-        [ODP_DO_LIKE] = "?1 LIKE ?2"};
+        [ODP_DO_SUBSTR] = "substr(?1, ?2, ?3)",
+[ODP_DO_LIKE] = "?1 LIKE ?2"};
     const char *sql = spellings[operation] ? spellings[operation] : odp_conversion_sql(draft->query, operation, "?1");
     return odp_expr_make(
         draft, (odp_expr){.operation = operation, .sql = sql, .operand_count = 1 + !!b + !!c, .operands = {a, b, c}});
@@ -122,6 +124,10 @@ odp_expr *odp_expr_apply(odp_draft *draft, odp_operation operation, odp_expr *a,
 
 odp_expr *odp_expr_compare(odp_draft *draft, int outcomes, odp_expr *a, odp_expr *b)
 {
+    /* Amounts are REALs, and values of one kind are the quickest to compare. */
+    int64_t whole = b->constant.integer;
+    if (a->scale > 0 && b->constant.kind == ODP_INT && whole > INT32_MIN && whole < INT32_MAX)
+        b = odp_expr_constant(draft, odp_real((double)whole));
     const char *sql = odp_make_text(draft->query, "?1 %s ?2", odp_comparison_sign(outcomes));
     return odp_expr_make(
         draft,

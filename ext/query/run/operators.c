@@ -121,6 +121,24 @@ static bool pass_on(bool wants_text, const odp_vector *operand, int count, odp_v
     return true;
 }
 
+/* Only for ASCII, where a character is a byte, and for a piece that is counted from the start. */
+static bool cut_texts(const odp_vector *operands, int count, odp_value *results)
+{
+    for (int i = 0; i < count; i++) {
+        const odp_value *text = odp_vector_at(&operands[0], i);
+        const odp_value *start = odp_vector_at(&operands[1], i), *length = odp_vector_at(&operands[2], i);
+        if (start->kind != ODP_INT || start->integer < 1 || start->integer > UINT16_MAX || length->kind != ODP_INT ||
+            length->integer < 0 || length->integer > UINT16_MAX || (text->kind != ODP_TEXT && text->kind != ODP_NULL))
+            return false;
+        uint32_t from = (uint32_t)start->integer - 1, to = from + (uint32_t)length->integer;
+        if (to > text->size) to = text->size;
+        for (uint32_t at = 0; at < to; at++)
+            if ((signed char)text->bytes[at] <= 0) return false;
+        results[i] = text->kind == ODP_NULL ? null : from < to ? odp_bytes(ODP_TEXT, text->bytes + from, to - from) : odp_text("");
+    }
+    return true;
+}
+
 /* The pattern is a constant text, which ends with a NUL. */
 static bool match_like(const odp_vector *operands, int count, odp_value *results)
 {
@@ -165,6 +183,7 @@ bool odp_operate(const odp_expr *expr, const odp_vector *operands, int count, od
     case ODP_DO_ABS: return take_absolutes(operands, count, results);
     case ODP_DO_TO_NUMBER:
     case ODP_DO_TO_TEXT: return pass_on(expr->operation == ODP_DO_TO_TEXT, operands, count, results);
+    case ODP_DO_SUBSTR: return cut_texts(operands, count, results);
     case ODP_DO_LIKE: return match_like(operands, count, results);
     case ODP_DO_COMPARE: compare(expr->outcomes, operands, count, results); return true;
     case ODP_DO_AND:

@@ -25,6 +25,7 @@ typedef enum odp_operation {
     ODP_DO_IF,
     ODP_DO_TO_NUMBER, /* these two change only what is not of that kind yet */
     ODP_DO_TO_TEXT,
+    ODP_DO_SUBSTR,
     ODP_DO_LIKE,
     ODP_DO_IN,
 } odp_operation;

@@ -2,7 +2,7 @@
 
 #include "core/key.h"
 
-enum { TASK_BLOCKS = 16 };
+enum { TASK_BLOCKS = 16, LARGE_TABLE_BLOCKS = 512 };
 
 static int compare_keys(const odp_value *a, const odp_value *b)
 {
@@ -81,7 +81,7 @@ static size_t task_blocks(const odp_plan *plan)
         const odp_join *join = plan->joins.items[i];
         if (join->shared_prefix && join->source->stored->ranges.count > most) most = join->source->stored->ranges.count;
     }
-    return (TASK_BLOCKS * own + most - 1) / most;
+    return ((most > LARGE_TABLE_BLOCKS ? 2 * TASK_BLOCKS : TASK_BLOCKS) * own + most - 1) / most;
 }
 
 odp_stretch odp_task_stretch(const odp_plan *plan, size_t first, size_t *next)

@@ -59,6 +59,10 @@ static odp_status fetch_block(run *self, task *to, const odp_source *source, siz
     odp_fetched *fetched = &to->work.fetched[source->number];
     odp_block *block = &fetched->blocks[fetched->count];
     odp_block_bytes bytes;
+    if (!source->columns.count) {
+        fetched->blocks[fetched->count++] = (odp_block){.row_count = source->stored->ranges.items[number].place.row_count};
+        return ODP_OK;
+    }
     self->fetchers[source->number].table = source->stored->table;
     ODP_TRY(odp_fetcher_open(&self->fetchers[source->number], source->stored->ranges.items[number].place, block,
                              &to->arena, &bytes, err));
