@@ -53,6 +53,8 @@ static odp_status run(char **words, odp_error *err)
 int main(int argc, char **argv)
 {
     odp_terminal_prepare();
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS,
+                   0); /* counting takes a lock for each allocation, on which threads would queue */
     odp_error err = {0};
     char **words = odp_terminal_arguments(argv);
     odp_status rc = words ? run(words + (argc > 0), &err) : odp_fail_memory(&err);

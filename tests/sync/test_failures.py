@@ -132,9 +132,9 @@ QUERIES = [
 ]
 
 
-def check_starved(sim, preload, path, setup, query, trials):
+def check_starved(sim, preload, path, setup, query, trials, asked=None):
     host = Path(faults.__file__).with_name("starved_host.py")
-    command = [sys.executable, host, path, setup + query.format(t="t"), trials]
+    command = [sys.executable, host, path, setup + (asked or query.format(t="t")), trials]
     env = {**Tool(path, sim.env()).env, **preload, "FAULT_CALL": "alloc", "LSAN_OPTIONS": "detect_leaks=0"}
     done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
@@ -150,6 +150,16 @@ def test_a_starved_query_on_a_compressed_table_fails_or_is_right(sim, preload, t
     change(sim)
     tool("sync")
     check_starved(sim, preload, tool.path, "", query, 25 * faults.TRIALS)
+
+
+@pytest.mark.parametrize("query", [QUERIES[0], QUERIES[3], "SELECT upper(NAME) FROM {t} a WHERE QTY = (SELECT max(QTY) "
+                                   "FROM {t} b WHERE b.DAY = a.DAY) AND ID IN (SELECT ID FROM {t}) ORDER BY 1 LIMIT 3"])
+def test_a_starved_summary_fails_or_is_right(sim, preload, tmp_path, query):
+    tool = Tool(tmp_path / "sap.db", sim.env(), "compressed")
+    tool.load(items(sim, 1500))
+    text = query.format(t="t").replace("'", "''")
+    create = f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.q USING odp_query('{text}');"
+    check_starved(sim, preload, tool.path, create, query, 50 * faults.TRIALS, "SELECT * FROM q")
 
 
 def test_a_starved_query_on_a_live_table_fails_or_is_right(sim, preload):

@@ -150,6 +150,20 @@ static void take_groups(parting *self)
     self->takes_having = having || !core->having;
 }
 
+static bool is_ordered_by_key(const odp_draft *draft)
+{
+    const odp_plan *plan = &draft->plan;
+    const odp_stored *stored = ((odp_source *)draft->sources.items[0])->stored;
+    if (draft->sources.count > 1 || plan->order.count > stored->table->schema.key_count) return false;
+    for (int i = 0; i < plan->order.count; i++) {
+        const odp_expr *expr = odp_expr_at(&plan->outputs, plan->order.keys[i].column);
+        if (expr->operation != ODP_DO_COLUMN || expr->column != stored->table->schema.keys[i] ||
+            plan->order.keys[i].is_descending || !plan->order.keys[i].has_nulls_first)
+            return false;
+    }
+    return true;
+}
+
 /* Rows that are neither grouped nor cut to a few pass through memory, which pays only if a filter or a join came first.
  */
 static void require_gain(const parting *self, odp_need need)
@@ -164,6 +178,8 @@ static void require_gain(const parting *self, odp_need need)
     for (int i = 0; i < draft->sources.count; i++)
         scans_blocks |= ((odp_source *)draft->sources.items[i])->stored != NULL;
     if (!scans_blocks) odp_decline(self->query, "it only passes rows on");
+    if (has_limit && !draft->conditions.count && is_ordered_by_key(draft) && self->takes_order)
+        odp_decline(self->query, "SQLite can stop at the LIMIT");
     if (draft->plan.order.limit) return;
     if (need == ODP_NEED_SOME) odp_decline(self->query, "not all of its rows may be needed");
     if (draft->sources.count == 1 && !draft->conditions.count)

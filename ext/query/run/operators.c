@@ -134,7 +134,9 @@ static bool cut_texts(const odp_vector *operands, int count, odp_value *results)
         if (to > text->size) to = text->size;
         for (uint32_t at = 0; at < to; at++)
             if ((signed char)text->bytes[at] <= 0) return false;
-        results[i] = text->kind == ODP_NULL ? null : from < to ? odp_bytes(ODP_TEXT, text->bytes + from, to - from) : odp_text("");
+        results[i] = text->kind == ODP_NULL ? null
+                     : from < to            ? odp_bytes(ODP_TEXT, text->bytes + from, to - from)
+                                            : odp_text("");
     }
     return true;
 }

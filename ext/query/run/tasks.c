@@ -60,7 +60,8 @@ static odp_status fetch_block(run *self, task *to, const odp_source *source, siz
     odp_block *block = &fetched->blocks[fetched->count];
     odp_block_bytes bytes;
     if (!source->columns.count) {
-        fetched->blocks[fetched->count++] = (odp_block){.row_count = source->stored->ranges.items[number].place.row_count};
+        fetched->blocks[fetched->count++] =
+            (odp_block){.row_count = source->stored->ranges.items[number].place.row_count};
         return ODP_OK;
     }
     self->fetchers[source->number].table = source->stored->table;

@@ -32,11 +32,27 @@ static odp_status copy_view(sqlite3 *db, const char *sql, odp_error *err)
     return odp_db_finish(create, err);
 }
 
+/* So does a stored odp_query. One that could not run at that time gets a twin that fails when it is read. */
+static odp_status copy_query(sqlite3 *db, const char *name, odp_error *err)
+{
+    odp_names text = {0};
+    sqlite3_stmt *create;
+    odp_status rc = odp_names_select(
+        db, &text, err, "SELECT substr(sql, length('CREATE VIRTUAL TABLE ')) FROM main.sqlite_schema WHERE name = %Q",
+        name);
+    if (rc == ODP_OK) rc = odp_db_prepare(db, &create, err, "CREATE VIRTUAL TABLE temp.%s", text.items[0]);
+    if (rc == ODP_OK) rc = odp_db_finish(create, err);
+    odp_names_free(&text);
+    if (rc != ODP_ERROR) return rc;
+    return odp_db_exec(db, err, "CREATE TEMP VIEW \"%w\" AS SELECT * FROM \"%w at that time\"", name, name);
+}
+
 odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_error *err)
 {
     sqlite3 *db = mirror->db;
     odp_names tables = {0};
     odp_names views = {0};
+    odp_names queries = {0};
     int64_t sync;
     if (!cli_given(call, "as-of")) return ODP_OK;
     ODP_TRY(odp_sync_ref_resolve(db, "main", cli_text(call, "as-of"), ODP_DAY_END, &sync, err));
@@ -53,6 +69,13 @@ odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_er
         rc = odp_db_exec(db, err,
                          "CREATE TEMP VIEW odp_raw AS SELECT * FROM \"odp_raw for an earlier sync; export --as-of has "
                          "the exact values\"");
+    if (rc == ODP_OK)
+        rc =
+            odp_names_select(db, &queries, err,
+                             "SELECT name FROM main.sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL %%USING%%odp_query%%' "
+                             "AND name NOT IN (SELECT name FROM main.odp_tables)");
+    for (int i = 0; rc == ODP_OK && i < queries.count; i++) rc = copy_query(db, queries.items[i], err);
+    odp_names_free(&queries);
     odp_names_free(&tables);
     odp_names_free(&views);
     return rc == ODP_OK ? odp_db_exec(db, err, "PRAGMA query_only = ON") : rc;
