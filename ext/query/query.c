@@ -130,6 +130,7 @@ static void vet_node(odp_query *query, const odp_node *node)
     const odp_relation *relation = node->kind == ODP_NODE_ITEM ? node->from->relation : NULL;
     if (node->kind == ODP_NODE_ITEM && node->database && !odp_same_name(node->database, query->options.database))
         odp_decline(query, "%s.%s is in another database", node->database, node->name);
+    if (relation && relation->kind == ODP_RELATION_FUNCTION) odp_catalog_describe(query, (odp_relation *)relation);
     if (relation && relation->kind > ODP_RELATION_COMPRESSED &&
         !odp_is_one_of(relation->module ? relation->module : relation->name, "json_each json_tree generate_series"))
         odp_decline(query, "%s is not an ordinary table of this file", node->name);

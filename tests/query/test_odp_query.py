@@ -76,14 +76,15 @@ def test_a_file_cannot_make_its_reader_do_more_than_a_view_could(mirror, sql, ca
 def test_one_whose_table_is_gone_fails_and_can_be_dropped(mirror):
     mirror.sql(create("balances", BALANCES))
     mirror("remove", "t")
-    with pytest.raises(sqlite3.OperationalError, match="no such table: main.t"):
+    with pytest.raises(sqlite3.OperationalError, match="no such table: t"):
         mirror.sql("SELECT * FROM balances")
     mirror.sql("DROP TABLE balances")
     assert not mirror.has("balances")
 
 
 @pytest.mark.parametrize("argument, cause", [
-    ("", "one statement in quotes"), ("SELECT 1", "one statement in quotes"), ("'PRAGMA foreign_keys = ON'", "no SELECT"),
+    ("", "one statement in quotes"), ("SELECT 1", "one statement in quotes"),
+    ("'PRAGMA foreign_keys = ON'", "no SELECT"),
     ("'SELECT 1; SELECT 2'", "more than one statement"), ("'SELECT ?'", "a parameter with no value"),
     ("'SELECT NOPE FROM t'", "no such column: NOPE"), ("'WITH x AS (SELECT 1) DELETE FROM t'", "no SELECT")])
 def test_what_is_not_one_select_is_refused(db, argument, cause):
@@ -164,3 +165,11 @@ def test_a_statement_past_a_limit_runs_unchanged(db, condition, cause):
 def test_a_summary_that_outgrows_the_memory_is_left_to_sqlite(db):
     sql = "SELECT count(DISTINCT printf('%.*c', 200000, 'x') || (3 * a.ID + b.ID)) FROM t a, t b WHERE b.ID < 3"
     assert "more than 640 MB of memory" in db.execute("SELECT odp_explain(?)", (sql,)).fetchone()[0]
+
+
+def test_groups_that_outgrow_the_memory_are_made_in_passes(db, sim):
+    sql = "SELECT min(ID), count(*), sum(NET) FROM t GROUP BY {0} || ID, {0} || -ID, ID || {0} HAVING min(ID) % 7 = 0"
+    wide = sql.format("CAST(zeroblob(160000) AS TEXT)")
+    assert db.execute("SELECT odp_explain(?)", (wide,)).fetchone()[0].startswith("sped up: ")
+    db.execute(create("temp.q", wide))
+    assert sorted(db.execute("SELECT * FROM q")) == sorted(sim.rows(sql.format("''")))

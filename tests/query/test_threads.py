@@ -12,20 +12,21 @@ from terminal_session import run_and_type
 from tool import Tool
 
 ENDLESS = "SELECT count(*) FROM lines a JOIN lines b USING (SIDE) JOIN lines c USING (SIDE)"
+TABLES = {
+    "lines": ("DOC String(10) key, LINE Int32 key, SIDE String(1), PARTNER String(10), QTY Int32",
+              [(f"{n // 3:010}", n % 3, "SH"[n % 2], f"{n * n % 997:010}", n * 7 % 1009) for n in range(70000)]),
+    "heads": ("DOC String(10) key, DAY Date",
+              [(f"{n:010}", f"2026-{n % 12 + 1:02}-01") for n in range(24000) if n % 50]),
+    "partners": ("PARTNER String(10) key, NAME String(20)", [(f"{n:010}", f"name {n % 300}") for n in range(900)]),
+}
 
 
 @pytest.fixture(scope="module")
 def ledger(tmp_path_factory):
     with Simulator(tmp_path_factory.mktemp("sim")) as sim:
         tool = Tool(tmp_path_factory.mktemp("mirror") / "sap.db", sim.env(), "compressed")
-        for name, fields, rows in [
-            ("lines", "DOC String(10) key, LINE Int32 key, SIDE String(1), PARTNER String(10), QTY Int32",
-             [(f"{n // 3:010}", n % 3, "SH"[n % 2], f"{n * n % 997:010}", n * 7 % 1009) for n in range(70000)]),
-            ("heads", "DOC String(10) key, DAY Date", [(f"{n:010}", f"2026-{n % 12 + 1:02}-01") for n in range(0, 24000)
-                                                       if n % 50]),
-            ("partners", "PARTNER String(10) key, NAME String(20)", [(f"{n:010}", f"name {n % 300}") for n in range(900)])]:
+        for name, (fields, rows) in TABLES.items():
             tool.load(sim.create(name.upper(), fields, rows), name=name)
-            sim.sql(f"CREATE INDEX by_{name} ON {name} ({'DOC' if name == 'heads' else 'PARTNER'})")
         yield tool, sim
 
 

@@ -55,6 +55,7 @@ static void mark_summed(odp_query *query, odp_expr *expr)
     odp_count_step(query);
     if (expr->is_summed || expr->scale < 0) return;
     expr->is_summed = true;
+    if (expr->operation == ODP_DO_CALL || expr->operation == ODP_DO_ROUND) return;
     for (int i = 0; i < expr->operand_count; i++) mark_summed(query, expr->operands[i]);
 }
 
@@ -66,18 +67,30 @@ static odp_expr *as_summand(odp_draft *draft, odp_expr *operand)
         draft, (odp_expr){.operation = ODP_DO_TO_NUMBER, .sql = "sum(?1)", .operand_count = 1, .operands = {operand}});
 }
 
+static odp_expr *with_quick_rounding(odp_draft *draft, odp_node *node, odp_expr *operand)
+{
+    if (operand->operation != ODP_DO_CALL || operand->scale < 0 || !odp_same_name(odp_meant(node)->name, "round") ||
+        odp_meant(node)->kind != ODP_NODE_CALL)
+        return operand;
+    odp_expr quick = *operand;
+    quick.operation = ODP_DO_ROUND;
+    quick.is_summed = false;
+    return odp_expr_make(draft, quick);
+}
+
 odp_expr *odp_bind_aggregate(odp_draft *draft, odp_node *call)
 {
     odp_query *query = draft->query;
     odp_fold fold = fold_of(query, call);
-    bool is_sum = fold > ODP_FOLD_COUNT && fold < ODP_FOLD_MIN;
     bool has_operand = odp_argument_count(call) > 0;
+    bool is_sum = has_operand && fold > ODP_FOLD_COUNT && fold < ODP_FOLD_MIN;
     if (has_operand && (call->is_distinct || fold >= ODP_FOLD_MIN)) odp_require_binary(query, odp_child(call, 0));
     bool was_past_groups = draft->is_past_groups;
     draft->is_past_groups = false;
     odp_expr *operand = has_operand ? odp_bind(draft, odp_child(call, 0)) : odp_expr_constant(draft, odp_int(1));
     /* DISTINCT tells '1' from 1, so it must see them before they become numbers. */
     if (is_sum && fold != ODP_FOLD_EXACT_SUM && !call->is_distinct) operand = as_summand(draft, operand);
+    if (is_sum && !call->is_distinct) operand = with_quick_rounding(draft, odp_child(call, 0), operand);
     if (call->filter)
         operand = odp_expr_apply(draft, ODP_DO_IF, odp_bind_truth(draft, call->filter), operand,
                                  odp_expr_constant(draft, (odp_value){0}));

@@ -42,6 +42,7 @@ static int scale_of(const odp_expr *expr)
     switch (expr->operation) {
     case ODP_DO_CONSTANT: return scale_of_constant(&expr->constant);
     case ODP_DO_COLUMN:
+    case ODP_DO_ROUND:
     case ODP_DO_CALL: return expr->scale;
     case ODP_DO_ADD:
     case ODP_DO_SUBTRACT:
@@ -60,7 +61,7 @@ static bool is_same(const odp_expr *a, const odp_expr *b)
 {
     return a->operation == b->operation && a->source == b->source && a->column == b->column && a->set == b->set &&
            memcmp(a->operands, b->operands, sizeof a->operands) == 0 && odp_value_equal(&a->constant, &b->constant) &&
-           (!a->sql || strcmp(a->sql, b->sql) == 0);
+           (!a->sql || !b->sql || strcmp(a->sql, b->sql) == 0);
 }
 
 odp_expr *odp_expr_make(odp_draft *draft, odp_expr wanted)

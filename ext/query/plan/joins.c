@@ -169,7 +169,7 @@ static void add_join(ordering *self, odp_join *join, odp_list *conditions)
     odp_query *query = self->query;
     odp_source *source = join->source;
     odp_list due = {0};
-    if (!join->probes.count) {
+    if (!join->probes.count && source->kept_rows) {
         uint32_t count = source->kept_rows->count;
         if (count > FEW_ROWS && (double)count * (double)self->plan->scanned->row_count > MOST_UNJOINED_PAIRS)
             odp_decline(query, "%s is joined without an equality", source->name);
@@ -217,6 +217,7 @@ static odp_source *largest(const ordering *self, bool is_outer)
 static odp_source *choose_scanned(ordering *self)
 {
     odp_source *inner = self->plan->scanned = largest(self, false), *outer = largest(self, true);
+    if (!inner) odp_decline(self->query, "it reads no table");
     if (!outer || !outer->stored || outer->row_count <= inner->row_count ||
         odp_shared_prefix(self->plan, outer, &outer->on))
         return NULL;

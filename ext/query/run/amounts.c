@@ -33,15 +33,18 @@ static inline void add_real(odp_sum *sum, double real)
     sum->rest = total;
 }
 
-static bool are_exact_amounts(const odp_vector *vector, int count, int scale)
+static bool are_exact_amounts(const odp_expr *operand, const odp_vector *vector, int count)
 {
     for (int i = 0; i < count; i++) {
         const odp_value *value = odp_vector_at(vector, i);
         int64_t units;
-        if (value->kind > ODP_REAL) return false;
-        if (value->kind == ODP_REAL &&
-            !(scale >= 0 && fabs(value->real) < LARGEST_EXACT_AMOUNT && odp_real_to_units(value->real, scale, &units)))
-            return false;
+        if (value->kind < ODP_REAL) continue;
+        if (value->kind > ODP_REAL || operand->scale < 0 || !(fabs(value->real) < LARGEST_EXACT_AMOUNT)) return false;
+        /* odp_sum() too forgives round() its last place. */
+        if (operand->operation == ODP_DO_ROUND &&
+            fabs(value->real) * odp_powers_of_ten[operand->scale] < MOST_UNITS / 10)
+            continue;
+        if (!odp_real_to_units(value->real, operand->scale, &units)) return false;
     }
     return true;
 }
@@ -58,7 +61,7 @@ odp_status odp_sums_add(const odp_aggregate *aggregate, odp_sum *sums, const uin
     int scale = aggregate->operand->scale;
     double power = scale >= 0 ? odp_powers_of_ten[scale] : NAN;
     uint64_t magnitudes = 0;
-    if (aggregate->fold == ODP_FOLD_EXACT_SUM && !are_exact_amounts(vector, count, scale))
+    if (aggregate->fold == ODP_FOLD_EXACT_SUM && !are_exact_amounts(aggregate->operand, vector, count))
         return give_up_exact_sum(err);
     for (int i = 0; i < count; i++) {
         const odp_value *value = odp_vector_at(&numbers, i);

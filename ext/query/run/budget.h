@@ -10,6 +10,7 @@ enum { ODP_BUDGET_BYTES = 640 << 20 };
 
 typedef struct odp_budget {
     atomic_size_t used;
+    atomic_bool was_exceeded;
 } odp_budget;
 
 /* What one container has told the budget. */
@@ -20,7 +21,6 @@ typedef struct odp_share {
 
 /* The failure with which a summary is given up, and its SELECT left to SQLite. */
 #define odp_give_up(err, ...) odp_fail(err, ODP_DECISION, __VA_ARGS__)
-#define odp_give_up_memory(err) odp_give_up(err, "it would need more than %d MB of memory", ODP_BUDGET_BYTES >> 20)
 
 static inline odp_status odp_share_set(odp_share *share, size_t bytes, odp_error *err)
 {
@@ -28,7 +28,8 @@ static inline odp_status odp_share_set(odp_share *share, size_t bytes, odp_error
     share->bytes = bytes;
     if (!more || atomic_fetch_add_explicit(&share->budget->used, more, memory_order_relaxed) + more <= ODP_BUDGET_BYTES)
         return ODP_OK;
-    return odp_give_up_memory(err);
+    share->budget->was_exceeded = true;
+    return odp_give_up(err, "it would need more than %d MB of memory", ODP_BUDGET_BYTES >> 20);
 }
 
 static inline void odp_share_release(odp_share *share)

@@ -44,7 +44,7 @@ void odp_chunk_filter(odp_evaluator *evaluator, odp_chunk *chunk, const odp_list
             places[passed] = (uint32_t)row;
             passed += (int)odp_vector_at(&truths, row)->integer;
         }
-        if (passed == chunk->count) continue;
+        if (passed >= chunk->count) continue;
         odp_chunk_pick(evaluator, chunk, chunk, places, passed);
         if (companions) pick(companions, companions, places, passed);
     }

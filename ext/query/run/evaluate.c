@@ -123,27 +123,49 @@ static const odp_vector *shared_dictionary(const odp_vector *operands, int opera
     return shared->value_count <= (uint32_t)row_count ? shared : NULL;
 }
 
-static bool operate(const odp_expr *expr, const odp_vector *operands, int row_count, odp_register *own)
-{
-    const odp_vector *shared = shared_dictionary(operands, expr->operand_count, row_count);
-    odp_vector dictionaries[ODP_MOST_OPERANDS];
-    for (int i = 0; shared && i < expr->operand_count; i++)
-        dictionaries[i] = (odp_vector){operands[i].values, operands[i].value_count > 1 ? odp_own_codes : odp_same_codes,
-                                       operands[i].value_count};
-    int count = shared ? (int)shared->value_count : row_count;
-    if (!odp_operate(expr, shared ? dictionaries : operands, count, own->values)) return false;
-    own->vector = (odp_vector){own->values, shared ? shared->codes : odp_own_codes, (uint32_t)count};
-    return true;
-}
-
 static odp_status call(odp_evaluator *evaluator, const odp_expr *expr, const odp_vector *operands, int count,
-                       odp_register *own)
+                       odp_register *own, odp_vector *result)
 {
     if (!expr->sql) return odp_give_up(&evaluator->failure, "a row value meets NULL");
     if (!own->call.statement)
         ODP_TRY(odp_call_open(&own->call, &evaluator->calculator, expr->sql, expr->operand_count,
                               &evaluator->plan->query->budget, &evaluator->failure));
-    return odp_call_run(&own->call, operands, count, own->codes, &own->vector, &evaluator->failure);
+    return odp_call_run(&own->call, operands, count, own->codes, result, &evaluator->failure);
+}
+
+static odp_status finish_rounding(odp_evaluator *evaluator, const odp_expr *expr, const odp_vector *operands, int count,
+                                  odp_register *own)
+{
+    uint32_t places[ODP_CHUNK_ROWS], codes[ODP_CHUNK_ROWS];
+    int open = 0;
+    for (int i = 0; i < count; i++) {
+        if (own->values[i].kind != ODP_ABSENT) continue;
+        places[open] = (uint32_t)i;
+        codes[open++] = operands[0].codes[i];
+    }
+    if (!open) return ODP_OK;
+    odp_vector asked[] = {{operands[0].values, codes, operands[0].value_count}, operands[expr->operand_count - 1]};
+    odp_vector rounded;
+    ODP_TRY(call(evaluator, expr, asked, open, own, &rounded));
+    for (int i = 0; i < open; i++) own->values[places[i]] = *odp_vector_at(&rounded, i);
+    return ODP_OK;
+}
+
+/* Out of line, so that its arrays do not add to each level of the recursion. */
+__attribute__((noinline)) static odp_status operate(odp_evaluator *evaluator, const odp_expr *expr,
+                                                    const odp_vector *operands, int row_count, odp_register *own)
+{
+    const odp_vector *shared = shared_dictionary(operands, expr->operand_count, row_count);
+    odp_vector dictionaries[ODP_MOST_OPERANDS] = {odp_null_vector};
+    for (int i = 0; shared && i < expr->operand_count; i++)
+        dictionaries[i] = (odp_vector){operands[i].values, operands[i].value_count > 1 ? odp_own_codes : odp_same_codes,
+                                       operands[i].value_count};
+    const odp_vector *used = shared ? dictionaries : operands;
+    int count = shared ? (int)shared->value_count : row_count;
+    if (!odp_operate(expr, used, count, own->values))
+        return call(evaluator, expr, operands, row_count, own, &own->vector);
+    own->vector = (odp_vector){own->values, shared ? shared->codes : odp_own_codes, (uint32_t)count};
+    return expr->operation == ODP_DO_ROUND ? finish_rounding(evaluator, expr, used, count, own) : ODP_OK;
 }
 
 const odp_vector *odp_evaluate(odp_evaluator *evaluator, const odp_expr *expr, const odp_chunk *chunk)
@@ -159,8 +181,8 @@ const odp_vector *odp_evaluate(odp_evaluator *evaluator, const odp_expr *expr, c
         own->vector.values = &expr->constant;
     else if (expr->operation == ODP_DO_COLUMN)
         read_column(evaluator, expr, chunk, own);
-    else if (evaluator->status == ODP_OK && !operate(expr, operands, chunk->count, own))
-        odp_evaluator_keep(evaluator, call(evaluator, expr, operands, chunk->count, own));
+    else if (evaluator->status == ODP_OK)
+        odp_evaluator_keep(evaluator, operate(evaluator, expr, operands, chunk->count, own));
     return evaluator->status == ODP_OK ? &own->vector : &odp_null_vector;
 }
 

@@ -73,12 +73,12 @@ static void prefetch(const odp_keys *keys, const uint32_t *hashes, int count)
             if (value->kind > ODP_REAL) __builtin_prefetch(value->bytes);
 }
 
-static void hash_classes(const odp_keys *keys, const odp_vector *vectors, const odp_classes *classes, uint32_t *hashes)
+static void hash_classes(int width, const odp_vector *vectors, const odp_classes *classes, uint32_t *hashes)
 {
     uint64_t sums[ODP_CHUNK_ROWS];
     uint64_t shared = 0;
     memset(sums, 0, (size_t)classes->count * sizeof *sums);
-    for (int i = 0; i < keys->width; i++) {
+    for (int i = 0; i < width; i++) {
         const odp_vector *vector = &vectors[i];
         uint64_t seed = 0x2545F4914F6CDD1DU * (uint64_t)(i + 1);
         if (vector->value_count == 1) shared += hash_value(seed, vector->values);
@@ -86,7 +86,6 @@ static void hash_classes(const odp_keys *keys, const odp_vector *vectors, const 
             sums[at] += hash_value(seed, odp_vector_at(vector, (int)classes->first_row[at]));
     }
     for (int at = 0; at < classes->count; at++) hashes[at] = (uint32_t)(odp_hash_word(sums[at] + shared, 0) >> 32);
-    prefetch(keys, hashes, classes->count);
 }
 
 /* The slot that has the row's key, or the empty one where it belongs. */
@@ -106,6 +105,15 @@ static void spread(const odp_classes *classes, const uint32_t *of_class, int row
     for (int row = 0; row < row_count; row++) numbers[row] = of_class[classes->of_row[row]];
 }
 
+void odp_keys_hash(const odp_vector *vectors, int width, int row_count, uint32_t *hashes)
+{
+    odp_classes classes;
+    uint32_t of_class[ODP_CHUNK_ROWS];
+    odp_classes_find(vectors, width, row_count, &classes);
+    hash_classes(width, vectors, &classes, of_class);
+    spread(&classes, of_class, row_count, hashes);
+}
+
 void odp_keys_find(const odp_keys *keys, const odp_vector *vectors, int row_count, uint32_t *numbers)
 {
     odp_classes classes;
@@ -116,7 +124,8 @@ void odp_keys_find(const odp_keys *keys, const odp_vector *vectors, int row_coun
         return;
     }
     odp_classes_find(vectors, keys->width, row_count, &classes);
-    hash_classes(keys, vectors, &classes, found);
+    hash_classes(keys->width, vectors, &classes, found);
+    prefetch(keys, found, classes.count);
     for (int i = 0; i < classes.count; i++)
         found[i] = (uint32_t)*probe(keys, found[i], vectors, classes.first_row[i], &merges_kinds) - 1;
     spread(&classes, found, row_count, numbers);
@@ -200,7 +209,8 @@ odp_status odp_keys_add(odp_keys *keys, const odp_vector *vectors, int row_count
     odp_classes_find(vectors, keys->width, row_count, &classes);
     ODP_TRY(odp_keys_expect(keys, (uint32_t)classes.count, err));
     if (!make_room(keys, classes.count)) return odp_fail_memory(err);
-    hash_classes(keys, vectors, &classes, found);
+    hash_classes(keys->width, vectors, &classes, found);
+    prefetch(keys, found, classes.count);
     for (int i = 0; i < classes.count; i++) {
         uint64_t *slot = probe(keys, found[i], vectors, classes.first_row[i], &keys->has_merged_kinds);
         if (!*slot) *slot = (uint64_t)found[i] << 32 | (keep(keys, vectors, classes.first_row[i]) + 1);

@@ -34,6 +34,9 @@ odp_status odp_keys_append(odp_keys *keys, const odp_vector *vectors, int row_co
 /* Gives ODP_NO_KEY for those that are not there. Any number of threads may do this at once. */
 void odp_keys_find(const odp_keys *keys, const odp_vector *vectors, int row_count, uint32_t *numbers);
 
+/* Tables go by the upper bits of these, so the lower ones can deal keys out to several. */
+void odp_keys_hash(const odp_vector *vectors, int width, int row_count, uint32_t *hashes);
+
 /* Makes vectors of up to ODP_CHUNK_ROWS keys from number `first` on. They share `codes`. */
 void odp_keys_view(const odp_keys *keys, uint32_t first, int count, uint32_t *codes, odp_vector *vectors);
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/decimal.h"
+
 enum { LONGEST_LIKE_BYTES = 1000 };
 
 static const odp_value null = {0};
@@ -41,7 +43,9 @@ __attribute__((always_inline)) static inline bool compute(odp_operation operatio
         const odp_value *a = odp_vector_at(&left, i), *b = odp_vector_at(&right, i);
         if (a->kind == ODP_REAL && b->kind == ODP_REAL) {
             results[i] = compute_reals(operation, a->real, b->real);
-        } else if (a->kind == ODP_NULL || b->kind == ODP_NULL) {
+            continue;
+        }
+        if (a->kind == ODP_NULL || b->kind == ODP_NULL) {
             results[i] = null;
         } else if (a->kind > ODP_REAL || b->kind > ODP_REAL) {
             return false;
@@ -64,6 +68,19 @@ static bool take_absolutes(const odp_vector *operand, int count, odp_value *resu
         results[i] = value;
     }
     return true;
+}
+
+/* The versions of SQLite differ on what lies about halfway. */
+static void round_amounts(int scale, const odp_vector *operand, int count, odp_value *results)
+{
+    double power = odp_powers_of_ten[scale];
+    for (int i = 0; i < count; i++) {
+        const odp_value *value = odp_vector_at(operand, i);
+        double units = value->kind == ODP_REAL ? value->real * power : NAN;
+        double nearest = fabs(units) < 1e12 ? (double)(int64_t)(units + copysign(0.5, units)) : NAN;
+        bool is_clear = fabs(units - nearest) < 0.5 - 1e-13 * (fabs(units) + 1);
+        results[i] = is_clear ? odp_real(nearest / power) : (odp_value){.kind = ODP_ABSENT};
+    }
 }
 
 /* A truth is the INTEGER 0 or 1, or NULL. */
@@ -185,6 +202,7 @@ bool odp_operate(const odp_expr *expr, const odp_vector *operands, int count, od
     case ODP_DO_ABS: return take_absolutes(operands, count, results);
     case ODP_DO_TO_NUMBER:
     case ODP_DO_TO_TEXT: return pass_on(expr->operation == ODP_DO_TO_TEXT, operands, count, results);
+    case ODP_DO_ROUND: round_amounts(expr->scale, operands, count, results); return true;
     case ODP_DO_SUBSTR: return cut_texts(operands, count, results);
     case ODP_DO_LIKE: return match_like(operands, count, results);
     case ODP_DO_COMPARE: compare(expr->outcomes, operands, count, results); return true;

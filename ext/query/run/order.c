@@ -1,88 +1,145 @@
 #include "query/run/order.h"
 
+/* Comparing values would wait for memory at each step. So many rows are sorted by a word that stands for a piece of
+ * their key, and each run that ties then by the next piece. */
+enum { FEW_ROWS = 48, PIECE_BYTES = 7, MOST_PIECES = 40, BYTE_VALUES = 256 };
+enum { BY_KIND = -1 }; /* the piece before the first */
+
 typedef struct sorting {
     const odp_rows *rows;
-    const odp_sort_key *keys, *keys_end;
-    bool is_of_values; /* the items are codes of the one key's column, and not rows */
+    const odp_sort_key *keys_end;
+    uint32_t *items, *spare_items; /* numbers of rows */
+    uint64_t *words, *spare_words;
 } sorting;
 
-static inline int compare(const sorting *by, uint32_t a, uint32_t b)
+static inline int compare(const sorting *by, const odp_sort_key *key, uint32_t a, uint32_t b)
 {
-    for (const odp_sort_key *key = by->keys; key < by->keys_end; key++) {
-        const odp_rows_column *column = &by->rows->columns[key->column];
-        uint32_t left = by->is_of_values ? a : column->codes[a], right = by->is_of_values ? b : column->codes[b];
-        const odp_value *values = column->values.values;
-        int order = left == right ? 0 : odp_sort_compare(key, &values[left], &values[right]);
+    for (; key < by->keys_end; key++) {
+        const odp_value *left = odp_rows_cell(by->rows, key->column, a),
+                        *right = odp_rows_cell(by->rows, key->column, b);
+        int order = left == right ? 0 : odp_sort_compare(key, left, right);
         if (order) return order;
     }
     return 0;
 }
 
-/* Rows often arrive in order, or in the reverse of it; either takes one pass. */
-static void merge_sort(const sorting *by, uint32_t *items, size_t count, uint32_t *spare)
+static void merge_sort(const sorting *by, const odp_sort_key *key, uint32_t *items, size_t count)
 {
     if (count < 2) return;
     size_t half = count / 2;
-    merge_sort(by, items, half, spare);
-    merge_sort(by, items + half, count - half, spare);
-    if (compare(by, items[half - 1], items[half]) <= 0) return;
-    bool is_reversed = compare(by, items[0], items[count - 1]) > 0;
-    memcpy(spare, items, half * sizeof *items);
+    merge_sort(by, key, items, half);
+    merge_sort(by, key, items + half, count - half);
+    if (compare(by, key, items[half - 1], items[half]) <= 0) return;
+    uint32_t *spare = memcpy(by->spare_items, items, half * sizeof *items);
     for (size_t left = 0, right = half, to = 0; left < half; to++)
-        items[to] = right < count && (is_reversed || compare(by, spare[left], items[right]) > 0) ? items[right++]
-                                                                                                 : spare[left++];
+        items[to] = right < count && compare(by, key, spare[left], items[right]) > 0 ? items[right++] : spare[left++];
 }
 
-static bool has_few_values(const odp_rows *rows, const odp_sort_key *key)
+static void radix_sort(const sorting *by, size_t first, size_t count)
 {
-    return rows->columns[key->column].values.count < rows->count / 8;
-}
-
-/* Ranks the values of a column that has few, and deals the rows out by rank. */
-static void counting_sort(const odp_rows *rows, const odp_sort_key *key, uint32_t *items, uint32_t *spare)
-{
-    const odp_rows_column *column = &rows->columns[key->column];
-    uint32_t count = column->values.count;
-    uint32_t *sorted = spare + rows->count, *rank = sorted + count, *place = rank + count;
-    sorting by = {rows, key, key + 1, true};
-    for (uint32_t i = 0; i < count; i++) sorted[i] = i;
-    merge_sort(&by, sorted, count, spare);
-    for (uint32_t i = 0; i < count; i++)
-        rank[sorted[i]] = i && compare(&by, sorted[i - 1], sorted[i]) == 0 ? rank[sorted[i - 1]] : i;
-    memset(place, 0, ((size_t)count + 1) * sizeof *place);
-    for (uint32_t row = 1; row <= rows->count; row++) place[rank[column->codes[row]] + 1]++;
-    for (uint32_t i = 1; i < count; i++) place[i] += place[i - 1];
-    for (uint32_t i = 0; i < rows->count; i++) spare[place[rank[column->codes[items[i]]]]++] = items[i];
-    memcpy(items, spare, rows->count * sizeof *items);
-}
-
-/* Leading keys of few values cut the rows into runs, which the other keys then sort one by one. */
-static void sort_items(const odp_rows *rows, const odp_order *order, uint32_t *items, uint32_t *spare)
-{
-    const odp_sort_key *end = order->keys + order->count, *many = order->keys;
-    while (many < end && has_few_values(rows, many)) many++;
-    for (const odp_sort_key *key = many; key > order->keys; key--) counting_sort(rows, key - 1, items, spare);
-    sorting by_few = {rows, order->keys, many, false}, by_rest = {rows, many, end, false};
-    for (uint32_t first = 0, next = 0; many < end && first < rows->count; first = next) {
-        while (next < rows->count && compare(&by_few, items[first], items[next]) == 0) next++;
-        merge_sort(&by_rest, items + first, next - first, spare);
+    uint32_t *items = by->items + first;
+    uint64_t *words = by->words + first, varying = 0;
+    bool is_sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying |= words[i] ^ words[0];
+        is_sorted &= words[i] >= words[i - 1];
     }
+    for (int shift = 0; !is_sorted && shift < 64; shift += 8) {
+        if (!(uint8_t)(varying >> shift)) continue;
+        uint32_t places[BYTE_VALUES + 1] = {0};
+        for (size_t i = 0; i < count; i++) places[(uint8_t)(words[i] >> shift) + 1]++;
+        for (int i = 1; i < BYTE_VALUES; i++) places[i] += places[i - 1];
+        for (size_t i = 0; i < count; i++) {
+            uint32_t place = places[(uint8_t)(words[i] >> shift)]++;
+            by->spare_words[place] = words[i];
+            by->spare_items[place] = items[i];
+        }
+        memcpy(words, by->spare_words, count * sizeof *words);
+        memcpy(items, by->spare_items, count * sizeof *items);
+    }
+}
+
+/* A piece of text ends with a byte that tells how much text was left, up to one more than the piece holds. */
+static inline uint64_t word_of(const odp_sort_key *key, const odp_value *value, int piece)
+{
+    const uint64_t sign = (uint64_t)1 << 63;
+    uint64_t word = (uint64_t)value->integer;
+    if (piece == BY_KIND) {
+        if (value->kind == ODP_NULL) return key->has_nulls_first ? 0 : UINT64_MAX;
+        word = value->kind == ODP_INT ? ODP_REAL : value->kind;
+    } else if (value->kind <= ODP_REAL) {
+        word = value->kind == ODP_REAL && (word & sign) ? ~word : word ^ sign;
+    } else {
+        const uint8_t *bytes = (const uint8_t *)value->bytes + piece * PIECE_BYTES;
+        uint32_t left = value->size - (uint32_t)piece * PIECE_BYTES;
+        word = left > PIECE_BYTES ? (__builtin_bswap64(odp_load_word((const char *)bytes)) & ~0xFFULL) | 8 : left;
+        for (uint32_t i = 0; left <= PIECE_BYTES && i < left; i++) word |= (uint64_t)bytes[i] << (56 - 8 * i);
+    }
+    return key->is_descending ? ~word : word;
+}
+
+/* False if there are INTEGERs beside REALs, which no word orders exactly. */
+static bool fill_words(const sorting *by, const odp_sort_key *key, int piece, size_t first, size_t end)
+{
+    unsigned kinds = 0;
+    for (size_t i = first; i < end; i++) {
+        const odp_value *value = odp_rows_cell(by->rows, key->column, by->items[i]);
+        kinds |= 1U << value->kind;
+        by->words[i] = word_of(key, value, piece);
+    }
+    return piece == BY_KIND || kinds != (1U << ODP_INT | 1U << ODP_REAL);
+}
+
+static void sort_run(const sorting *by, const odp_sort_key *key, int piece, int depth, size_t first, size_t end)
+{
+    if (key == by->keys_end) return;
+    if (end - first <= FEW_ROWS || depth == MOST_PIECES || !fill_words(by, key, piece, first, end)) {
+        merge_sort(by, key, by->items + first, end - first);
+        return;
+    }
+    radix_sort(by, first, end - first);
+    for (size_t next = first; first < end; first = next) {
+        while (next < end && by->words[next] == by->words[first]) next++;
+        if (next - first < 2) continue;
+        const odp_value *value = odp_rows_cell(by->rows, key->column, by->items[first]);
+        bool has_more = piece == BY_KIND ? value->kind != ODP_NULL : value->size > (uint32_t)(piece + 1) * PIECE_BYTES;
+        sort_run(by, has_more ? key : key + 1, has_more ? piece + 1 : BY_KIND, depth + 1, first, next);
+    }
+}
+
+static bool is_in_order(const sorting *by, const odp_sort_key *keys)
+{
+    for (uint32_t row = 1; row < by->rows->count; row++)
+        if (compare(by, keys, row, row + 1) > 0) return false;
+    return true;
+}
+
+static odp_status rearrange(odp_rows *rows, const odp_order *order, sorting *by, size_t bytes, odp_error *err)
+{
+    size_t count = rows->count;
+    if (!(by->words = sqlite3_malloc64(bytes))) return odp_fail_memory(err);
+    by->spare_words = by->words + count;
+    by->items = (uint32_t *)(by->spare_words + count);
+    by->spare_items = by->items + count;
+    for (uint32_t i = 0; i < count; i++) by->items[i] = i + 1;
+    sort_run(by, order->keys, BY_KIND, 0, 0, count);
+    for (odp_rows_column *column = rows->columns; column < rows->columns + rows->width; column++) {
+        for (size_t i = 0; i < count; i++) by->spare_items[i] = column->codes[by->items[i]];
+        memcpy(column->codes + 1, by->spare_items, count * sizeof *by->spare_items);
+    }
+    odp_free(by->words);
+    return ODP_OK;
 }
 
 odp_status odp_rows_sort(odp_rows *rows, const odp_order *order, odp_error *err)
 {
-    if (!order->count || rows->count < 2) return ODP_OK;
-    size_t count = rows->count;
-    uint32_t *items = odp_alloc((2 * count + count / 2 + 1) * sizeof *items);
-    if (!items) return odp_fail_memory(err);
-    uint32_t *spare = items + count;
-    for (uint32_t i = 0; i < count; i++) items[i] = i + 1;
-    sort_items(rows, order, items, spare);
-    if (order->limit && order->limit < count) count = rows->count = order->limit;
-    for (odp_rows_column *column = rows->columns; column < rows->columns + rows->width; column++) {
-        for (size_t i = 0; i < count; i++) spare[i] = column->codes[items[i]];
-        memcpy(column->codes + 1, spare, count * sizeof *spare);
-    }
-    odp_free(items);
-    return ODP_OK;
+    if (!order->count) return ODP_OK;
+    sorting by = {.rows = rows, .keys_end = order->keys + order->count};
+    odp_share share = {rows->share.budget, 0};
+    size_t bytes = is_in_order(&by, order->keys) ? 0 : 2 * (sizeof *by.words + sizeof *by.items) * rows->count;
+    odp_status rc = odp_share_set(&share, bytes, err);
+    if (rc == ODP_OK && bytes) rc = rearrange(rows, order, &by, bytes, err);
+    odp_share_release(&share);
+    if (order->limit && order->limit < rows->count) rows->count = order->limit;
+    return rc;
 }

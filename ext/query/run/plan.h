@@ -25,6 +25,7 @@ typedef enum odp_operation {
     ODP_DO_IF,
     ODP_DO_TO_NUMBER, /* these two change only what is not of that kind yet */
     ODP_DO_TO_TEXT,
+    ODP_DO_ROUND, /* only for a sum, since SQLite's result may miss the nearest double by one place */
     ODP_DO_SUBSTR,
     ODP_DO_LIKE,
     ODP_DO_IN,
@@ -130,6 +131,7 @@ typedef struct odp_plan {
     int group_prefix;
     /* Unless NULL, a joined source whose row decides the group, so that the keys are looked at once for each. */
     const odp_source *deciding;
+    int pass, pass_count; /* where the groups are too many for memory, each pass takes a share of them */
     odp_list outputs;
     odp_order order;
     size_t most_bytes; /* of the result */

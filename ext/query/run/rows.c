@@ -76,7 +76,7 @@ size_t odp_rows_bytes(const odp_rows *rows)
 
 void odp_rows_free(odp_rows *rows)
 {
-    for (int i = 0; i < rows->width; i++) {
+    for (int i = 0; rows->columns && i < rows->width; i++) {
         odp_keys_free(&rows->columns[i].values);
         odp_free(rows->columns[i].codes);
     }

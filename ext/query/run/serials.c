@@ -82,7 +82,7 @@ static void find_values(const odp_serials *serials, const odp_vector *vector, in
         int64_t number = 0;
         bool is_serial = read_serial(&model, odp_vector_at(&values, i), &number);
         uint64_t place = (uint64_t)number - (uint64_t)serials->lowest;
-        places[i] = is_serial & (place < serials->span) ? (uint32_t)place : ODP_NO_KEY;
+        places[i] = (is_serial & (place < serials->span)) ? (uint32_t)place : ODP_NO_KEY;
     }
 }
 

@@ -12,6 +12,7 @@ enum {
     TASKS_PER_THREAD = 3,
     TASK_ROWS = 16 * ODP_CHUNK_ROWS,
     POLL_MS = 50,
+    MOST_PASSES = 64,
     FORECAST_FROM_BYTES = 32 << 20,
 };
 
@@ -180,6 +181,15 @@ static odp_status report(const run *self, const task *done, odp_error *err)
     return odp_query_check_interrupt(self->plan->query, err);
 }
 
+/* A result that is bound to be too large is given up early. */
+static odp_status forecast(const odp_plan *plan, const odp_rows *result, double share_done, odp_error *err)
+{
+    size_t bytes = odp_rows_bytes(result);
+    if (bytes <= FORECAST_FROM_BYTES || (double)bytes <= share_done * (double)plan->most_bytes) return ODP_OK;
+    return odp_give_up(err, "the rows of %s would take more than %d MB of memory", plan->scanned->name,
+                       (int)(plan->most_bytes >> 20));
+}
+
 static odp_status collect(run *self, task *done, odp_error *err)
 {
     if (!done->is_busy) return ODP_OK;
@@ -191,13 +201,8 @@ static odp_status collect(run *self, task *done, odp_error *err)
     }
     ODP_TRY(odp_rows_copy(self->result, &done->result, 1, done->result.count, err));
     ODP_TRY(odp_top_prune(self->plan, self->result, NULL, err));
-    /* A result that is bound to be too large is given up early. */
-    size_t bytes = odp_rows_bytes(self->result);
-    if (bytes > FORECAST_FROM_BYTES && !self->plan->order.limit &&
-        (double)bytes * (double)self->total / (double)done->end > (double)self->plan->most_bytes)
-        return odp_give_up(err, "the rows of %s would take more than %d MB of memory", self->plan->scanned->name,
-                           (int)(self->plan->most_bytes >> 20));
-    return ODP_OK;
+    if (self->plan->order.limit || self->plan->pass_count) return ODP_OK;
+    return forecast(self->plan, self->result, (double)done->end / (double)self->total, err);
 }
 
 static odp_status run_tasks(run *self, odp_error *err)
@@ -240,7 +245,6 @@ static odp_status start(run *self, odp_error *err)
     if (!(self->monitor = odp_monitor_new())) return odp_fail_memory(err);
     for (int i = 0; i == 0 || i < self->thread_count; i++)
         ODP_TRY(odp_worker_open(plan, (odp_cancel){should_stop, self}, &self->workers[i], err));
-    ODP_TRY(odp_rows_start(self->result, plan->outputs.count, &plan->query->budget, err));
     return self->thread_count ? odp_worker_pool_open(self->thread_count, &self->pool, err) : ODP_OK;
 }
 
@@ -254,7 +258,7 @@ static odp_status finish(run *self, odp_error *err)
         ODP_TRY(odp_worker_emit(self->workers[0], &self->groups, self->result, err));
         odp_tally_free(&self->groups);
     }
-    return odp_rows_sort(self->result, &plan->order, err);
+    return ODP_OK;
 }
 
 static void close_run(run *self)
@@ -271,7 +275,8 @@ static void close_run(run *self)
     odp_free(self);
 }
 
-odp_status odp_plan_run(const odp_plan *plan, odp_rows *result, odp_error *err)
+/* Adds to the result. *share_read is how much of the source it got through. */
+static odp_status run_pass(const odp_plan *plan, odp_rows *result, double *share_read, odp_error *err)
 {
     run *self = odp_alloc(sizeof *self);
     if (!self) return odp_fail_memory(err);
@@ -283,6 +288,32 @@ odp_status odp_plan_run(const odp_plan *plan, odp_rows *result, odp_error *err)
     odp_worker_pool_close(self->pool);
     self->pool = NULL;
     if (rc == ODP_OK) rc = finish(self, err);
+    *share_read = self->next < self->total ? (double)self->next / (double)self->total : 1;
     close_run(self);
     return rc;
+}
+
+static odp_status run_passes(odp_plan plan, int count, odp_rows *result, odp_error *err)
+{
+    odp_rows_free(result);
+    ODP_TRY(odp_rows_start(result, plan.outputs.count, &plan.query->budget, err));
+    for (plan.pass_count = count; plan.pass < count; plan.pass++) {
+        double ignored;
+        ODP_TRY(run_pass(&plan, result, &ignored, err));
+        if (!plan.order.limit) ODP_TRY(forecast(&plan, result, (double)(plan.pass + 1) / count, err));
+    }
+    return ODP_OK;
+}
+
+odp_status odp_plan_run(const odp_plan *plan, odp_rows *result, odp_error *err)
+{
+    double share_read = 1;
+    plan->query->budget.was_exceeded = false;
+    ODP_TRY(odp_rows_start(result, plan->outputs.count, &plan->query->budget, err));
+    odp_status rc = run_pass(plan, result, &share_read, err);
+    /* Reading the table again for each share of the groups is still far quicker than SQLite's sort. */
+    if (rc == ODP_DECISION && plan->query->budget.was_exceeded && plan->keys.count && !plan->group_prefix &&
+        share_read * MOST_PASSES > 2)
+        rc = run_passes(*plan, (int)(2 / share_read), result, err);
+    return rc == ODP_OK ? odp_rows_sort(result, &plan->order, err) : rc;
 }

@@ -136,13 +136,30 @@ static void join_chunk(odp_worker *worker, int step, const odp_chunk *chunk)
     if (waits) send_unmatched(worker, step, chunk);
 }
 
+__attribute__((noinline)) static void group(odp_worker *worker, odp_chunk *chunk)
+{
+    const odp_plan *plan = worker->plan;
+    odp_vector keys[ODP_MOST_KEYS];
+    if (plan->pass_count && odp_evaluate_all(&worker->evaluator, &plan->keys, chunk, keys)) {
+        uint32_t hashes[ODP_CHUNK_ROWS], places[ODP_CHUNK_ROWS];
+        int count = 0;
+        odp_keys_hash(keys, plan->keys.count, chunk->count, hashes);
+        for (int row = 0; row < chunk->count; row++) {
+            places[count] = (uint32_t)row;
+            count += (uint8_t)hashes[row] * plan->pass_count >> 8 == plan->pass;
+        }
+        odp_chunk_pick(&worker->evaluator, chunk, chunk, places, count);
+    }
+    if (chunk->count) odp_tally_add(&worker->groups, &worker->evaluator, chunk, &worker->spare);
+}
+
 static void push(odp_worker *worker, int step, odp_chunk *chunk)
 {
     if (!chunk->count || worker->evaluator.status != ODP_OK) return;
     if (step < worker->plan->joins.count)
         join_chunk(worker, step, chunk);
     else if (worker->plan->is_grouped)
-        odp_tally_add(&worker->groups, &worker->evaluator, chunk, &worker->spare);
+        group(worker, chunk);
     else
         output(worker, chunk);
 }

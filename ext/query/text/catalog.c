@@ -104,7 +104,8 @@ void odp_catalog_describe(odp_query *query, odp_relation *relation)
         odp_list_add(query, &relation->columns, column);
     }
     odp_release_since(&query->passing, mark);
-    if (!relation->columns.count) odp_decline(query, "the columns of %s are not known", relation->name);
+    if (!relation->columns.count)
+        odp_require(query, odp_fail(&query->failure, ODP_ERROR, "no such table: %s", relation->name));
 }
 
 static void list_functions(odp_query *query)

@@ -44,6 +44,7 @@ static odp_status prepare(const table *self, sqlite3_stmt **statement, odp_error
 {
     char *qualified = NULL;
     if (self->database && odp_query_vet(self->db, self->database, self->sql, &qualified, err) != ODP_OK) {
+        if (err->status != ODP_DECISION) return err->status;
         odp_hint(err, "create it in temp instead");
         return odp_context(err, "this odp_query cannot be kept in a file");
     }
