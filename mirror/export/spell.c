@@ -21,6 +21,14 @@ static void spell_float(double real, odp_buf *out)
 /* With 15 digits, as SQLite shows it: further digits of a computed amount are only rounding noise. */
 static void spell_computed(double real, int least_decimals, odp_buf *out)
 {
+    enum { USUAL_DECIMALS = 3 };
+    int64_t units;
+    for (int scale = 1; scale <= USUAL_DECIMALS; scale++) {
+        if (!odp_real_to_units(real, scale, &units)) continue;
+        odp_value amount = odp_real(real);
+        odp_decimal_spell(&amount, scale > least_decimals ? scale : least_decimals, out);
+        return;
+    }
     char text[32];
     sqlite3_snprintf(sizeof text, text, "%!.15g", real);
     odp_buf_puts(out, text);

@@ -4,7 +4,7 @@
 #include "sql/arguments.h"
 #include "sql/modules/modules.h"
 
-enum { FORMS = sizeof ODP_SUMMARY_LETTERS - 1, ARGUMENT = FORMS * ODP_MOST_OUTPUTS };
+enum { FORMS = sizeof ODP_SUMMARY_LETTERS - 1, ARGUMENT = FORMS * ODP_MOST_OUTPUTS, AHEAD = 4 };
 
 typedef struct cursor {
     sqlite3_vtab_cursor base;
@@ -68,7 +68,14 @@ static int filter(sqlite3_vtab_cursor *base, int given, const char *plan, int co
 
 static int next(sqlite3_vtab_cursor *base)
 {
-    ((cursor *)base)->row++;
+    cursor *self = (cursor *)base;
+    /* Sorting leaves the values where they were, so each row would wait for memory. */
+    for (int i = 0; self->row + 2 * AHEAD <= self->rows->count && i < self->rows->width; i++) {
+        const odp_value *nearer = odp_rows_cell(self->rows, i, self->row + AHEAD);
+        __builtin_prefetch(odp_rows_cell(self->rows, i, self->row + 2 * AHEAD));
+        if (nearer->size) __builtin_prefetch(nearer->bytes);
+    }
+    self->row++;
     return SQLITE_OK;
 }
 
