@@ -178,11 +178,13 @@ class OrdinaryLife:
             yield "pages in no fixed order", 4, "no fixed order"
         if switches["paging"] == "silent" and is_capped and switches["skip"] != "honoured":
             yield "a reply that is cut short, with no way to the rest", 1, "more rows than"
-        if switches["skip"] != "honoured" and len(states) > MOST_READS:
+        lasting, existing = (rows.total() for rows in self.bounds(since))
+        has_nothing_to_split = lasting <= 1 and existing > lasting
+        if switches["skip"] != "honoured" and (len(states) > MOST_READS or has_nothing_to_split):
             yield "a set that keeps shrinking, with no $skip to tell that from a cut", 1, "try again"
         if switches["paging"] == "skip" and switches["skip"] != "honoured":
             yield "next links that the service itself does not follow", 1, ""
-        if self.rows and not self.bounds(since)[0]:
+        if self.rows and not lasting:
             yield "a load has no rows", 5, "--allow-empty"
 
     def explain(self, outcome, since):
