@@ -60,12 +60,22 @@ static void give_table(sqlite3_context *context, int argc, sqlite3_value **argv)
     sqlite3_result_pointer(context, ((odp_vtab *)sqlite3_user_data(context))->table, ODP_TABLE_POINTER, NULL);
 }
 
+/* Rows that come from a grouping lie in no one block. */
+static void tell_row(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    scan_cursor *cursor = ((odp_vtab *)sqlite3_user_data(context))->last_read;
+    odp_row_listener *listener = sqlite3_value_pointer(arguments[count - 1], ODP_VTAB_ROW);
+    if (listener && cursor && !cursor->grouping && cursor->at < cursor->count)
+        listener->hear(listener, &cursor->rows, cursor->rows.found[cursor->at]);
+}
+
 int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
                            void (**function)(sqlite3_context *, int, sqlite3_value **), void **data)
 {
-    *function = give_table;
+    bool is_row = argc == 2 && sqlite3_stricmp(name, ODP_VTAB_ROW) == 0;
+    *function = is_row ? tell_row : give_table;
     *data = vtab;
-    return argc == 1 && sqlite3_stricmp(name, ODP_TABLE_FUNCTION) == 0;
+    return is_row || (argc == 1 && sqlite3_stricmp(name, ODP_TABLE_FUNCTION) == 0);
 }
 
 int odp_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info)
@@ -116,6 +126,7 @@ int odp_vtab_close(sqlite3_vtab_cursor *base)
     odp_cursor_stop(&((scan_cursor *)base)->rows);
     free_cursor(vtab->spare);
     vtab->spare = (scan_cursor *)base;
+    if (vtab->last_read == vtab->spare) vtab->last_read = NULL;
     /* A subquery opens its next cursor before it closes its last, so this is the end of the statement. */
     if (--vtab->open_cursors == 0) {
         odp_cache_rest(&vtab->scanned.cache);
@@ -194,6 +205,7 @@ int odp_vtab_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int col
 {
     const scan_cursor *cursor = (scan_cursor *)base;
     const view *cells = &cursor->views[column];
+    ((odp_vtab *)base->pVtab)->last_read = (scan_cursor *)base;
     if (cells->turn != cursor->turn) return fetch_column(base, context, column);
     const odp_value *value = &cells->values[cells->codes ? cells->codes[cursor->rows.found[cursor->at]] : cursor->at];
     if (value->kind == ODP_REAL)

@@ -15,6 +15,7 @@ struct odp_vtab {
     int open_cursors;
     unsigned data_version;
     struct odp_vtab_cursor *spare;
+    struct odp_vtab_cursor *last_read; /* NULL once it is closed */
 };
 
 /* Declares the table's fields, in xCreate and xConnect. */
@@ -30,9 +31,18 @@ int odp_vtab_next(sqlite3_vtab_cursor *cursor);
 int odp_vtab_eof(sqlite3_vtab_cursor *cursor);
 int odp_vtab_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
 int odp_vtab_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
-/* Answers ODP_TABLE_FUNCTION. */
+/* Answers ODP_TABLE_FUNCTION and ODP_VTAB_ROW. */
 int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
                            void (**function)(sqlite3_context *, int, sqlite3_value **), void **data);
+
+/* An SQL function, and the type of pointer that it takes: odp_vtab_row(COLUMN, LISTENER). Where a host defines it, and
+ * COLUMN is directly one of such a table, it tells the listener which row of which block the column was just read in.
+ */
+#define ODP_VTAB_ROW "odp_vtab_row"
+typedef struct odp_row_listener odp_row_listener;
+struct odp_row_listener {
+    void (*hear)(odp_row_listener *listener, odp_cursor *cursor, int row);
+};
 
 #define ODP_VTAB_METHODS                                                                                             \
     .xBestIndex = odp_vtab_best_index, .xOpen = odp_vtab_open, .xClose = odp_vtab_close, .xFilter = odp_vtab_filter, \

@@ -1,6 +1,7 @@
 #include "export/query/result.h"
 
 #include "export/clean_names.h"
+#include "export/query/block_cells.h"
 #include "export/spell.h"
 #include "store/tables/table.h"
 
@@ -8,8 +9,10 @@ typedef struct result {
     odp_stream stream;
     odp_schema schema;
     sqlite3_stmt *statement;
+    export_narrow narrow;        /* its statement, if it has one, runs in the place of that one */
+    export_block_cells **tables; /* for each of its tables */
     odp_batch *batch;
-    bool has_ended;
+    bool has_begun, has_ended;
     int64_t rounded_count;
 } result;
 
@@ -124,25 +127,91 @@ static odp_status describe_columns(result *self, int decimals, odp_error *err)
     return rc == ODP_OK ? doubt_origins(self->statement, &self->schema, err) : rc;
 }
 
+static odp_status start_narrow(result *self, odp_error *err)
+{
+    ODP_TRY(export_narrow_prepare(&self->narrow, self->statement, err));
+    if (!self->narrow.statement) return ODP_OK;
+    self->tables = odp_alloc((size_t)self->narrow.table_count * sizeof(export_block_cells *));
+    for (int i = 0; i < self->narrow.table_count; i++)
+        if (!self->tables || !(self->tables[i] = export_block_cells_new(self->batch, &self->narrow, i)))
+            return odp_fail_memory(err);
+    return ODP_OK;
+}
+
+static void end_narrow(result *self)
+{
+    for (int i = 0; self->tables && i < self->narrow.table_count; i++) export_block_cells_free(self->tables[i]);
+    odp_free(self->tables);
+    self->tables = NULL;
+    export_narrow_free(&self->narrow);
+}
+
+/* Leaves the narrow statement on its first row, or else gives it up. */
+static odp_status step_first(result *self, bool *has_row, odp_error *err)
+{
+    self->has_begun = true;
+    ODP_TRY(start_narrow(self, err));
+    bool is_of_use = self->narrow.statement;
+    if (is_of_use) ODP_TRY(odp_db_step(self->narrow.statement, has_row, err));
+    for (int i = 0; is_of_use && *has_row && i < self->narrow.table_count; i++)
+        is_of_use = export_block_cells_has_row(self->tables[i]);
+    if (is_of_use) return ODP_OK;
+    end_narrow(self);
+    return odp_db_step(self->statement, has_row, err);
+}
+
+static odp_status take_cell(result *self, sqlite3_stmt *statement, int from, int column, odp_error *err)
+{
+    odp_value value;
+    ODP_TRY(odp_db_column(statement, from, &value, err));
+    odp_batch_set(self->batch, column, &value);
+    return ODP_OK;
+}
+
+static odp_status take_row(result *self, odp_error *err)
+{
+    for (int i = 0; i < self->schema.count; i++) ODP_TRY(take_cell(self, self->statement, i, i, err));
+    return ODP_OK;
+}
+
+static odp_status take_narrow_row(result *self, odp_error *err)
+{
+    const export_narrow *narrow = &self->narrow;
+    for (int i = 0; i < narrow->table_count; i++) ODP_TRY(export_block_cells_take(self->tables[i], err));
+    for (int i = 0; i < narrow->value_count; i++)
+        ODP_TRY(take_cell(self, narrow->statement, narrow->table_count + i, narrow->value_columns[i], err));
+    return ODP_OK;
+}
+
+static int count_rounded(const odp_field *field, const odp_column *cells, int row_count)
+{
+    int count = 0;
+    if (field->type != ODP_TYPE_DECIMAL && field->type != ODP_TYPE_FLOAT) return 0;
+    for (int code = 0; code < cells->value_count; code++) count += export_may_be_rounded(field, &cells->values[code]);
+    if (!count) return 0;
+    count = 0;
+    for (int row = 0; row < row_count; row++) count += export_may_be_rounded(field, &cells->values[cells->codes[row]]);
+    return count;
+}
+
 static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)
 {
     result *self = (result *)stream;
     *batch = NULL;
     odp_batch_clear(self->batch);
     while (!self->has_ended && !odp_batch_is_full(self->batch)) {
-        bool has_row;
-        ODP_TRY(odp_db_step(self->statement, &has_row, err));
+        bool has_row = false;
+        sqlite3_stmt *running = self->narrow.statement ? self->narrow.statement : self->statement;
+        ODP_TRY(self->has_begun ? odp_db_step(running, &has_row, err) : step_first(self, &has_row, err));
         self->has_ended = !has_row;
         if (!has_row) break;
-        for (int i = 0; i < self->schema.count; i++) {
-            odp_value value;
-            ODP_TRY(odp_db_column(self->statement, i, &value, err));
-            self->rounded_count += export_may_be_rounded(&self->schema.fields[i], &value);
-            odp_batch_set(self->batch, i, &value);
-        }
+        ODP_TRY(self->narrow.statement ? take_narrow_row(self, err) : take_row(self, err));
         odp_batch_end_row(self->batch, 0);
     }
+    for (int i = 0; i < self->narrow.table_count; i++) export_block_cells_finish(self->tables[i]);
     ODP_TRY(odp_batch_seal(self->batch, err));
+    for (int i = 0; i < self->schema.count; i++)
+        self->rounded_count += count_rounded(&self->schema.fields[i], &self->batch->columns[i], self->batch->row_count);
     if (self->batch->row_count) *batch = self->batch;
     return ODP_OK;
 }
@@ -150,6 +219,7 @@ static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_err
 static void close_result(odp_stream *stream)
 {
     result *self = (result *)stream;
+    end_narrow(self);
     odp_batch_free(self->batch);
     odp_schema_free(&self->schema);
     odp_free(self);
