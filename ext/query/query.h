@@ -29,6 +29,8 @@ odp_status odp_query_open(sqlite3 *db, const char *sql, const odp_query_options 
 /* The statement that yields the rows, which the query owns. NULL if the one that was given should run instead.
  * Its column names and declared types may differ from that one's. */
 sqlite3_stmt *odp_query_statement(const odp_query *query);
+/* Gives the summaries to another statement, which holds the text of that one. */
+void odp_query_bind(const odp_query *query, sqlite3_stmt *statement);
 /* A line for each SELECT that reads a table: what was sped up, or what stood in the way. */
 const char *odp_query_explanation(odp_query *query);
 void odp_query_close(odp_query *query); /* accepts NULL */

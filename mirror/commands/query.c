@@ -37,7 +37,7 @@ static odp_status write_rows(const cli_output *output, sqlite3_stmt *statement, 
                              odp_error *err)
 {
     odp_stream *rows;
-    ODP_TRY(export_result_open(statement, odp_query_statement(query), decimals, &rows, err));
+    ODP_TRY(export_result_open(statement, query, decimals, &rows, err));
     odp_status rc = cli_output_write(output, sqlite3_db_filename(sqlite3_db_handle(statement), "main"), rows, err);
     if (rc == ODP_OK && output->path && export_result_rounded(rows))
         cli_note("SQL may have rounded %s past 15 digits; odp-mirror export writes every digit",

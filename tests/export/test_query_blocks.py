@@ -10,7 +10,9 @@ from simulator import Simulator
 from tool import BINARY, Tool
 
 KEY = "t.K1, t.K2, t.K3"
-VIEW = "CREATE VIEW v AS SELECT LATE AS l, AMT, K3, K2, K1, N + 1 AS next FROM t WHERE FLAG"
+# A summary takes the place of a table only up to some number of columns.
+WIDE = "".join(f", W{i} Int32" for i in range(130))
+VIEW = "CREATE VIEW v AS SELECT LATE AS l, N + 1 AS next, * FROM t WHERE FLAG"
 # As a column, this tells whether the statement that runs is the one that names only the rows.
 IS_NARROW = "(SELECT count(*) FROM sqlite_stmt WHERE busy AND sql LIKE 'WITH \"odp wide\"%')"
 
@@ -19,13 +21,14 @@ IS_NARROW = "(SELECT count(*) FROM sqlite_stmt WHERE busy AND sql LIKE 'WITH \"o
 def mirrors(tmp_path_factory):
     """Compressed and plain. A delta has left blocks that are not full, and the first sync differs from the last."""
     rng = random.Random(1)
-    rows = [queries.random_row(rng, n) for n in range(4000)]
+    rows = [queries.random_row(rng, n) + [n // 1500] * 130 for n in range(4000)]
     for row in rows[::97]:
         row[3], row[7] = "=1", "0000-00-00"
     with Simulator(tmp_path_factory.mktemp("sim")) as sim:
-        source = sim.create("T", queries.FIELDS.replace("Decimal(15,2)", "Decimal(23,2)"), rows[:3000])
+        source = sim.create("T", queries.FIELDS.replace("Decimal(15,2)", "Decimal(23,2)") + WIDE, rows[:3000])
         sim.sql("UPDATE T SET AMT = '123456789012345678.91' WHERE K3 % 500 = 7")
-        texts = sim.create("U", "K3 Int32 key, NAME String(9), KIND Int32", [(n, f"n{n}", n % 3) for n in range(1500)])
+        texts = sim.create("U", "K3 Int32 key, NAME String(9), KIND Int32" + WIDE,
+                           [[n, f"n{n}", n % 3] + [0] * 130 for n in range(1500)])
         tools = [Tool(tmp_path_factory.mktemp(storage) / "sap.db", sim.env(user), storage)
                  for storage, user in (("compressed", "ANALYST"), ("plain", "COLLEAGUE"))]
         for tool in tools:
@@ -58,19 +61,20 @@ def assert_same(mirrors, sql, formats=("csv", "parquet")):
 FROM_BLOCKS = [
     f"SELECT *{{}} FROM t ORDER BY {KEY}",
     "SELECT *{} FROM t ORDER BY K1 DESC, K2 DESC, K3 DESC;",
-    "select LATE, AMT, AMT as again, F{} from t order by K1, K2, K3 limit 1500 offset 1000 ; ",
-    f"SELECT TXT, DAY{{}} FROM t ORDER BY {KEY} LIMIT 3, 1024",
-    f"SELECT TXT, DAY{{}} FROM t ORDER BY {KEY} -- LIMIT 1 OFFSET 2",
-    f"SELECT TXT, DAY{{}} FROM t WHERE TXT <> ' LIMIT 1' ORDER BY {KEY} /* LIMIT 1 */",
+    "select LATE, AMT, AMT as again, F, *{} from t order by K1, K2, K3 limit 1500 offset 1000 ; ",
+    f"SELECT TXT, DAY, *{{}} FROM t ORDER BY {KEY} LIMIT 3, 1024",
+    f"SELECT TXT, DAY, *{{}} FROM t ORDER BY {KEY} -- LIMIT 1 OFFSET 2",
+    f"SELECT TXT, DAY, *{{}} FROM t WHERE TXT <> ' LIMIT 1' ORDER BY {KEY} /* LIMIT 1 */",
     f"SELECT *{{}} FROM t WHERE K3 % 400 = 1 ORDER BY {KEY}",
     "SELECT *{} FROM t WHERE K3 = 7",
-    f"SELECT K3, +AMT, CAST(N AS TEXT), coalesce(TXT, LATE), iif(FLAG, N, K3), F{{}} FROM t ORDER BY {KEY}",
-    f"SELECT K3, (SELECT NAME FROM u WHERE u.K3 = t.K3), BIN{{}} FROM t ORDER BY {KEY}",
+    f"SELECT K3, +AMT, CAST(N AS TEXT), coalesce(TXT, LATE), iif(FLAG, N, K3), F, *{{}} FROM t ORDER BY {KEY}",
+    f"SELECT K3, (SELECT NAME FROM u WHERE u.K3 = t.K3), BIN, *{{}} FROM t ORDER BY {KEY}",
     f"SELECT *{{}} FROM t WHERE N > (SELECT min(N) FROM t AS o WHERE o.K3 = t.K3 + 1) AND K3 < 99 ORDER BY {KEY}",
     f"SELECT *{{}} FROM t CROSS JOIN u USING (K3) ORDER BY {KEY}",
     f"SELECT *{{}} FROM t LEFT JOIN u USING (K3) ORDER BY {KEY}",
     "SELECT *{} FROM u CROSS JOIN u AS o ON o.K3 = 1499 - u.K3 ORDER BY u.K3",
     "SELECT *{} FROM v ORDER BY K1, K2, K3",
+    "SELECT *{} FROM u WHERE K3 > (SELECT avg(KIND) FROM u) AND K3 IN (SELECT max(K3) FROM t GROUP BY K3 / 9)",
     "WITH c AS (SELECT * FROM u) SELECT *{} FROM c",
 ]
 
@@ -92,12 +96,14 @@ def test_fields_come_from_the_blocks_as_sql_shows_them(mirrors, sql):
     "SELECT DISTINCT K1, K2 FROM t ORDER BY 1, 2",
     "SELECT DISTINCT K1, K2 FROM t WHERE K2 IS NULL AND K1 = 'a'",
     "SELECT K1, K2, count(*) FROM t GROUP BY K1, K2",
-    "SELECT K1, K2, max(K3) FROM t",
-    "SELECT K3, NAME, row_number() OVER (ORDER BY K3) FROM u",
-    "SELECT K3, NAME FROM u UNION ALL SELECT KIND, NAME FROM u",
+    "SELECT DISTINCT * FROM u",
+    "SELECT *, max(K3) FROM t",
+    "SELECT *, count(*) FROM u GROUP BY K3",
+    "SELECT *, row_number() OVER (ORDER BY K3) FROM u",
+    "SELECT * FROM u UNION ALL SELECT * FROM u WHERE KIND",
     "SELECT * FROM (SELECT * FROM u LIMIT 1100 OFFSET 3) WHERE KIND",
     "SELECT u.*, o.* FROM u RIGHT JOIN u AS o ON u.K3 = o.K3 + 9 ORDER BY o.K3",
-    "SELECT key, value, K3, NAME FROM json_each('[5, 1400]') CROSS JOIN u ON K3 = value",
+    "SELECT key, value, u.* FROM json_each('[5, 1400]') CROSS JOIN u ON K3 = value",
     "SELECT K3, NAME FROM u /* LIMIT 1",
     'WITH "odp wide" AS (SELECT * FROM u) SELECT * FROM "odp wide"',
     "PRAGMA table_info(u)",

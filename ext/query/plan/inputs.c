@@ -15,13 +15,21 @@ odp_rows *odp_make_rows(odp_query *query, odp_cleanup **owner)
     return odp_make_resource(query, owner, sizeof(odp_rows), free_rows);
 }
 
+void odp_query_bind(const odp_query *query, sqlite3_stmt *statement)
+{
+    static const char start[] = ":odp_";
+    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
+        const char *name = sqlite3_bind_parameter_name(statement, i);
+        if (strncmp(name, start, strlen(start)) != 0) continue;
+        long number = strtol(name + strlen(start), NULL, 10);
+        sqlite3_bind_pointer(statement, i, query->summaries.items[number], ODP_SUMMARY_POINTER, NULL);
+    }
+}
+
 sqlite3_stmt *odp_prepare_rewritten(odp_query *query, odp_cleanup **owner, const char *sql)
 {
     sqlite3_stmt *statement = odp_make_statement(query, owner, query->db, sql);
-    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
-        long number = strtol(sqlite3_bind_parameter_name(statement, i) + strlen(":odp_"), NULL, 10);
-        sqlite3_bind_pointer(statement, i, query->summaries.items[number], ODP_SUMMARY_POINTER, NULL);
-    }
+    odp_query_bind(query, statement);
     return statement;
 }
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "sql/modules/block_table.h"
-
 enum { MOST_VALUES_PER_ROW = 16 }; /* past that, finding the rows that share one does not pay */
 
 /* A value that lies in two blocks is listed twice, unless it is the only one. */
@@ -152,7 +150,7 @@ export_block_cells *export_block_cells_new(odp_batch *batch, const export_narrow
         if (narrow->places[i].table == table)
             self->targets[self->target_count++] =
                 (target){.cells = &batch->columns[i], .field = narrow->places[i].field};
-    sqlite3_bind_pointer(narrow->statement, table + 1, &self->listener, ODP_VTAB_ROW, NULL);
+    export_narrow_listen(narrow, table, &self->listener);
     return self;
 }
 

@@ -3,7 +3,7 @@
  * costs only speed. */
 #include "export/query/narrow.h"
 
-#include "sql/modules/block_table.h"
+#define LISTENER ":listener_%d"
 
 enum { FEWEST_FIELDS = 2 }; /* telling of a row costs as much as a cell */
 enum { EXPLAINED_OPCODE = 1, EXPLAINED_P1, EXPLAINED_P2, EXPLAINED_P3 };
@@ -108,7 +108,10 @@ static void take_table(export_narrow *self, const program *code, const instructi
         if (is_taken) self->places[i] = (export_place){self->table_count, reads[i]->p2};
         reads[i] = NULL;
     }
-    if (is_taken) odp_buf_printf(results, "%s" ODP_VTAB_ROW "(c%d, ?)", self->table_count++ ? ", " : "", first);
+    if (!is_taken) return;
+    odp_buf_printf(results, "%s" ODP_VTAB_ROW "(c%d, " LISTENER ")", self->table_count ? ", " : "", first,
+                   self->table_count);
+    self->table_count++;
 }
 
 static void choose_results(export_narrow *self, const program *code, const instruction **reads, int count,
@@ -181,12 +184,19 @@ odp_status export_narrow_prepare(export_narrow *self, sqlite3_stmt *wide, odp_er
         choose_results(self, &code, reads, count, &results);
         rc = odp_buf_check(&results, err);
     }
-    if (rc == ODP_OK && self->table_count && !sqlite3_bind_parameter_count(wide))
-        rc = prepare_around(self, wide, odp_buf_text(&results), err);
+    if (rc == ODP_OK && self->table_count) rc = prepare_around(self, wide, odp_buf_text(&results), err);
     odp_buf_free(&results);
     odp_free(code.items);
     odp_free(reads);
     return rc;
+}
+
+void export_narrow_listen(const export_narrow *self, int table, odp_row_listener *listener)
+{
+    char name[32];
+    sqlite3_snprintf(sizeof name, name, LISTENER, table);
+    sqlite3_bind_pointer(self->statement, sqlite3_bind_parameter_index(self->statement, name), listener, ODP_VTAB_ROW,
+                         NULL);
 }
 
 void export_narrow_free(export_narrow *self)

@@ -2,7 +2,7 @@
  * those are in. SQLite hands over one cell at a time, and a block gives whole columns at once. */
 #pragma once
 
-#include "core/db.h"
+#include "sql/modules/block_table.h"
 
 typedef struct export_place {
     int table; /* among those of the narrow statement; or -1 if that has the value itself */
@@ -20,6 +20,7 @@ typedef struct export_narrow {
 
 /* The narrow statement has the same rows in the same order. It is of use only if each listener hears of just one row
  * before its first: none does if SQLite does not merge the SELECTs, or if the table is of another kind.
- * Freeing is due even on failure. */
+ * The wide one's parameters keep their names, and are not bound. Freeing is due even on failure. */
 odp_status export_narrow_prepare(export_narrow *narrow, sqlite3_stmt *wide, odp_error *err);
+void export_narrow_listen(const export_narrow *narrow, int table, odp_row_listener *listener);
 void export_narrow_free(export_narrow *narrow);

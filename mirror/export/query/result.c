@@ -8,6 +8,7 @@
 typedef struct result {
     odp_stream stream;
     odp_schema schema;
+    const odp_query *query;
     sqlite3_stmt *statement;
     export_narrow narrow;        /* its statement, if it has one, runs in the place of that one */
     export_block_cells **tables; /* for each of its tables */
@@ -131,6 +132,7 @@ static odp_status start_narrow(result *self, odp_error *err)
 {
     ODP_TRY(export_narrow_prepare(&self->narrow, self->statement, err));
     if (!self->narrow.statement) return ODP_OK;
+    odp_query_bind(self->query, self->narrow.statement);
     self->tables = odp_alloc((size_t)self->narrow.table_count * sizeof(export_block_cells *));
     for (int i = 0; i < self->narrow.table_count; i++)
         if (!self->tables || !(self->tables[i] = export_block_cells_new(self->batch, &self->narrow, i)))
@@ -225,7 +227,7 @@ static void close_result(odp_stream *stream)
     odp_free(self);
 }
 
-odp_status export_result_open(sqlite3_stmt *statement, sqlite3_stmt *rows, int decimals, odp_stream **stream,
+odp_status export_result_open(sqlite3_stmt *statement, const odp_query *query, int decimals, odp_stream **stream,
                               odp_error *err)
 {
     *stream = NULL;
@@ -233,9 +235,10 @@ odp_status export_result_open(sqlite3_stmt *statement, sqlite3_stmt *rows, int d
     if (!self) return odp_fail_memory(err);
     self->stream = (odp_stream){&self->schema, next_rows, close_result};
     self->statement = statement;
+    self->query = query;
     self->batch = odp_batch_new(sqlite3_column_count(statement));
     odp_status rc = self->batch ? describe_columns(self, decimals, err) : odp_fail_memory(err);
-    if (rows) self->statement = rows;
+    if (odp_query_statement(query)) self->statement = odp_query_statement(query);
     if (rc == ODP_OK)
         *stream = &self->stream;
     else

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "core/batch.h"
+#include "query/query.h"
 
-/* Borrows the statement, and `rows`, which unless NULL runs in its place. A column that is directly a field of a
+/* Borrows the statement, and the query, which may run in its place. A column that is directly a field of a
  * mirrored table has that field's type, scale and label; a name given with AS replaces the label. Any other is
  * ODP_TYPE_ANY, and its reals are padded to `decimals` unless that is -1. A name that an earlier column has gets _2, _3
  * and so on. On failure *stream is NULL. */
-odp_status export_result_open(sqlite3_stmt *statement, sqlite3_stmt *rows, int decimals, odp_stream **stream,
+odp_status export_result_open(sqlite3_stmt *statement, const odp_query *query, int decimals, odp_stream **stream,
                               odp_error *err);
 /* How many of the amounts that it has yielded may be longer in the mirror than SQL can show. */
 int64_t export_result_rounded(const odp_stream *stream);
