@@ -4,7 +4,7 @@
 #include "sql/arguments.h"
 #include "sql/modules/modules.h"
 
-enum { FORMS = sizeof ODP_SUMMARY_LETTERS - 1, ARGUMENT = FORMS * ODP_MOST_OUTPUTS, AHEAD = 4 };
+enum { FORMS = sizeof ODP_SUMMARY_LETTERS - 1, SHOWN = FORMS * ODP_MOST_OUTPUTS, AHEAD = 4 };
 
 typedef struct cursor {
     sqlite3_vtab_cursor base;
@@ -17,10 +17,10 @@ static int connect(sqlite3 *db, void *unused, int argc, const char *const *argv,
     static const char *const types[FORMS] = {"", "TEXT", "NUMERIC", "INTEGER", "REAL"};
     (void)unused, (void)argc, (void)argv, (void)message;
     odp_buf sql = {0};
-    odp_buf_puts(&sql, "CREATE TABLE x (");
-    for (int i = 0; i < ARGUMENT; i++)
-        odp_buf_printf(&sql, "%c%d %s, ", ODP_SUMMARY_LETTERS[i % FORMS], i / FORMS, types[i % FORMS]);
-    odp_buf_puts(&sql, "odp_argument HIDDEN)");
+    odp_buf_puts(&sql, "CREATE TABLE x (odp_argument HIDDEN");
+    for (int i = 0; i < SHOWN; i++)
+        odp_buf_printf(&sql, ", %c%d %s", ODP_SUMMARY_LETTERS[i % FORMS], i / FORMS, types[i % FORMS]);
+    odp_buf_byte(&sql, ')');
     int code = sql.failed ? SQLITE_NOMEM : sqlite3_declare_vtab(db, odp_buf_text(&sql));
     odp_buf_free(&sql);
     sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
@@ -37,7 +37,7 @@ static int disconnect(sqlite3_vtab *vtab)
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
     (void)vtab;
-    int code = odp_arguments_take(info, ARGUMENT, 1, 1);
+    int code = odp_arguments_take(info, 0, 1, 1);
     info->estimatedRows = 100000;
     return code;
 }
@@ -88,8 +88,8 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 static int column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
 {
     const cursor *self = (cursor *)base;
-    if (index / FORMS < self->rows->width)
-        odp_value_result(odp_rows_cell(self->rows, index / FORMS, self->row), context);
+    int place = (index - 1) / FORMS;
+    if (index && place < self->rows->width) odp_value_result(odp_rows_cell(self->rows, place, self->row), context);
     return SQLITE_OK;
 }
 
