@@ -32,7 +32,8 @@ int odp_arguments_take(sqlite3_index_info *info, int first, int count, int requi
             if (info->aConstraint[i].usable) usable = i;
         }
         if (is_given && usable < 0) return SQLITE_CONSTRAINT;
-        bool is_read = info->colUsed >> (first + argument) & 1;
+        int bit = first + argument < 63 ? first + argument : 63; /* which stands for all later columns too */
+        bool is_read = info->colUsed >> bit & 1;
         lacks_one |= !is_given && (is_read || argument < required);
         if (!is_given && is_read) info->idxNum |= ODP_READ_BUT_NOT_GIVEN << argument;
         if (!is_given) continue;
