@@ -13,6 +13,7 @@ typedef struct result {
     export_narrow narrow;        /* its statement, if it has one, runs in the place of that one */
     export_block_cells **tables; /* for each of its tables */
     odp_batch *batch;
+    int64_t is_utf8; /* the file's encoding */
     bool has_begun, has_ended;
     int64_t rounded_count;
 } result;
@@ -152,6 +153,7 @@ static void end_narrow(result *self)
 static odp_status step_first(result *self, bool *has_row, odp_error *err)
 {
     self->has_begun = true;
+    ODP_TRY(odp_db_int(sqlite3_db_handle(self->statement), &self->is_utf8, err, "SELECT CAST('a' AS BLOB) = x'61'"));
     ODP_TRY(start_narrow(self, err));
     bool is_of_use = self->narrow.statement;
     if (is_of_use) ODP_TRY(odp_db_step(self->narrow.statement, has_row, err));
@@ -162,10 +164,17 @@ static odp_status step_first(result *self, bool *has_row, odp_error *err)
     return odp_db_step(self->statement, has_row, err);
 }
 
-static odp_status take_cell(result *self, sqlite3_stmt *statement, int from, int column, odp_error *err)
+/* Text is asked for as bytes, which spares SQLite a reallocation to end it with a NUL. */
+static inline odp_status take_cell(result *self, sqlite3_stmt *statement, int from, int column, odp_error *err)
 {
+    sqlite3_value *cell = sqlite3_column_value(statement, from);
     odp_value value;
-    ODP_TRY(odp_db_column(statement, from, &value, err));
+    if (self->is_utf8 && sqlite3_value_type(cell) == SQLITE_TEXT) {
+        size_t size = (size_t)sqlite3_value_bytes(cell);
+        value = odp_bytes(ODP_TEXT, size ? sqlite3_value_blob(cell) : NULL, size);
+    } else if (!odp_value_from_sqlite(cell, &value)) {
+        return odp_fail_memory(err);
+    }
     odp_batch_set(self->batch, column, &value);
     return ODP_OK;
 }
