@@ -195,7 +195,7 @@ void company_generate(database *db, const company *plan)
     database_run(db, "PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536; BEGIN");
     ledger_generate(db, plan);
     generate_orders(db, plan);
-    generate_cube(db);
+    if (!plan->narrow) generate_cube(db);
     generate_customers(db, plan);
     generate_materials(db, plan);
     database_run(db, "COMMIT");

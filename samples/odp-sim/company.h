@@ -10,7 +10,7 @@ enum { FIRST_CUSTOMER = 100000, FIRST_MATERIAL = 5000, FIRST_ORDER = 10000, BUSI
 
 typedef struct {
     long long seed, ledger_lines, orders, customers, materials;
-    bool shuffled;
+    bool shuffled, narrow;
 } company;
 
 void company_generate(database *db, const company *plan);

@@ -270,6 +270,9 @@ static table_writer open_headers(database *db)
     return headers;
 }
 
+static const char narrow_fields[] = "*MANDT:C3 *BUKRS:C4 *BELNR:C10 *GJAHR:N4 *BUZEI:N3 *AUGDT:D *KOART:C1 *SHKZG:C1 "
+                                    "*DMBTR:P13,2 *PSWSL:C5 *SGTXT:C50 *HKONT:C10 *KUNNR:C10";
+
 void ledger_generate(database *db, const company *plan)
 {
     const table_layout layout = {
@@ -279,7 +282,8 @@ void ledger_generate(database *db, const company *plan)
         .description = "Accounting document lines (ledger)",
         .process = "cdc",
         .key = "MANDT, BUKRS, BELNR, GJAHR, BUZEI",
-        .fields = ledger_fields,
+        .fields = plan->narrow ? narrow_fields : ledger_fields,
+        .is_excerpt = plan->narrow,
     };
     table_writer out = writer_open(db, &layout);
     writer_label(&out, "MANDT=Client|BUKRS=Company Code|BELNR=Document Number|GJAHR=Fiscal Year|BUZEI=Line Item|"

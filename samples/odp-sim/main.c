@@ -27,6 +27,7 @@ static const char help[] =
     "  --customers N         (200)\n"
     "  --materials N         (100)\n"
     "  --shuffled            stores documents and orders out of key order\n"
+    "  --narrow              gives the ledger 13 columns, and leaves out the cube\n"
     "\n"
     "odp-sim switches                   lists each switch with its default and its values\n"
     "\n"
@@ -143,8 +144,8 @@ static int generate(const char *path, char **options)
 {
     company plan = {.seed = 1, .ledger_lines = 10000, .orders = 1000, .customers = 200, .materials = 100};
     for (; *options; options++) {
-        if (text_is(*options, "--shuffled")) {
-            plan.shuffled = true;
+        if (text_is(*options, "--shuffled") || text_is(*options, "--narrow")) {
+            *(text_is(*options, "--narrow") ? &plan.narrow : &plan.shuffled) = true;
             continue;
         }
         const char *problem = read_generate_option(&plan, options[0], options[1]);

@@ -51,7 +51,7 @@ table_writer writer_open(database *db, const table_layout *layout)
         layout->table, layout->service, layout->set, layout->description, layout->process);
     sqlite3_stmt *insert = database_query(db, "INSERT INTO %s (%s) VALUES (%s)", layout->table,
                                           pool_take(db->memory, &names), pool_take(db->memory, &values));
-    return (table_writer){db, layout->table, insert};
+    return (table_writer){db, layout->table, insert, layout->is_excerpt};
 }
 
 void writer_describe(table_writer *writer, const char *fields, const char *attribute, const char *value)
@@ -79,8 +79,8 @@ void writer_text(table_writer *writer, const char *parameter, const char *text)
 {
     if (writer->db->error) return;
     int index = sqlite3_bind_parameter_index(writer->insert, parameter);
-    assert(index > 0);
-    sqlite3_bind_text(writer->insert, index, text, -1, SQLITE_TRANSIENT);
+    assert(index > 0 || writer->is_excerpt);
+    if (index > 0) sqlite3_bind_text(writer->insert, index, text, -1, SQLITE_TRANSIENT);
 }
 
 void writer_digits(table_writer *writer, const char *parameter, int width, long long number)

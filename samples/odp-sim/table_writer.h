@@ -10,12 +10,14 @@ typedef struct {
     /* Entries such as `*BELNR:C10`, separated by blanks. The types are C (text), N (digits), D (date) and P (decimal,
      * as in P13,2). Only fields with a star can be set; the others keep SAP's initial value. */
     const char *fields;
+    bool is_excerpt; /* values for other fields are dropped */
 } table_layout;
 
 typedef struct {
     database *db;
     const char *table;
     sqlite3_stmt *insert;
+    bool is_excerpt;
 } table_writer;
 
 table_writer writer_open(database *db, const table_layout *layout);

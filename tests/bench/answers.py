@@ -1,4 +1,4 @@
-"""Queries and exports. Each run has a new connection, so nothing is decoded beforehand."""
+"""Simple scans, lookups and the CSV export. Each run has a new connection, so nothing is decoded beforehand."""
 import csv
 import math
 import random
@@ -49,31 +49,20 @@ def queries(folder, pages):
     accounts = ours.sql("SELECT HKONT, count(*) FROM t WHERE SHKZG = 'S' GROUP BY 1 ORDER BY 2 DESC, 1")
     account = min(accounts, key=lambda row: abs(row[1] - pages.rows * copies / 100))[0]
     keys = random.Random(1).choices(ours.sql(f"SELECT {', '.join(KEY)} FROM t"), k=100000)
-    # The real ledger has no customers.
-    link = max(("KUNNR", "MATNR"), key=lambda name: ours.sql(f"SELECT count(DISTINCT {name}) FROM t"))
-    masters = [(number, f"group {i % 7}") for i, (number,) in
-               enumerate(ours.sql(f"SELECT DISTINCT {link} FROM t WHERE {link} <> '' ORDER BY 1"))]
-    assert masters
-    helpers = {"wanted": (KEY, keys), "masters": ([link, "SEGMENT_NAME"], masters)}
-    duck_setup = ""
-    for name, (columns, rows) in helpers.items():
-        with open(folder / f"{name}.csv", "w", newline="") as file:
-            csv.writer(file).writerows([columns, *rows])
-        duck_setup += f"CREATE TEMP TABLE {name} AS FROM read_csv('{folder}/{name}.csv', all_varchar = true);"
+    with open(folder / "wanted.csv", "w", newline="") as file:
+        csv.writer(file).writerows([KEY, *keys])
+    duck_setup = f"CREATE TEMP TABLE wanted AS FROM read_csv('{folder}/wanted.csv', all_varchar = true)"
 
     def setup(db):
         db.execute("BEGIN")
-        for name, (columns, rows) in helpers.items():
-            db.execute(f"CREATE TEMP TABLE {name} ({', '.join(column + ' TEXT' for column in columns)})")
-            db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})", rows)
+        db.execute(f"CREATE TEMP TABLE wanted ({', '.join(column + ' TEXT' for column in KEY)})")
+        db.executemany(f"INSERT INTO wanted VALUES ({', '.join('?' * len(KEY))})", keys)
         db.execute("COMMIT")
 
     for work, sql in [
         ("`SUM` of one column", "SELECT sum(DMBTR) FROM t"),
         ("`SUM` with two equality filters", f"SELECT sum(DMBTR) FROM t WHERE HKONT = '{account}' AND SHKZG = 'S'"),
         ("`GROUP BY` account", "SELECT HKONT, sum(DMBTR), count(*) FROM t GROUP BY HKONT ORDER BY HKONT"),
-        ("Join on a column off the key", "SELECT count(*), sum(DMBTR), max(SEGMENT_NAME) "
-                                         f"FROM masters JOIN t USING ({link})"),
         ("100,000 lookups by key", f"SELECT sum(DMBTR), max(HKONT), min(SHKZG) FROM wanted "
                                    f"LEFT JOIN t USING ({', '.join(KEY)})"),
     ]:

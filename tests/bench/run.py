@@ -1,13 +1,20 @@
-"""Prints the benchmark as Markdown: run.py FOLDER ROWS LEDGER... The folder needs about 10 GB."""
+"""Prints the chosen parts of the benchmark as Markdown. Exits with 1 if an answer is not the peer's."""
+import argparse
 import os
+import platform
 import shutil
+import sqlite3
 import sys
+import tempfile
 from pathlib import Path
 
 import answers
 import ledgers
 import loads
-from measuring import heading
+import questions
+from measuring import duckdb_program, heading, run
+
+PARTS = "ledger hosts orders export growth loads real".split()
 
 
 def measure(folder, title, make, rows):
@@ -40,18 +47,37 @@ def measure(folder, title, make, rows):
 
 
 def main():
-    folder = Path(sys.argv[1]).resolve()
-    rows = int(sys.argv[2])
-    print(f"{rows:,} rows on {os.cpu_count()} cores. A ratio above 1 is in our favour.")
-    for name in ("generated", "real"):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    if "generated" in sys.argv[3:]:
-        measure(folder / "generated", "Generated ledger", ledgers.generated, rows)
-    if "real" in sys.argv[3:] and ledgers.REAL_BSEG.exists():
-        measure(folder / "real", "Resampled from a real BSEG", ledgers.resampled, rows)
-    elif "real" in sys.argv[3:]:
-        print(f"\nSkipped the real ledger: {ledgers.REAL_BSEG} is absent.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, required=True, help="keeps the databases for later runs")
+    parser.add_argument("--rows", type=int, required=True, help="of the ledgers that are loaded")
+    parser.add_argument("--lines", type=int, required=True, help="of the larger ledger that is queried")
+    parser.add_argument("--limit", type=float, required=True, help="seconds after which a query is given up")
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    args = parser.parse_args()
+    folder, parts = args.folder.resolve(), set(args.parts)
+    folder.mkdir(parents=True, exist_ok=True)
+    print(f"{os.cpu_count()} cores, SQLite {sqlite3.sqlite_version}, Python {platform.python_version()}, "
+          f"DuckDB {run(duckdb_program(), '--version').split()[0]}.")
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        race = questions.Race(Path(scratch), args.limit)
+        if parts & {"ledger", "hosts"}:
+            questions.ledger(race, folder, args.lines, with_hosts="hosts" in parts)
+        if "orders" in parts:
+            questions.orders(race, folder, args.lines * 3 // 8)
+        if "export" in parts:
+            questions.whole_table(race, folder, args.lines)
+        if "growth" in parts:
+            questions.growth(race, folder, args.lines)
+        if parts & {"loads", "real"}:
+            print(f"\n{args.rows:,} rows. A ratio above 1 is in our favour.")
+        if "loads" in parts:
+            measure(Path(scratch) / "generated", "Generated ledger", ledgers.generated, args.rows)
+        if "real" in parts and ledgers.REAL_BSEG.exists():
+            measure(Path(scratch) / "real", "Resampled from a real BSEG", ledgers.resampled, args.rows)
+        elif "real" in parts:
+            print(f"\nSkipped the real ledger: {ledgers.REAL_BSEG} is absent.")
+    return "\n".join(race.faults) or 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

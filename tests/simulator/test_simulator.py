@@ -330,6 +330,8 @@ def test_the_seed_alone_decides_the_rows(tmp_path_factory):
 
     plain, shuffled = ledger(seed=5), ledger(seed=5, shuffled=True)
     assert plain != shuffled and set(plain) == set(shuffled) != set(ledger(seed=6))
+    narrow = ledger(seed=5, narrow=True)
+    assert len(narrow[0]) == 13 and [row[:5] for row in narrow] == [row[:5] for row in plain]
 
 
 @pytest.mark.parametrize("arguments, status, text", [
