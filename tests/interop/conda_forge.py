@@ -32,3 +32,11 @@ def install(package, platform=None):
                            check=True)
             is_whole.touch()
     return prefix
+
+
+def newest_sqlite():
+    """An environment in which Python and the sqlite3 shell are the newest SQLite, and its version."""
+    prefix = install("sqlite")
+    env = {**os.environ, "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
+           "LD_PRELOAD": str(prefix / "lib" / "libsqlite3.so.0")}
+    return env, next(prefix.glob("conda-meta/sqlite-*.json")).name.split("-")[1]

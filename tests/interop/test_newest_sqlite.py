@@ -1,6 +1,5 @@
 """The extension is built against the system's SQLite, and must give the same answers in the newest."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,18 +13,15 @@ TESTS = Path(__file__).resolve().parents[1]
 
 @pytest.fixture(scope="module")
 def newest():
-    """An environment in which Python and the sqlite3 shell are that SQLite. tests/conftest.py spares our programs."""
-    prefix = conda_forge.install("sqlite")
-    env = {**os.environ, "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
-           "LD_PRELOAD": str(prefix / "lib" / "libsqlite3.so.0")}
-    version = next(prefix.glob("conda-meta/sqlite-*.json")).name.split("-")[1]
+    """tests/conftest.py keeps this environment from our own programs."""
+    env, version = conda_forge.newest_sqlite()
     for command in (["sqlite3", "--version"], [sys.executable, "-c", "import sqlite3; print(sqlite3.sqlite_version)"]):
         assert subprocess.check_output(command, env=env, text=True).split()[0] == version
     return env
 
 
 @pytest.mark.parametrize("tests", ["sql", "live/test_live.py", "live/test_live_queries.py", "store/test_store.py",
-                                   "store/test_in_lists.py"])
+                                   "store/test_in_lists.py", "query"])
 def test_the_tests_of_the_extension_pass(newest, tests):
     run = subprocess.run([sys.executable, "-m", "pytest", "-q", TESTS / tests], env=newest,
                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
