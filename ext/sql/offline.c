@@ -2,11 +2,17 @@
 
 #include "query/handles.h"
 #include "sql/modules/modules.h"
+#include "store/scan/allowance.h"
 
 int odp_offline_register(sqlite3 *db)
 {
-    int code = sqlite3_create_module(db, "odp_store", &odp_store_module, NULL);
-    if (code == SQLITE_OK) code = sqlite3_create_module(db, "odp_asof", &odp_asof_module, NULL);
+    odp_allowance *allowance = odp_allowance_new(1);
+    if (!allowance) return SQLITE_NOMEM;
+    /* SQLite calls the destructor also when registering fails. */
+    int code = sqlite3_create_module_v2(db, "odp_store", &odp_store_module, allowance, odp_allowance_release);
+    if (code == SQLITE_OK)
+        code = sqlite3_create_module_v2(db, "odp_asof", &odp_asof_module, odp_allowance_hold(allowance),
+                                        odp_allowance_release);
     if (code == SQLITE_OK) code = sqlite3_create_module(db, "odp_changes", &odp_changes_module, NULL);
     if (code == SQLITE_OK) code = sqlite3_create_module(db, "odp_query", &odp_query_module, NULL);
     if (code == SQLITE_OK) code = sqlite3_create_module(db, ODP_SUMMARY_TABLE, &odp_summary_module, NULL);

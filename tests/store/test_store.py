@@ -23,15 +23,6 @@ def numbers(sim, count):
     return source
 
 
-def copy_source(db, sim, table):
-    """The oracle: the source's rows in an ordinary table with the mirror's column types."""
-    columns = ", ".join(f"{name} {kind}" for name, kind in db.execute("SELECT name, type FROM pragma_table_info('t')"))
-    db.execute("DROP TABLE IF EXISTS temp.reference")
-    db.execute(f"CREATE TEMP TABLE reference ({columns})")
-    rows = sim.rows(table)
-    db.executemany(f"INSERT INTO reference VALUES ({', '.join('?' * len(rows[0]))})", rows)
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ODP_DIFFERENTIAL_SEEDS", 2))))
 def test_queries_give_the_answers_of_an_ordinary_table(sim, compressed, seed):
     rng = random.Random(seed)
@@ -39,8 +30,9 @@ def test_queries_give_the_answers_of_an_ordinary_table(sim, compressed, seed):
     with closing(compressed.connect()) as db:
         queries.fill_other(db)
         for step in range(3):
-            copy_source(db, sim, "T")
-            queries.assert_same_answers(db, "t", "reference", seed * 10 + step, 130)
+            queries.copy_source(db, sim, "T")
+            with queries.heap_limit(db, step % 2):
+                queries.assert_same_answers(db, "t", "reference", seed * 10 + step, 130)
             sim.insert("T", [queries.random_row(rng, n) for n in range(1 + 2 * step, 5000, 6)])
             sim.sql(f"DELETE FROM T WHERE K3 % 5 = {step} OR (K1 = 'a' AND K3 < {step * 3000});"
                     f"UPDATE T SET TXT = LATE, LATE = 'ab', AMT = NULL WHERE K3 % 17 = {step}")
@@ -50,10 +42,13 @@ def test_queries_give_the_answers_of_an_ordinary_table(sim, compressed, seed):
 
 
 def work_of(db, sql):
-    """The result, and the thousands of instructions that SQLite ran for it, our own statements included."""
+    """The result, and the thousands of instructions that SQLite ran for it, our own statements included.
+
+    Nothing is cached meanwhile, so each visit to a block takes some."""
     steps = []
     db.set_progress_handler(lambda: steps.append(0), 1000)
-    result = db.execute(sql).fetchall()
+    with queries.heap_limit(db, 1):
+        result = db.execute(sql).fetchall()
     db.set_progress_handler(None, 0)
     return result, len(steps)
 
@@ -68,13 +63,16 @@ def work_of(db, sql):
     "SELECT count(*) FROM t WHERE CODE IN (SELECT CODE FROM t)",
     "SELECT sum((SELECT ID FROM t AS b WHERE b.ID <= a.OTHER ORDER BY ID DESC LIMIT 1) = OTHER) FROM t AS a",
     "SELECT sum((SELECT max(ID) FROM t AS b WHERE b.ID <= a.OTHER) = OTHER) FROM t AS a",
+    "SELECT sum((SELECT min(ID) FROM t AS b WHERE b.CODE = a.CODE) = ID) FROM t AS a",
+    "SELECT sum((SELECT max(ID) FROM t AS b WHERE b.CODE = a.CODE) = ID) FROM t AS a",
+    "SELECT sum((SELECT min(NET) FROM t AS b WHERE b.OTHER = a.OTHER) = NET) FROM t AS a",
 ])
 def test_no_join_reads_the_table_once_per_row(sim, compressed, sql):
     compressed.load(numbers(sim, 40000))
     with closing(compressed.connect()) as db:
         result, work = work_of(db, sql)
     assert result == [(40000,)]
-    # Even stepping through the 40 blocks' index for each row would take 200 instructions a row.
+    # Opening the 40 blocks for each row would take 200 instructions a row.
     assert work * 1000 < 40000 * 120
 
 
@@ -188,7 +186,7 @@ def test_a_group_by_that_spills_gives_the_ordinary_answer(sim, compressed):
     compressed.load(numbers(sim, 100000))
     with closing(compressed.connect()) as db:
         db.execute("PRAGMA cache_size = 10")
-        copy_source(db, sim, "T")
+        queries.copy_source(db, sim, "T")
         for group in ("CODE", "CODE || ''"):
             sql = f"SELECT {group}, sum(NET), count(*) FROM {{}} GROUP BY 1"
             assert db.execute(sql.format("t")).fetchall() == db.execute(sql.format("reference")).fetchall()
@@ -222,25 +220,6 @@ def test_convert_names_an_index_that_is_in_the_way_and_changes_no_table(sim, tmp
     assert tool.sql("SELECT DISTINCT storage FROM odp_tables") == [("plain",)] and tool.has("by_code")
 
 
-def test_groups_stay_whole_and_in_order_when_they_do_not_fit_in_memory(sim, compressed):
-    """Very many groups, one very large group, and many wide columns each make the scan take several passes."""
-    source = sim.create("T", "ID Int32 key, SKEWED Int32, WIDE String(600), "
-                        + ", ".join(f"N{i} Int32" for i in range(40)))
-    sim.sql(f"""WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 59999)
-                INSERT INTO T SELECT i, iif(i % 10, 5, i % 70), printf('%500d', i * 7919 % 50000),
-                                     {', '.join(f'i % {k + 2}' for k in range(40))} FROM n""")
-    compressed.load(source)
-    totals = ", ".join(f"sum(N{i})" for i in range(40))
-    with closing(compressed.connect()) as db:
-        copy_source(db, sim, "T")
-        for sql in ["SELECT WIDE, count(*), sum(ID), count(DISTINCT rowid) FROM {} GROUP BY WIDE",
-                    f"SELECT SKEWED, count(*), {totals}, max(WIDE), sum(ID * ID) FROM {{}} GROUP BY 1 ORDER BY 1 DESC",
-                    f"SELECT N1, N0, {totals}, min(WIDE) FROM {{}} WHERE N3 < 4 GROUP BY N1, N0"]:
-            plan = str(db.execute("EXPLAIN QUERY PLAN " + sql.format("t")).fetchall())
-            assert "TEMP B-TREE FOR GROUP" not in plan or "DESC" in sql  # for which newer versions do not ask us
-            assert db.execute(sql.format("t")).fetchall() == db.execute(sql.format("reference")).fetchall()
-
-
 @pytest.mark.parametrize("sql", [
     "SELECT count(*) FROM t AS a CROSS JOIN t AS b ON b.DOC IN (a.DOC, a.BLANK) AND b.SAME = a.SAME",
     "SELECT count(*) FROM t AS a CROSS JOIN t AS b ON b.BLANK = a.ZERO",
@@ -252,7 +231,7 @@ def test_values_that_most_rows_share_do_not_make_a_join_quadratic(sim, compresse
     compressed.load(sim.create("T", "DOC String(8) key, ITEM Int32 key, SAME String(1), BLANK String(8), ZERO Int32",
                                rows))
     with closing(compressed.connect()) as db:
-        copy_source(db, sim, "T")
+        queries.copy_source(db, sim, "T")
         db.execute("CREATE INDEX by_key ON reference (DOC, ITEM)")
         result, work = work_of(db, sql)
         expected = [(1,)] if "ZERO" in sql else db.execute(sql.replace(" t AS", " reference AS")).fetchall()

@@ -1,5 +1,6 @@
 """Seeded rows and queries for checking a virtual table against an ordinary one."""
 import random
+from contextlib import contextmanager
 
 FIELDS = ("K1 String(3) key, K2 Date key, K3 Int32 key, TXT String(8), NUMC Numc(4), AMT Decimal(15,2), N Int64, "
           "DAY Date, FLAG Boolean, BIN Binary, F Double, "
@@ -24,6 +25,25 @@ def random_row(rng, number):
             rng.choice([None, 7, 12, -3, 2**53 + 1, number]), rng.choice(DAYS), rng.choice([None, 0, 1]),
             rng.choice([None, b"", b"\x01", b"7"]), rng.choice([None, 1.5, 7.0, 2.0**53, 1e30, number / 7]),
             *[""] * 60, rng.choice(TEXTS[:9])]
+
+
+@contextmanager
+def heap_limit(db, size):
+    """Scans keep within half of SQLite's soft heap limit, which holds for the whole process. 0 is none."""
+    db.execute(f"PRAGMA soft_heap_limit = {size}")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA soft_heap_limit = 0")
+
+
+def copy_source(db, sim, table):
+    """The oracle for `t`: the source's rows in an ordinary table with the mirror's column types."""
+    columns = ", ".join(f"{name} {kind}" for name, kind in db.execute("SELECT name, type FROM pragma_table_info('t')"))
+    db.execute("DROP TABLE IF EXISTS temp.reference")
+    db.execute(f"CREATE TEMP TABLE reference ({columns})")
+    rows = sim.rows(table)
+    db.executemany(f"INSERT INTO reference VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
 def fill_other(db):

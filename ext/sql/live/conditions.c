@@ -15,10 +15,10 @@ bool odp_live_may_send(const odp_term *term, const odp_field *field)
     return !term->is_collated && term->planned != ODP_TEST_NULL && odp_filter_takes(field, is_bound(term->planned));
 }
 
-/* A term with hashes compares a text column with numbers, which many spellings equal. */
+/* A loose term compares a text column with numbers, which many spellings equal. */
 static bool has_exact_values(const odp_term *term)
 {
-    return term->test != ODP_TEST_NONE && !term->hashes && term->count > 0 && term->values[0].kind != ODP_NULL;
+    return term->test != ODP_TEST_NONE && !term->is_loose && term->count > 0 && term->values[0].kind != ODP_NULL;
 }
 
 /* SAP takes one selection for a field: an equality if there is a safe one, else the narrowest bounds. */

@@ -2,15 +2,18 @@
 
 #include "odata/read/page.h"
 #include "sql/modules/modules.h"
-#include "store/scan/cursor.h"
+#include "store/scan/scan.h"
 #include "store/tables/storage.h"
+
+enum { PART_OF_ALLOWANCE = 4 }; /* each mention of a live table may have a copy */
 
 struct odp_live_copy {
     odp_table table; /* the snapshot's fields, then the order of arrival as the key: SAP's need not be unique */
     odp_scanned scanned;
-    odp_cursor cursor;
-    int at;         /* among the rows that were found in the block */
-    odp_batch view; /* borrows the block's columns */
+    odp_scan scan;
+    odp_value cell;
+    odp_spelling spelling;
+    odp_batch *row;
 };
 
 static odp_status define(odp_live_copy *copy, const odp_schema *fields, odp_error *err)
@@ -22,10 +25,11 @@ static odp_status define(odp_live_copy *copy, const odp_schema *fields, odp_erro
         ODP_TRY(odp_schema_add(schema, &field, err));
     }
     odp_field arrival = {.name = "arrival", .edm = ODP_EDM_INT64, .type = ODP_TYPE_INTEGER, .key = 1};
-    arrival.slot = copy->view.column_count = fields->count;
+    arrival.slot = fields->count;
     ODP_TRY(odp_schema_add(schema, &arrival, err));
-    copy->view.columns = odp_alloc((size_t)fields->count * sizeof *copy->view.columns);
-    return copy->view.columns ? odp_schema_index_keys(schema, err) : odp_fail_memory(err);
+    copy->row = odp_batch_new(fields->count);
+    copy->scanned.cache.allowance = odp_allowance_new(PART_OF_ALLOWANCE);
+    return copy->row && copy->scanned.cache.allowance ? odp_schema_index_keys(schema, err) : odp_fail_memory(err);
 }
 
 /* A search would pass over a value that does not parse, as if it were NULL. In other columns it fails when read. */
@@ -40,7 +44,7 @@ static odp_status number_rows(odp_live_copy *copy, const odp_schema *schema, con
 {
     odp_batch_clear(numbered);
     for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++) {
-        ODP_TRY(check_searched_cells(&copy->cursor.terms, schema, row, err));
+        ODP_TRY(check_searched_cells(&copy->scan.terms, schema, row, err));
         for (int column = 0; column < schema->count; column++) {
             const odp_value *cell = odp_row_cell(row, column);
             if (cell->kind == ODP_ABSENT) return odp_page_check_cell(schema, row, column, err);
@@ -88,10 +92,10 @@ odp_status odp_live_copy_make(odp_stream *rows, const odp_terms *terms, odp_live
     if (!made) return odp_fail_memory(err);
     made->table.database = "main";
     made->table.name = "copy";
-    made->scanned.cache.table = &made->table;
-    made->cursor.scanned = &made->scanned;
-    made->cursor.terms = *terms;
-    made->cursor.terms.arena = (odp_arena){0}; /* each search binds them anew */
+    made->scanned.cache.fetcher.table = &made->table;
+    made->scan.scanned = &made->scanned;
+    made->scan.terms = *terms;
+    made->scan.terms.arena = (odp_arena){0}; /* each search binds them anew */
     odp_status rc = fill(made, rows, err);
     if (rc == ODP_OK)
         *copy = made;
@@ -103,48 +107,45 @@ odp_status odp_live_copy_make(odp_stream *rows, const odp_terms *terms, odp_live
 void odp_live_copy_free(odp_live_copy *copy)
 {
     if (!copy) return;
-    odp_cursor_free(&copy->cursor);
-    odp_joinindex_free_all(&copy->scanned.indexes);
-    odp_cache_rest(&copy->scanned.cache);
-    odp_cache_clear(&copy->scanned.cache);
-    odp_equality_hasher_close(&copy->scanned.hasher);
+    odp_scan_free(&copy->scan);
+    odp_scanned_free(&copy->scanned);
+    odp_allowance_release(copy->scanned.cache.allowance);
     sqlite3_close(copy->table.db);
     odp_schema_free(&copy->table.schema);
-    odp_free(copy->view.columns);
+    odp_batch_free(copy->row);
     odp_free(copy);
 }
 
 odp_status odp_live_copy_search(odp_live_copy *copy, sqlite3_value **arguments, bool *has_row, odp_error *err)
 {
-    copy->at = 0;
-    ODP_TRY(odp_cursor_start(&copy->cursor, arguments, err));
-    *has_row = copy->cursor.found_count > 0;
+    ODP_TRY(odp_scan_start(&copy->scan, 1, arguments, err));
+    *has_row = odp_scan_has_row(&copy->scan);
     return ODP_OK;
 }
 
 odp_status odp_live_copy_next(odp_live_copy *copy, bool *has_row, odp_error *err)
 {
-    if (++copy->at == copy->cursor.found_count) {
-        copy->at = 0;
-        ODP_TRY(odp_cursor_next_block(&copy->cursor, err));
-    }
-    *has_row = copy->cursor.found_count > 0;
+    if (!odp_scan_step(&copy->scan)) ODP_TRY(odp_scan_fetch(&copy->scan, err));
+    *has_row = odp_scan_has_row(&copy->scan);
     return ODP_OK;
 }
 
 odp_status odp_live_copy_cell(odp_live_copy *copy, int column, const odp_value **cell, odp_error *err)
 {
-    ODP_TRY(odp_cursor_column(&copy->cursor, column, err));
-    copy->view.columns[column] = *copy->cursor.block->columns[column];
-    *cell = odp_batch_cell(&copy->view, column, copy->cursor.found[copy->at]);
-    return ODP_OK;
+    *cell = &copy->cell;
+    if (odp_scan_cell(&copy->scan, column, &copy->cell, &copy->spelling)) return ODP_OK;
+    return odp_scan_load(&copy->scan, column, &copy->cell, &copy->spelling, err);
 }
 
 odp_status odp_live_copy_row(odp_live_copy *copy, odp_row *row, odp_error *err)
 {
-    const odp_value *cell;
-    for (int column = 0; column < copy->view.column_count; column++)
+    odp_batch_clear(copy->row);
+    for (int column = 0; column < copy->row->column_count; column++) {
+        const odp_value *cell;
         ODP_TRY(odp_live_copy_cell(copy, column, &cell, err));
-    *row = (odp_row){&copy->view, copy->cursor.found[copy->at]};
-    return ODP_OK;
+        odp_batch_set(copy->row, column, cell);
+    }
+    odp_batch_end_row(copy->row, ODP_OP_PUT);
+    *row = (odp_row){copy->row, 0};
+    return odp_batch_seal(copy->row, err);
 }

@@ -14,6 +14,6 @@ void odp_live_copy_free(odp_live_copy *copy); /* accepts NULL */
 odp_status odp_live_copy_search(odp_live_copy *copy, sqlite3_value **arguments, bool *has_row, odp_error *err);
 odp_status odp_live_copy_next(odp_live_copy *copy, bool *has_row, odp_error *err);
 
-/* The current row, valid until the next move. A cell costs less, since it decodes only its own column. */
+/* The current row, valid until the next call. A cell costs less, since it decodes only its own column. */
 odp_status odp_live_copy_cell(odp_live_copy *copy, int column, const odp_value **cell, odp_error *err);
 odp_status odp_live_copy_row(odp_live_copy *copy, odp_row *row, odp_error *err);

@@ -164,8 +164,7 @@ static odp_status explain(odp_live_plan *plan, const odp_live_table *table, sqli
 
 static odp_status write_plan(const odp_live_table *table, sqlite3_index_info *info, odp_buf *out, odp_error *err)
 {
-    if (odp_terms_plan(&table->schema, GUESSED_ROWS, info) != SQLITE_OK) return odp_fail_memory(err);
-    info->orderByConsumed = 0; /* SAP's rows come in no order */
+    if (odp_terms_plan(info) != SQLITE_OK) return odp_fail_memory(err);
     if (asks_only_for_first_rows(info)) take_limit(info);
     odp_live_plan plan = {0};
     odp_buf code = {0};

@@ -13,6 +13,7 @@ typedef struct asof {
     odp_vtab scan;
     sqlite3 *db;
     sqlite3 *scratch;
+    odp_allowance *allowance;
     const char *database, *when;
     int64_t sync; /* -1 until `when` is understood */
     odp_arena arena;
@@ -110,7 +111,7 @@ static odp_status stand_in(asof *self, const char *name, odp_error *err)
     table->name = name;
     self->database = "main";
     ODP_TRY(odp_schema_add(&table->schema, &(odp_field){.name = "removed"}, err));
-    return odp_vtab_declare(&self->scan, self->db, err);
+    return odp_vtab_declare(&self->scan, self->db, self->allowance, err);
 }
 
 static odp_status set_up(asof *self, int argc, const char *const *argv, bool is_new, odp_error *err)
@@ -127,16 +128,19 @@ static odp_status set_up(asof *self, int argc, const char *const *argv, bool is_
     rc = look_back(self, self->scan.table, err);
     if (rc != ODP_OK && (is_new || (rc != ODP_ERROR && rc != ODP_USAGE))) return rc;
     self->database = self->scan.table->database;
-    self->scan.table->database = "main";
-    return odp_vtab_declare(&self->scan, self->db, err);
+    ODP_TRY(odp_vtab_declare(&self->scan, self->db, self->allowance, err));
+    self->scan.table->database = "main"; /* of the scratch database; estimates come from today's blocks */
+    return ODP_OK;
 }
 
-static int open_table(sqlite3 *db, int argc, const char *const *argv, bool is_new, sqlite3_vtab **out, char **message)
+static int open_table(sqlite3 *db, odp_allowance *allowance, int argc, const char *const *argv, bool is_new,
+                      sqlite3_vtab **out, char **message)
 {
     odp_error err;
     asof *self = odp_alloc(sizeof *self);
     if (!self) return SQLITE_NOMEM;
     self->db = db;
+    self->allowance = allowance;
     self->sync = -1;
     self->scan.prepare = prepare;
     if (set_up(self, argc, argv, is_new, &err) != ODP_OK) {
@@ -147,16 +151,14 @@ static int open_table(sqlite3 *db, int argc, const char *const *argv, bool is_ne
     return SQLITE_OK;
 }
 
-static int create(sqlite3 *db, void *unused, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
+static int create(sqlite3 *db, void *allowance, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
 {
-    (void)unused;
-    return open_table(db, argc, argv, true, out, message);
+    return open_table(db, allowance, argc, argv, true, out, message);
 }
 
-static int connect(sqlite3 *db, void *unused, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
+static int connect(sqlite3 *db, void *allowance, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
 {
-    (void)unused;
-    return open_table(db, argc, argv, false, out, message);
+    return open_table(db, allowance, argc, argv, false, out, message);
 }
 
 const sqlite3_module odp_asof_module = {

@@ -2,22 +2,12 @@
 
 #include "query/handles.h"
 #include "sql/errors.h"
-#include "store/scan/grouping.h"
-
-/* A column of the rows in hand. SQLite calls three times for each cell, so those calls follow few pointers. */
-typedef struct view {
-    const odp_value *values;
-    const uint16_t *codes; /* by row of the block; NULL if `values` has one for each row in hand */
-    uint64_t turn;         /* out of date unless this is the cursor's */
-} view;
 
 typedef struct odp_vtab_cursor {
     sqlite3_vtab_cursor base;
-    size_t at, count;       /* of the rows in hand: those found in a block, or a grouping's window */
-    uint64_t turn;          /* counts the changes of those rows */
-    odp_grouping *grouping; /* unless NULL, the rows come from here */
-    odp_cursor rows;
-    view views[];
+    int plan_number;   /* of the terms that have been parsed, or 0 */
+    uint64_t compared; /* a bit for each of their columns, as far as there are bits */
+    odp_scan scan;
 } scan_cursor;
 
 static int report(sqlite3_vtab *vtab, odp_error *err)
@@ -26,10 +16,12 @@ static int report(sqlite3_vtab *vtab, odp_error *err)
     return odp_error_to_sqlite(err, &vtab->zErrMsg);
 }
 
-odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_error *err)
+odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_allowance *allowance, odp_error *err)
 {
     odp_buf sql = {0};
     vtab->host = db;
+    vtab->scanned.cache = (odp_cache){.fetcher.table = vtab->table, .allowance = odp_allowance_hold(allowance)};
+    vtab->estimates = (odp_estimates){.db = db, .database = vtab->table->database, .table = vtab->table};
     odp_buf_puts(&sql, "CREATE TABLE x (");
     odp_schema_declare(&vtab->table->schema, &sql);
     odp_buf_byte(&sql, ')');
@@ -42,15 +34,16 @@ odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_error *err)
 
 static void free_cursor(scan_cursor *cursor)
 {
-    if (cursor) odp_cursor_free(&cursor->rows);
+    if (cursor) odp_scan_free(&cursor->scan);
     odp_free(cursor);
 }
 
 void odp_vtab_disconnect(odp_vtab *vtab)
 {
     free_cursor(vtab->spare);
-    odp_cache_clear(&vtab->scanned.cache);
-    odp_equality_hasher_close(&vtab->scanned.hasher);
+    odp_scanned_free(&vtab->scanned);
+    odp_allowance_release(vtab->scanned.cache.allowance);
+    odp_estimates_free(&vtab->estimates);
     odp_table_free(vtab->table);
 }
 
@@ -65,8 +58,9 @@ static void tell_row(sqlite3_context *context, int count, sqlite3_value **argume
 {
     scan_cursor *cursor = ((odp_vtab *)sqlite3_user_data(context))->last_read;
     odp_row_listener *listener = sqlite3_value_pointer(arguments[count - 1], ODP_VTAB_ROW);
-    if (listener && cursor && !cursor->grouping && cursor->at < cursor->count)
-        listener->hear(listener, &cursor->rows, cursor->rows.found[cursor->at]);
+    if (!listener || !cursor || cursor->scan.grouping || !odp_scan_has_row(&cursor->scan)) return;
+    int row = odp_scan_visit(&cursor->scan);
+    listener->hear(listener, &cursor->scan.cursor, row);
 }
 
 int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
@@ -78,11 +72,23 @@ int odp_vtab_find_function(sqlite3_vtab *vtab, int argc, const char *name,
     return is_row || (argc == 1 && sqlite3_stricmp(name, ODP_TABLE_FUNCTION) == 0);
 }
 
-int odp_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info)
+int odp_vtab_best_index(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-    const odp_table *table = ((odp_vtab *)vtab)->table;
-    int code = odp_terms_plan(&table->schema, table->rows, info);
-    return code == SQLITE_OK ? odp_terms_plan_order(&table->schema, table->rows, info) : code;
+    odp_vtab *vtab = (odp_vtab *)base;
+    info->idxNum = vtab->plan_count = vtab->plan_count % INT32_MAX + 1;
+    int code = odp_terms_plan(info);
+    return code == SQLITE_OK ? odp_terms_plan_blocks(&vtab->estimates, info) : code;
+}
+
+/* SQLite's data version moves at a commit. Only the tool can change a table sooner, on the connection that reads it. */
+static bool may_be_changing(const odp_table *table)
+{
+#ifdef SQLITE_CORE
+    return sqlite3_txn_state(table->db, table->database) == SQLITE_TXN_WRITE;
+#else
+    (void)table;
+    return false;
+#endif
 }
 
 /* The file cannot change under an open cursor, so the first to open is the one to check. */
@@ -90,11 +96,13 @@ static odp_status wake(odp_vtab *vtab, odp_error *err)
 {
     if (vtab->prepare) ODP_TRY(vtab->prepare(vtab, err));
     unsigned version = 0;
+    bool is_changing = may_be_changing(vtab->table);
     sqlite3_file_control(vtab->table->db, vtab->table->database, SQLITE_FCNTL_DATA_VERSION, &version);
-    if (version != vtab->data_version) odp_cache_clear(&vtab->scanned.cache);
+    if (version != vtab->data_version || is_changing || vtab->was_changing) odp_cache_clear(&vtab->scanned.cache);
     vtab->data_version = version;
-    vtab->scanned.cache.table = vtab->table;
+    vtab->was_changing = is_changing;
     vtab->scanned.hasher.db = vtab->table->db;
+    odp_allowance_refresh(vtab->scanned.cache.allowance);
     return ODP_OK;
 }
 
@@ -103,127 +111,112 @@ int odp_vtab_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
     odp_vtab *vtab = (odp_vtab *)base;
     odp_error err;
     if (!vtab->open_cursors && wake(vtab, &err) != ODP_OK) return report(base, &err);
-    scan_cursor *cursor =
-        vtab->spare ? vtab->spare : odp_alloc(sizeof *cursor + (size_t)vtab->table->schema.count * sizeof(view));
+    scan_cursor *cursor = vtab->spare ? vtab->spare : odp_alloc(sizeof *cursor);
     if (!cursor) return SQLITE_NOMEM;
     vtab->spare = NULL;
     vtab->open_cursors++;
-    cursor->rows.scanned = &vtab->scanned;
+    cursor->scan.scanned = &vtab->scanned;
     *out = &cursor->base;
     return SQLITE_OK;
-}
-
-static void end_grouping(scan_cursor *cursor)
-{
-    odp_grouping_close(cursor->grouping);
-    cursor->grouping = NULL;
 }
 
 int odp_vtab_close(sqlite3_vtab_cursor *base)
 {
     odp_vtab *vtab = (odp_vtab *)base->pVtab;
-    end_grouping((scan_cursor *)base);
-    odp_cursor_stop(&((scan_cursor *)base)->rows);
+    odp_scan_stop(&((scan_cursor *)base)->scan);
     free_cursor(vtab->spare);
     vtab->spare = (scan_cursor *)base;
     if (vtab->last_read == vtab->spare) vtab->last_read = NULL;
     /* A subquery opens its next cursor before it closes its last, so this is the end of the statement. */
-    if (--vtab->open_cursors == 0) {
-        odp_cache_rest(&vtab->scanned.cache);
-        odp_joinindex_free_all(&vtab->scanned.indexes);
-    }
+    if (--vtab->open_cursors == 0) odp_scanned_rest(&vtab->scanned);
     return SQLITE_OK;
 }
 
-static int take_rows(scan_cursor *cursor, odp_status rc, odp_error *err)
+static void take_plan(scan_cursor *cursor, int plan_number, const char *plan)
 {
-    cursor->count = cursor->grouping ? cursor->grouping->window.row_count : (size_t)cursor->rows.found_count;
-    cursor->turn++;
-    return rc == ODP_OK ? SQLITE_OK : report(cursor->base.pVtab, err);
+    odp_terms *terms = &cursor->scan.terms;
+    odp_terms_parse(terms, plan, ((odp_vtab *)cursor->base.pVtab)->host);
+    cursor->plan_number = plan_number;
+    cursor->compared = 0;
+    for (int i = 0; i < terms->count; i++)
+        if (terms->items[i].column < 64) cursor->compared |= (uint64_t)1 << terms->items[i].column;
 }
 
-int odp_vtab_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int count, sqlite3_value **arguments)
+int odp_vtab_filter(sqlite3_vtab_cursor *base, int plan_number, const char *plan, int count, sqlite3_value **arguments)
 {
     scan_cursor *cursor = (scan_cursor *)base;
     odp_error err;
-    (void)flags;
     (void)count;
-    cursor->at = 0;
-    end_grouping(cursor);
-    odp_terms_parse(&cursor->rows.terms, plan, ((odp_vtab *)base->pVtab)->host);
-    odp_status rc = odp_cursor_start(&cursor->rows, arguments, &err);
-    if (rc == ODP_OK && cursor->rows.needs_sorting) rc = odp_grouping_open(&cursor->rows, &cursor->grouping, &err);
-    return take_rows(cursor, rc, &err);
+    if (plan_number != cursor->plan_number || plan != cursor->scan.terms.findings) take_plan(cursor, plan_number, plan);
+    return odp_scan_start(&cursor->scan, plan_number, arguments, &err) == ODP_OK ? SQLITE_OK
+                                                                                 : report(base->pVtab, &err);
 }
 
 /* The fetches are kept out of line, so that the calls for each row need no stack for an error. */
 __attribute__((noinline)) static int fetch_rows(scan_cursor *cursor)
 {
     odp_error err;
-    if (!cursor->grouping) cursor->at = 0;
-    odp_status rc = cursor->grouping ? odp_grouping_next_window(cursor->grouping, &cursor->at, &err)
-                                     : odp_cursor_next_block(&cursor->rows, &err);
-    return take_rows(cursor, rc, &err);
+    return odp_scan_fetch(&cursor->scan, &err) == ODP_OK ? SQLITE_OK : report(cursor->base.pVtab, &err);
 }
 
-static int fetch_grouped(scan_cursor *cursor, int column)
+/* SQLite copies each text that is not static, and reallocates one without a NUL after it if the host reads it. A NUL
+ * is not worth adding in a column that is read to check a term. */
+static inline void give(const scan_cursor *cursor, int column, const odp_value *value, sqlite3_context *context)
 {
-    odp_error err;
-    if (cursor->grouping->values[column]) return SQLITE_OK;
-    return take_rows(cursor, odp_grouping_column(cursor->grouping, column, &cursor->at, &err), &err);
-}
-
-__attribute__((noinline)) static int fetch_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
-{
-    scan_cursor *cursor = (scan_cursor *)base;
-    odp_error err;
-    if (cursor->grouping) {
-        int code = fetch_grouped(cursor, column);
-        if (code != SQLITE_OK) return code;
-        cursor->views[column] = (view){cursor->grouping->values[column], NULL, cursor->turn};
+    char terminated[64];
+    if (value->kind == ODP_REAL) {
+        sqlite3_result_double(context, value->real);
+    } else if (value->kind == ODP_INT) {
+        sqlite3_result_int64(context, value->integer);
+    } else if (value->kind != ODP_TEXT) {
+        odp_value_result(value, context);
+    } else if (value->size == 0) {
+        sqlite3_result_text(context, "", -1, SQLITE_STATIC);
+    } else if ((column < 64 && cursor->compared >> column & 1) || value->size >= sizeof terminated ||
+               memchr(value->bytes, '\0', value->size)) {
+        sqlite3_result_text(context, value->bytes, (int)value->size, SQLITE_TRANSIENT);
     } else {
-        if (odp_cursor_column(&cursor->rows, column, &err) != ODP_OK) return report(base->pVtab, &err);
-        const odp_column *cells = cursor->rows.block->columns[column];
-        cursor->views[column] = (view){cells->values, cells->codes, cursor->turn};
+        odp_copy_short(terminated, value->bytes, value->size);
+        terminated[value->size] = '\0';
+        sqlite3_result_text(context, terminated, -1, SQLITE_TRANSIENT);
     }
-    return odp_vtab_column(base, context, column);
+}
+
+__attribute__((noinline)) static int fetch_cell(scan_cursor *cursor, sqlite3_context *context, int column)
+{
+    odp_error err;
+    odp_value value;
+    odp_spelling spelling;
+    if (odp_scan_load(&cursor->scan, column, &value, &spelling, &err) != ODP_OK)
+        return report(cursor->base.pVtab, &err);
+    give(cursor, column, &value, context);
+    return SQLITE_OK;
 }
 
 int odp_vtab_next(sqlite3_vtab_cursor *base)
 {
     scan_cursor *cursor = (scan_cursor *)base;
-    return ++cursor->at < cursor->count ? SQLITE_OK : fetch_rows(cursor);
+    return odp_scan_step(&cursor->scan) ? SQLITE_OK : fetch_rows(cursor);
 }
 
 int odp_vtab_eof(sqlite3_vtab_cursor *base)
 {
-    const scan_cursor *cursor = (scan_cursor *)base;
-    return cursor->at >= cursor->count;
+    return !odp_scan_has_row(&((scan_cursor *)base)->scan);
 }
 
 int odp_vtab_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-    const scan_cursor *cursor = (scan_cursor *)base;
-    const view *cells = &cursor->views[column];
-    ((odp_vtab *)base->pVtab)->last_read = (scan_cursor *)base;
-    if (cells->turn != cursor->turn) return fetch_column(base, context, column);
-    const odp_value *value = &cells->values[cells->codes ? cells->codes[cursor->rows.found[cursor->at]] : cursor->at];
-    if (value->kind == ODP_REAL)
-        sqlite3_result_double(context, value->real);
-    else
-        odp_value_result(value, context);
+    scan_cursor *cursor = (scan_cursor *)base;
+    odp_value value;
+    odp_spelling spelling;
+    ((odp_vtab *)base->pVtab)->last_read = cursor;
+    if (!odp_scan_cell(&cursor->scan, column, &value, &spelling)) return fetch_cell(cursor, context, column);
+    give(cursor, column, &value, context);
     return SQLITE_OK;
 }
 
 int odp_vtab_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    scan_cursor *cursor = (scan_cursor *)base;
-    if (!cursor->grouping) {
-        *rowid = odp_rowid_of(cursor->rows.place.id, cursor->rows.found[cursor->at]);
-        return SQLITE_OK;
-    }
-    int column = ((odp_vtab *)base->pVtab)->table->schema.count;
-    int code = fetch_grouped(cursor, column);
-    if (code == SQLITE_OK) *rowid = cursor->grouping->values[column][cursor->at].integer;
-    return code;
+    *rowid = odp_scan_rowid(&((scan_cursor *)base)->scan);
+    return SQLITE_OK;
 }

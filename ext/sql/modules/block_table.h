@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 
-#include "store/scan/cursor.h"
+#include "store/scan/scan.h"
 
 typedef struct odp_vtab odp_vtab;
 struct odp_vtab {
@@ -12,21 +12,25 @@ struct odp_vtab {
     /* Runs before the first cursor opens, unless NULL. */
     odp_status (*prepare)(odp_vtab *vtab, odp_error *err);
     odp_scanned scanned;
+    odp_estimates estimates;
+    int plan_count;
     int open_cursors;
     unsigned data_version;
+    bool was_changing;
     struct odp_vtab_cursor *spare;
     struct odp_vtab_cursor *last_read; /* NULL once it is closed */
 };
 
-/* Declares the table's fields, in xCreate and xConnect. */
-odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_error *err);
+/* Declares the table's fields, in xCreate and xConnect. The allowance is the module's client data. */
+odp_status odp_vtab_declare(odp_vtab *vtab, sqlite3 *db, odp_allowance *allowance, odp_error *err);
 /* Frees all but the struct itself. */
 void odp_vtab_disconnect(odp_vtab *vtab);
 
 int odp_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int odp_vtab_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
 int odp_vtab_close(sqlite3_vtab_cursor *cursor);
-int odp_vtab_filter(sqlite3_vtab_cursor *cursor, int flags, const char *plan, int count, sqlite3_value **arguments);
+int odp_vtab_filter(sqlite3_vtab_cursor *cursor, int plan_number, const char *plan, int count,
+                    sqlite3_value **arguments);
 int odp_vtab_next(sqlite3_vtab_cursor *cursor);
 int odp_vtab_eof(sqlite3_vtab_cursor *cursor);
 int odp_vtab_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);

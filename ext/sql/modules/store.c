@@ -13,7 +13,8 @@ static int disconnect(sqlite3_vtab *base)
     return SQLITE_OK;
 }
 
-static int open_table(sqlite3 *db, const char *const *argv, bool is_new, sqlite3_vtab **out, char **message)
+static int open_table(sqlite3 *db, odp_allowance *allowance, const char *const *argv, bool is_new, sqlite3_vtab **out,
+                      char **message)
 {
     odp_error err;
     odp_vtab *vtab = odp_alloc(sizeof *vtab);
@@ -24,7 +25,7 @@ static int open_table(sqlite3 *db, const char *const *argv, bool is_new, sqlite3
     if (rc == ODP_OK && is_new && vtab->table->rows)
         rc = odp_fail_remedy(&err, ODP_ERROR, ODP_REMEDY_ADD_AGAIN, "only odp-mirror can make %s", argv[2]);
     if (rc == ODP_OK && is_new) rc = odp_store_create_shadows(vtab->table, &err);
-    if (rc == ODP_OK) rc = odp_vtab_declare(vtab, db, &err);
+    if (rc == ODP_OK) rc = odp_vtab_declare(vtab, db, allowance, &err);
     if (rc != ODP_OK) {
         disconnect(&vtab->base);
         return odp_error_to_sqlite(&err, message);
@@ -33,18 +34,16 @@ static int open_table(sqlite3 *db, const char *const *argv, bool is_new, sqlite3
     return SQLITE_OK;
 }
 
-static int create(sqlite3 *db, void *unused, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
+static int create(sqlite3 *db, void *allowance, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
 {
-    (void)unused;
     (void)argc;
-    return open_table(db, argv, true, out, message);
+    return open_table(db, allowance, argv, true, out, message);
 }
 
-static int connect(sqlite3 *db, void *unused, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
+static int connect(sqlite3 *db, void *allowance, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
 {
-    (void)unused;
     (void)argc;
-    return open_table(db, argv, false, out, message);
+    return open_table(db, allowance, argv, false, out, message);
 }
 
 static int destroy(sqlite3_vtab *base)

@@ -1,46 +1,64 @@
-/* cache.h - the blocks of one compressed table, decoded column by column as they are needed, within a memory budget. */
+/* cache.h - the columns of one compressed table's blocks, read as they are needed. A few blocks are open, with their
+ * columns decoded. Columns that lookups may come back to are also packed, and stay while the allowance has room. */
 #pragma once
 
-#include "store/codec/block.h"
-#include "store/tables/shadows.h"
+#include "store/scan/allowance.h"
+#include "store/scan/fetch.h"
 
-typedef struct odp_cached odp_cached;
-struct odp_cached {
-    int64_t id;
+enum { ODP_UNNUMBERED = -1 }; /* for a block that was found before the ranges were read */
+
+/* Rough prices of work, which is added up in an `effort`. Nothing is timed. */
+enum { ODP_BLOCK_NS = 100, ODP_JUDGE_NS = 4, ODP_OPEN_NS = 8000, ODP_VALUE_NS = 10 };
+
+typedef struct odp_open_block odp_open_block;
+struct odp_open_block {
+    odp_open_block *older;
+    odp_block_place place;
+    int number;
     int pins;
-    bool is_listed;
-    size_t counted_bytes;
-    odp_cached *same_bucket, *older, *newer;
+    bool is_kept; /* its columns go into the cache */
     odp_block block;
     odp_arena arena;
-    odp_column *columns[]; /* per field; NULL until needed, and without codes until those are */
+    odp_cells *columns[]; /* by field; NULL until needed */
 };
 
-enum { ODP_CACHE_BUCKETS = 4096 };
-
-/* Start with `table` set and the rest zeroed. */
+/* Start with the fetcher's table and `allowance` set, and the rest zeroed. */
 typedef struct odp_cache {
-    const odp_table *table;
-    odp_cached *buckets[ODP_CACHE_BUCKETS];
-    odp_cached *oldest, *newest, *spare;
-    size_t bytes;
-    sqlite3_blob *blob;
-    int64_t blob_id;
-    bool has_checked_ranges;
+    odp_fetcher fetcher;
+    odp_allowance *allowance;
+    odp_range_list ranges; /* a block's number is its place here */
+    bool *was_opened;      /* by block; NULL until the ranges are read */
+    odp_cells ***packed;   /* by field, then by block; NULL at each level until needed */
+    odp_open_block *open;
+    sqlite3_stmt *seek;
+    int seeks;
 } odp_cache;
 
-/* Due before a scan relies on what the ranges leave out. It reads them once for each state of the file. */
-odp_status odp_cache_check_ranges(odp_cache *cache, odp_error *err);
+odp_status odp_cache_read_ranges(odp_cache *cache, odp_error *err);
+/* The first block whose last key is not below this one, or the count of blocks. It is found faster if it is `guess`. */
+int odp_cache_find_block(const odp_cache *cache, const odp_buf *key, int guess);
+/* Whether the block's last key is below this one. */
+bool odp_cache_ends_below(const odp_cache *cache, int number, const odp_buf *key);
+/* Finds that block before the ranges are read. *found is also false after so many calls that reading them pays. */
+odp_status odp_cache_seek(odp_cache *cache, const odp_buf *key, odp_block_place *place, bool *found, odp_error *err);
 
-/* The block stays until it is released. One that is not to be `kept` goes then, so that a long scan evicts nothing. */
-odp_status odp_cache_pin(odp_cache *cache, odp_block_place place, bool kept, odp_cached **block, odp_error *err);
-void odp_cache_release(odp_cache *cache, odp_cached *block); /* accepts NULL */
+/* Pins the block, which stays open until that is taken back. */
+odp_status odp_cache_open(odp_cache *cache, odp_block_place place, int number, bool is_kept, int64_t *effort,
+                          odp_open_block **block, odp_error *err);
 
-/* Both set block->columns[column]; the first may leave it without codes. */
-odp_status odp_cache_values(odp_cache *cache, odp_cached *block, int column, odp_error *err);
-odp_status odp_cache_column(odp_cache *cache, odp_cached *block, int column, odp_error *err);
+/* Cells that have no codes, to judge their values before the codes are read. */
+odp_status odp_cache_values(odp_cache *cache, odp_open_block *block, int column, int64_t *effort, odp_cells *values,
+                            odp_error *err);
+/* Sets block->columns[column]. */
+odp_status odp_cache_load(odp_cache *cache, odp_open_block *block, int column, int64_t *effort, odp_error *err);
 
-/* Closes the handle on the file, which would otherwise keep a transaction open. */
-void odp_cache_rest(odp_cache *cache);
-/* Drops all blocks. None may be pinned. */
+/* NULL unless they are in the cache. They last until the allowance is trimmed. */
+static inline const odp_cells *odp_cache_find(const odp_cache *cache, int number, int column)
+{
+    odp_cells *cells = number >= 0 && cache->packed[column] ? cache->packed[column][number] : NULL;
+    if (cells && !cells->was_read) cells->was_read = true;
+    return cells;
+}
+
+/* Forgets all that was read from the file. No block may be pinned. */
 void odp_cache_clear(odp_cache *cache);

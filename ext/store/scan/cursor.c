@@ -1,44 +1,90 @@
 #include "store/scan/cursor.h"
 
 enum {
-    FEW_ROWS = 8,           /* which SQLite checks faster than we judge a dictionary */
-    BLOCKS_OF_A_LOOKUP = 2, /* a first scan that reads more is not worth caching */
-    SCANS_BEFORE_INDEX = 3,
-    ROWS_WORTH_A_BLOCK = 32, /* SQLite checks so many in the time that it takes us to scan one */
+    FEW_ROWS = 8,    /* which SQLite checks faster than we do */
+    NEAR_BLOCKS = 4, /* lookups that go on by no more are taken to come in key order */
+    NO_ROW = -1,
 };
 
-static const odp_table *table_of(const odp_cursor *cursor)
+static const odp_schema *schema_of(const odp_cursor *cursor)
 {
-    return cursor->scanned->cache.table;
+    return &cursor->cache->fetcher.table->schema;
 }
 
-static odp_status pin(odp_cursor *cursor, odp_error *err)
+void odp_cursor_stop(odp_cursor *cursor)
 {
-    if (cursor->block) return ODP_OK;
-    bool is_kept = cursor->scans > 1 || cursor->follows_index || cursor->blocks_in_scan <= BLOCKS_OF_A_LOOKUP;
-    return odp_cache_pin(&cursor->scanned->cache, cursor->place, is_kept, &cursor->block, err);
-}
-
-static void leave_block(odp_cursor *cursor)
-{
-    odp_cache_release(&cursor->scanned->cache, cursor->block);
-    cursor->block = NULL;
+    if (cursor->open) cursor->open->pins--;
+    cursor->open = NULL;
     cursor->found_count = 0;
 }
 
-odp_status odp_cursor_column(odp_cursor *cursor, int column, odp_error *err)
+static void enter_block(odp_cursor *cursor, int number)
 {
-    ODP_TRY(pin(cursor, err));
-    return odp_cache_column(&cursor->scanned->cache, cursor->block, column, err);
+    odp_allowance *allowance = cursor->cache->allowance;
+    cursor->found_count = 0;
+    if (number == cursor->number && cursor->open) return;
+    odp_cursor_stop(cursor);
+    if (number != cursor->number) {
+        cursor->has_jumped = number < cursor->number || number > cursor->number + NEAR_BLOCKS;
+        cursor->last_first = cursor->last_end = NO_ROW;
+    }
+    cursor->number = number;
+    cursor->place = cursor->cache->ranges.items[number].place;
+    if (allowance->cached_bytes + allowance->held_bytes > allowance->bytes) odp_allowance_trim(allowance);
 }
 
-/* The first row in [first, end) of a sorted column that is above the value, or not below it. */
-static int search(const odp_column *column, int first, int end, const odp_value *value, bool above)
+void odp_cursor_visit(odp_cursor *cursor, uint32_t link)
 {
-    if (column->value_count == 1) return odp_value_compare(column->values, value) < above ? end : first;
+    enter_block(cursor, (int)(link / ODP_BATCH_ROWS));
+    cursor->found[0] = link % ODP_BATCH_ROWS;
+    cursor->found_count = 1;
+}
+
+/* Lookups in key order never come back, so a block that they reach for the first time evicts nothing. */
+static odp_status open_block(odp_cursor *cursor, odp_error *err)
+{
+    if (cursor->open) return ODP_OK;
+    bool is_kept = false;
+    if (cursor->number != ODP_UNNUMBERED) {
+        bool *was_opened = &cursor->cache->was_opened[cursor->number];
+        is_kept = cursor->may_return && (cursor->has_jumped || *was_opened);
+        *was_opened |= cursor->may_return;
+    }
+    return odp_cache_open(cursor->cache, cursor->place, cursor->number, is_kept, cursor->effort, &cursor->open, err);
+}
+
+odp_status odp_cursor_load(odp_cursor *cursor, int column, const odp_cells **cells, odp_error *err)
+{
+    ODP_TRY(open_block(cursor, err));
+    if (!cursor->open->columns[column])
+        ODP_TRY(odp_cache_load(cursor->cache, cursor->open, column, cursor->effort, err));
+    *cells = cursor->open->columns[column];
+    return ODP_OK;
+}
+
+/* Whether the row comes before those that are above the value, or else before those that are not below it. */
+__attribute__((always_inline)) static inline bool precedes(const odp_cells *cells, int row, const odp_value *value,
+                                                           bool above)
+{
+    odp_spelling spelling;
+    odp_value cell = odp_cells_at(cells, row, &spelling);
+    return odp_value_order(&cell, value) < above;
+}
+
+/* The first row in [first, end) of a sorted column that does not precede. If it is `near` the first, the steps start
+ * small. */
+static int search(const odp_cells *cells, int first, int end, const odp_value *value, bool above, bool near)
+{
+    for (int step = 1; near && first + step <= end; step *= 2) {
+        near = precedes(cells, first + step - 1, value, above);
+        if (near)
+            first += step;
+        else
+            end = first + step - 1;
+    }
     while (first < end) {
         int middle = (first + end) / 2;
-        if (odp_value_compare(&column->values[column->codes[middle]], value) < above)
+        if (precedes(cells, middle, value, above))
             first = middle + 1;
         else
             end = middle;
@@ -46,224 +92,193 @@ static int search(const odp_column *column, int first, int end, const odp_value 
     return first;
 }
 
-static odp_status find_in_span(odp_cursor *cursor, odp_error *err)
+/* Lookups in key order find their row at the guess, or just after it. */
+static int search_from(const odp_cells *cells, int guess, int first, int end, const odp_value *value, bool above)
+{
+    bool is_near = guess == first || (guess > first && guess <= end && precedes(cells, guess - 1, value, above));
+    return search(cells, is_near ? guess : first, end, value, above, is_near);
+}
+
+static void narrow_to_equal(const odp_cells *cells, const odp_value *value, int guess, int *first, int *end)
+{
+    odp_spelling spelling;
+    odp_value last = odp_cells_at(cells, *end - 1, &spelling);
+    int last_order = odp_value_order(&last, value);
+    if (last_order < 0)
+        *first = *end;
+    else if (cells->count > 1)
+        *first = search_from(cells, guess, *first, *end, value, false);
+    else if (last_order > 0)
+        *end = *first;
+    if (last_order > 0) *end = search(cells, *first, *end, value, true, true);
+}
+
+/* *is_whole: the block itself shows that no other has rows of the span. */
+static odp_status find_in_span(odp_cursor *cursor, bool *is_whole, odp_error *err)
 {
     const odp_keyspan *span = &cursor->span;
+    const odp_schema *schema = schema_of(cursor);
     int first = 0;
     int end = cursor->place.row_count;
     for (int place = 0; first < end && place < span->prefix_count + (span->lower || span->upper); place++) {
-        int key = table_of(cursor)->schema.keys[place];
-        ODP_TRY(odp_cursor_column(cursor, key, err));
-        const odp_column *column = cursor->block->columns[key];
+        const odp_cells *cells;
+        ODP_TRY(odp_cursor_cells(cursor, schema->keys[place], &cells, err));
         if (place < span->prefix_count) {
-            first = search(column, first, end, odp_keyspan_value(span, place), false);
-            end = search(column, first, end, odp_keyspan_value(span, place), true);
+            narrow_to_equal(cells, odp_keyspan_value(span, place), cursor->last_first, &first, &end);
             continue;
         }
-        if (span->lower) first = search(column, first, end, span->lower->values, span->lower->test == ODP_TEST_GT);
-        if (span->upper) end = search(column, first, end, span->upper->values, span->upper->test == ODP_TEST_LE);
+        const odp_term *lower = span->lower;
+        const odp_term *upper = span->upper;
+        if (lower)
+            first = search_from(cells, cursor->last_first, first, end, lower->values, lower->test == ODP_TEST_GT);
+        if (upper) end = search_from(cells, cursor->last_end, first, end, upper->values, upper->test == ODP_TEST_LE);
     }
-    for (int row = first; row < end; row++) cursor->found[row - first] = (uint16_t)row;
+    uint16_t row = (uint16_t)(cursor->is_backwards ? end - 1 : first);
+    uint16_t step = cursor->is_backwards ? UINT16_MAX : 1;
+    for (int i = 0; i < end - first; i++, row += step) cursor->found[i] = row;
     cursor->found_count = end - first;
-    /* The block itself shows that no other has rows of the span, so a lookup need not read all ranges. */
-    bool is_whole = (first > 0 && end < cursor->place.row_count) ||
-                    (first < end && span->prefix_count == table_of(cursor)->schema.key_count);
-    cursor->span_is_done |= is_whole;
-    return is_whole ? ODP_OK : odp_cache_check_ranges(&cursor->scanned->cache, err);
+    cursor->last_first = first;
+    cursor->last_end = end;
+    *cursor->effort += ODP_BLOCK_NS;
+    *is_whole =
+        (first > 0 && end < cursor->place.row_count) || (first < end && span->prefix_count == schema->key_count);
+    return ODP_OK;
+}
+
+/* Judges each of the column's values once. *cells is NULL if they all pass, or none does, and the codes are unread. */
+static odp_status judge_values(odp_cursor *cursor, const odp_term *term, const odp_cells **cells, uint8_t *passes,
+                               odp_error *err)
+{
+    odp_value lowest;
+    odp_value highest;
+    odp_cells values;
+    int passed;
+    if (*cells) {
+        values = **cells;
+    } else if (odp_block_range(&cursor->open->block, schema_of(cursor)->fields[term->column].slot, &lowest, &highest) &&
+               !odp_term_overlaps(term, &lowest, &highest)) {
+        cursor->found_count = 0;
+        return ODP_OK;
+    } else {
+        ODP_TRY(odp_cache_values(cursor->cache, cursor->open, term->column, cursor->effort, &values, err));
+    }
+    ODP_TRY(odp_term_judge(term, cursor->hasher, &values, NULL, values.count, passes, &passed, err));
+    *cursor->effort += (int64_t)values.count * (odp_cells_are_ordered(&values) ? 1 : ODP_JUDGE_NS);
+    if (passed == 0) cursor->found_count = 0;
+    if (passed > 0 && passed < values.count) return odp_cursor_cells(cursor, term->column, cells, err);
+    *cells = NULL;
+    return ODP_OK;
 }
 
 static odp_status apply_term(odp_cursor *cursor, const odp_term *term, odp_error *err)
 {
-    odp_value lowest;
-    odp_value highest;
     uint8_t passes[ODP_BATCH_ROWS];
-    int passed = 0;
-    ODP_TRY(pin(cursor, err));
-    if (!odp_block_range(&cursor->block->block, table_of(cursor)->schema.fields[term->column].slot, &lowest,
-                         &highest) ||
-        odp_term_overlaps(term, &lowest, &highest)) {
-        ODP_TRY(odp_cache_values(&cursor->scanned->cache, cursor->block, term->column, err));
-        const odp_column *column = cursor->block->columns[term->column];
-        ODP_TRY(
-            odp_term_judge(term, &cursor->scanned->hasher, column->values, column->value_count, passes, &passed, err));
-        if (passed == column->value_count) return ODP_OK;
-    }
+    const odp_cells *cells = odp_cursor_find(cursor, term->column);
+    if (!cells) ODP_TRY(open_block(cursor, err));
+    if (!cells && cursor->open->is_kept) ODP_TRY(odp_cursor_load(cursor, term->column, &cells, err));
+    int count = cursor->found_count;
     int kept = 0;
-    if (passed) {
-        ODP_TRY(odp_cursor_column(cursor, term->column, err));
-        const uint16_t *codes = cursor->block->columns[term->column]->codes;
-        for (int i = 0; i < cursor->found_count; i++) {
+    if (cells && count < cells->count / (odp_cells_are_ordered(cells) ? ODP_JUDGE_NS : 1)) {
+        ODP_TRY(odp_term_judge(term, cursor->hasher, cells, cursor->found, count, passes, &kept, err));
+        for (int from = 0, to = 0; from < count; to += passes[from++]) cursor->found[to] = cursor->found[from];
+    } else {
+        ODP_TRY(judge_values(cursor, term, &cells, passes, err));
+        if (!cells) return ODP_OK;
+        const odp_cells coded = *cells;
+        for (int i = 0; i < count; i++) {
             uint16_t row = cursor->found[i];
             cursor->found[kept] = row;
-            kept += passes[codes[row]];
+            kept += passes[odp_cells_code(&coded, row)];
         }
     }
+    *cursor->effort += count;
     cursor->found_count = kept;
     return ODP_OK;
 }
 
 static odp_status apply_terms(odp_cursor *cursor, odp_error *err)
 {
-    for (int i = 0; i < cursor->terms.count && cursor->found_count > FEW_ROWS; i++) {
-        const odp_term *term = &cursor->terms.items[i];
-        bool is_met = cursor->follows_index ? odp_term_is_indexable(term) : cursor->span.used >> i & 1;
-        if (!is_met && term->test != ODP_TEST_NONE) ODP_TRY(apply_term(cursor, term, err));
+    for (int i = 0; i < cursor->terms->count && cursor->found_count > FEW_ROWS; i++) {
+        const odp_term *term = &cursor->terms->items[i];
+        if (!(cursor->span.used >> i & 1) && term->test != ODP_TEST_NONE) ODP_TRY(apply_term(cursor, term, err));
     }
     return ODP_OK;
 }
 
-static odp_status enter_span(odp_cursor *cursor, odp_error *err)
+static void enter_span(odp_cursor *cursor)
 {
-    static const char *const endings[] = {"ORDER BY last_key",
-                                          "AND last_key <= coalesce((SELECT min(last_key) FROM ranges WHERE last_key "
-                                          ">= ?2), x'FF') ORDER BY last_key DESC"};
-    const odp_table *table = table_of(cursor);
-    sqlite3_stmt **ranges = &cursor->ranges[cursor->is_backwards];
-    if (!*ranges)
-        ODP_TRY(odp_db_prepare(table->db, ranges, err,
-                               "WITH ranges AS NOT MATERIALIZED (SELECT * FROM \"%w\".\"%w_ranges\") "
-                               "SELECT * FROM ranges WHERE last_key >= ?1 %s",
-                               table->database, table->name, endings[cursor->is_backwards]));
-    sqlite3_reset(*ranges);
-    ODP_TRY(odp_keyspan_encode(&cursor->span, &table->schema, err));
-    odp_value first = odp_bytes(ODP_BLOB, cursor->span.first.data, cursor->span.first.size);
-    odp_value past = odp_bytes(ODP_BLOB, cursor->span.past.data, cursor->span.past.size);
-    odp_value_bind(&first, *ranges, 1);
-    if (cursor->is_backwards) odp_value_bind(&past, *ranges, 2);
-    cursor->span_is_done = false;
-    return ODP_OK;
+    const odp_cache *cache = cursor->cache;
+    int number =
+        odp_cache_find_block(cache, cursor->is_backwards ? &cursor->span.past : &cursor->span.first, cursor->number);
+    if (cursor->is_backwards && number == (int)cache->ranges.count) number--;
+    cursor->next_number = number;
+    cursor->span_is_done = number < 0 || number == (int)cache->ranges.count;
 }
 
 static odp_status next_in_span(odp_cursor *cursor, bool *has_block, odp_error *err)
 {
+    const odp_cache *cache = cursor->cache;
     odp_keyspan *span = &cursor->span;
-    sqlite3_stmt *ranges = cursor->ranges[cursor->is_backwards];
+    int step = cursor->is_backwards ? -1 : 1;
     *has_block = false;
-    while (!*has_block) {
-        if (cursor->span_is_done) {
-            int list_at = span->list_at + (cursor->is_backwards ? -1 : 1);
-            if (!span->list || list_at < 0 || list_at >= span->list->count) return ODP_OK;
-            span->list_at = list_at;
-            cursor->blocks_in_scan = 0;
-            ODP_TRY(enter_span(cursor, err));
-        }
-        ODP_TRY(odp_db_step(ranges, has_block, err));
-        cursor->span_is_done = !*has_block;
-        if (!*has_block) ODP_TRY(odp_cache_check_ranges(&cursor->scanned->cache, err));
+    while (cursor->span_is_done) {
+        if (!span->list || span->list_at + step < 0 || span->list_at + step >= span->list->count) return ODP_OK;
+        span->list_at += step;
+        ODP_TRY(odp_keyspan_encode(span, schema_of(cursor), err));
+        enter_span(cursor);
     }
-    odp_value last_key;
-    ODP_TRY(odp_shadows_read_range(table_of(cursor), ranges, &cursor->place, &last_key, err));
-    cursor->span_is_done = !cursor->is_backwards &&
-                           odp_bytes_compare(last_key.bytes, last_key.size, span->past.data, span->past.size) >= 0;
-    cursor->blocks_in_scan++;
-    if (cursor->index) cursor->index->blocks_scanned++;
-    return find_in_span(cursor, err);
-}
-
-static bool next_in_index(odp_cursor *cursor)
-{
-    const odp_joinindex *index = cursor->index;
-    if (!cursor->link) return false;
-    uint32_t place = (cursor->link - 1) / ODP_BATCH_ROWS;
-    cursor->place = index->blocks[place];
-    for (; cursor->link && (cursor->link - 1) / ODP_BATCH_ROWS == place; cursor->link = index->next[cursor->link])
-        cursor->found[cursor->found_count++] = (cursor->link - 1) % ODP_BATCH_ROWS;
-    return true;
+    bool is_whole;
+    int number = cursor->next_number;
+    *has_block = true;
+    enter_block(cursor, number);
+    ODP_TRY(find_in_span(cursor, &is_whole, err));
+    cursor->next_number += step;
+    cursor->span_is_done = is_whole || cursor->next_number < 0 || cursor->next_number == (int)cache->ranges.count ||
+                           (step < 0 ? odp_cache_ends_below(cache, number - 1, &span->first)
+                                     : !odp_cache_ends_below(cache, number, &span->past));
+    return ODP_OK;
 }
 
 odp_status odp_cursor_next_block(odp_cursor *cursor, odp_error *err)
 {
-    for (bool has_block = true; has_block;) {
-        leave_block(cursor);
-        if (cursor->follows_index)
-            has_block = next_in_index(cursor);
-        else
-            ODP_TRY(next_in_span(cursor, &has_block, err));
+    cursor->found_count = 0;
+    for (bool has_block = true; has_block && !cursor->found_count;) {
+        ODP_TRY(next_in_span(cursor, &has_block, err));
         ODP_TRY(apply_terms(cursor, err));
-        if (cursor->found_count) break;
-    }
-    for (int low = 0, high = cursor->found_count - 1; cursor->is_backwards && low < high; low++, high--) {
-        uint16_t row = cursor->found[low];
-        cursor->found[low] = cursor->found[high];
-        cursor->found[high] = row;
     }
     return ODP_OK;
 }
 
-/* The index knows equalities only, so a list or a range on the key may narrow a scan better than it does. */
-static odp_status consider_index(odp_cursor *cursor, odp_error *err)
+/* A single lookup would spend most of its time on reading the ranges of a large table. */
+static odp_status try_one_block(odp_cursor *cursor, odp_error *err)
 {
-    odp_scanned *scanned = cursor->scanned;
-    const odp_keyspan *span = &cursor->span;
-    bool would_help = false;
-    for (int i = 0; i < cursor->terms.count; i++)
-        would_help |= odp_term_is_indexable(&cursor->terms.items[i]) && !(span->used >> i & 1);
-    if (!would_help || span->prefix_count == table_of(cursor)->schema.key_count) return ODP_OK;
-    odp_joinindex *index = cursor->index = odp_joinindex_for(&scanned->indexes, &cursor->terms);
-    if (!index) return odp_fail_memory(err);
-    int64_t lookups = span->list ? span->list->count : span->lower || span->upper;
-    int64_t wasted = index->blocks_scanned - BLOCKS_OF_A_LOOKUP * lookups * index->scans;
-    if (!index->is_built && index->scans >= SCANS_BEFORE_INDEX &&
-        wasted > 2 * (table_of(cursor)->rows / ODP_BATCH_ROWS))
-        ODP_TRY(odp_joinindex_build(index, &scanned->cache, &scanned->hasher, err));
-    if (index->is_built) {
-        odp_chain chain;
-        ODP_TRY(odp_joinindex_probe(index, &cursor->terms, &scanned->hasher, &chain, err));
-        cursor->first_link = chain.first;
-        cursor->follows_index = !lookups || chain.length <= ROWS_WORTH_A_BLOCK * index->blocks_scanned / index->scans;
+    bool found;
+    odp_cursor_stop(cursor);
+    cursor->span_is_done = false;
+    if (!cursor->span.prefix_count || cursor->span.list) return ODP_OK;
+    cursor->number = ODP_UNNUMBERED;
+    cursor->last_first = cursor->last_end = NO_ROW;
+    ODP_TRY(odp_cache_seek(cursor->cache, &cursor->span.first, &cursor->place, &found, err));
+    return found ? find_in_span(cursor, &cursor->span_is_done, err) : ODP_OK;
+}
+
+odp_status odp_cursor_start(odp_cursor *cursor, const odp_terms *terms, odp_error *err)
+{
+    odp_keyspan *span = &cursor->span;
+    cursor->terms = terms;
+    span->list_at = cursor->is_backwards && span->list ? span->list->count - 1 : 0;
+    ODP_TRY(odp_keyspan_encode(span, schema_of(cursor), err));
+    if (!cursor->cache->was_opened) {
+        ODP_TRY(try_one_block(cursor, err));
+        if (cursor->span_is_done) return apply_terms(cursor, err);
+        ODP_TRY(odp_cache_read_ranges(cursor->cache, err));
     }
-    index->scans += !cursor->follows_index;
-    return ODP_OK;
-}
-
-/* A number compared with a text field can match several of its values, such as 7 and 007. */
-static void settle_order(odp_cursor *cursor)
-{
-    const odp_terms *terms = &cursor->terms;
-    bool is_pinned = terms->pinned_count >= 0 && cursor->span.prefix_count >= terms->pinned_count;
-    for (int place = 0; is_pinned && place < terms->pinned_count; place++)
-        is_pinned = cursor->span.prefix[place]->count == 1;
-    cursor->is_backwards = is_pinned && terms->descends && !cursor->follows_index;
-    cursor->needs_sorting = terms->group_count && (!is_pinned || terms->descends != cursor->is_backwards);
-}
-
-odp_status odp_cursor_start(odp_cursor *cursor, sqlite3_value **arguments, odp_error *err)
-{
-    const odp_schema *schema = &table_of(cursor)->schema;
-    leave_block(cursor);
-    cursor->scans++;
-    cursor->blocks_in_scan = 0;
-    cursor->index = NULL;
-    cursor->follows_index = cursor->needs_sorting = false;
-    ODP_TRY(odp_terms_bind(&cursor->terms, schema, arguments, &cursor->scanned->hasher, err));
-    if (cursor->terms.matches_nothing) return ODP_OK;
-    odp_keyspan_choose(&cursor->span, schema, &cursor->terms);
-    ODP_TRY(consider_index(cursor, err));
-    settle_order(cursor);
-    return odp_cursor_rewind(cursor, err);
-}
-
-odp_status odp_cursor_rewind(odp_cursor *cursor, odp_error *err)
-{
-    cursor->link = cursor->first_link;
-    cursor->span.list_at = cursor->is_backwards && cursor->span.list ? cursor->span.list->count - 1 : 0;
-    if (!cursor->follows_index) ODP_TRY(enter_span(cursor, err));
+    enter_span(cursor);
     return odp_cursor_next_block(cursor, err);
-}
-
-void odp_cursor_stop(odp_cursor *cursor)
-{
-    leave_block(cursor);
-    sqlite3_reset(cursor->ranges[0]);
-    sqlite3_reset(cursor->ranges[1]);
-    cursor->scans = 0;
 }
 
 void odp_cursor_free(odp_cursor *cursor)
 {
-    leave_block(cursor);
-    sqlite3_finalize(cursor->ranges[0]);
-    sqlite3_finalize(cursor->ranges[1]);
+    odp_cursor_stop(cursor);
     odp_keyspan_free(&cursor->span);
-    odp_arena_free(&cursor->terms.arena);
 }

@@ -1,19 +1,28 @@
-/* grouping.h - delivers a scan's rows in the order of a GROUP BY, which spares SQLite its sort. SQLite does not say
- * which columns past the 63rd it will read, so each is put into that order when it is first asked for. */
+/* grouping.h - puts a scan's rows into the order of a GROUP BY, which spares SQLite its sort. */
 #pragma once
 
-#include "store/scan/window.h"
+#include "store/scan/runs.h"
 
 typedef struct odp_grouping {
-    odp_value **values; /* per field and then for the rowid: NULL, or a value for each place */
-    odp_window window;
+    odp_carried carried;
+    odp_runs runs;
+    odp_spill_reader *reader;
+    uint64_t piece_end;
+
+    /* The keys of the run that is being gathered, numbered in order of arrival. */
+    odp_value *keys;
+    size_t key_count, key_capacity;
+    uint32_t *slots; /* a hash table of their numbers plus 1 */
+    size_t slot_count;
     odp_arena arena;
+    odp_buf key;
 } odp_grouping;
 
-/* Takes a cursor that has just been started. On failure *grouping is NULL. */
-odp_status odp_grouping_open(odp_cursor *cursor, odp_grouping **grouping, odp_error *err);
-/* *at is the current row's place in the window. A new window starts with that row, and sets *at to 0. */
-odp_status odp_grouping_next_window(odp_grouping *grouping, size_t *at, odp_error *err);
-/* Sets values[column], in a new and smaller window if it must. */
-odp_status odp_grouping_column(odp_grouping *grouping, int column, size_t *at, odp_error *err);
-void odp_grouping_close(odp_grouping *grouping); /* accepts NULL */
+/* Takes over `carried`. NULL if out of memory. */
+odp_grouping *odp_grouping_new(odp_allowance *allowance, odp_carried *carried);
+void odp_grouping_free(odp_grouping *grouping); /* accepts NULL */
+
+/* Adds the cursor's found rows. */
+odp_status odp_grouping_add(odp_grouping *grouping, const odp_terms *terms, odp_cursor *cursor, odp_error *err);
+/* Once all are added: moves `reader` to the next record, or makes it NULL. */
+odp_status odp_grouping_next(odp_grouping *grouping, odp_error *err);

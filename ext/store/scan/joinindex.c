@@ -1,133 +1,152 @@
 #include "store/scan/joinindex.h"
 
-typedef odp_chain chain;
+#include "store/codec/packing.h"
 
-odp_joinindex *odp_joinindex_for(odp_joinindex **list, const odp_terms *terms)
-{
-    int columns[ODP_MOST_TERMS];
-    int count = 0;
-    for (const odp_term *term = terms->items; term < terms->items + terms->count; term++)
-        if (odp_term_is_indexable(term)) columns[count++] = 2 * term->column + term->as_number;
-    size_t bytes = (size_t)count * sizeof *columns;
-    while (*list && ((*list)->column_count != count || memcmp((*list)->columns, columns, bytes) != 0))
-        list = &(*list)->other;
-    if (*list || !(*list = odp_alloc(sizeof **list))) return *list;
-    memcpy((*list)->columns, columns, bytes);
-    (*list)->column_count = count;
-    return *list;
-}
+enum { BUCKETS_SHARE = 8, FEWEST_BUCKETS = 1 << 14, PIECES_BETWEEN_CHECKS = 1 << 18 };
 
-static chain *find_chain(chain *chains, size_t capacity, uint32_t hash)
+static odp_status hash_rows(odp_cursor *cursor, const odp_terms *terms, uint32_t *hashes, odp_error *err)
 {
-    size_t at = hash & (capacity - 1);
-    while (chains[at].first && chains[at].hash != hash) at = (at + 1) & (capacity - 1);
-    return &chains[at];
-}
-
-static bool make_room_for_a_block(odp_joinindex *index)
-{
-    if (2 * (index->chain_count + ODP_BATCH_ROWS) <= index->chain_capacity) return true;
-    size_t capacity = index->chain_capacity ? 2 * index->chain_capacity : 4 * (size_t)ODP_BATCH_ROWS;
-    chain *chains = odp_alloc(capacity * sizeof *chains);
-    if (!chains) return false;
-    for (size_t i = 0; i < index->chain_capacity; i++)
-        if (index->chains[i].first) *find_chain(chains, capacity, index->chains[i].hash) = index->chains[i];
-    odp_free(index->chains);
-    index->chains = chains;
-    index->chain_capacity = capacity;
-    return true;
-}
-
-static odp_status list_blocks(odp_joinindex *index, const odp_table *table, odp_error *err)
-{
-    sqlite3_stmt *list;
-    bool has_row;
-    odp_status rc;
-    ODP_TRY(odp_db_prepare(table->db, &list, err, "SELECT * FROM \"%w\".\"%w_ranges\" ORDER BY last_key",
-                           table->database, table->name));
-    index->block_count = 0;
-    while ((rc = odp_db_step(list, &has_row, err)) == ODP_OK && has_row) {
-        if (index->block_count == UINT32_MAX / ODP_BATCH_ROWS ||
-            !odp_grow(&index->blocks, &index->block_capacity, index->block_count + 1, sizeof *index->blocks)) {
-            rc = odp_fail_memory(err);
-            break;
+    uint64_t by_code[ODP_BATCH_ROWS];
+    memset(hashes, 0, (size_t)cursor->found_count * sizeof *hashes);
+    for (const odp_term *term = terms->items; term < terms->items + terms->count; term++) {
+        const odp_cells *cells;
+        if (!odp_term_is_indexed(term)) continue;
+        ODP_TRY(odp_cursor_cells(cursor, term->column, &cells, err));
+        memset(by_code, 0, (size_t)cells->count * sizeof *by_code);
+        for (int at = 0; at < cursor->found_count; at++) {
+            int code = odp_cells_code(cells, cursor->found[at]);
+            if (!by_code[code]) {
+                odp_spelling spelling;
+                odp_value value = odp_cells_value(cells, code, &spelling);
+                ODP_TRY(odp_equality_hash(cursor->hasher, &value, term->as_number, &by_code[code], err));
+            }
+            hashes[at] = (uint32_t)odp_hash_word(hashes[at], by_code[code]);
         }
-        odp_value last_key;
-        rc = odp_shadows_read_range(table, list, &index->blocks[index->block_count++], &last_key, err);
-        if (rc != ODP_OK) break;
     }
-    sqlite3_finalize(list);
+    return ODP_OK;
+}
+
+static odp_status gather(odp_cursor *cursor, const odp_terms *terms, const odp_carried *carried, odp_runs *runs,
+                         odp_error *err)
+{
+    odp_terms constant = {0};
+    for (int i = 0; i < terms->count; i++)
+        if (terms->items[i].is_literal) constant.items[constant.count++] = terms->items[i];
+    ODP_TRY(odp_cache_read_ranges(cursor->cache, err));
+    odp_keyspan_choose(&cursor->span, &cursor->cache->fetcher.table->schema, &constant);
+    cursor->may_return = false;
+    ODP_TRY(odp_cursor_start(cursor, &constant, err));
+    while (cursor->found_count) {
+        uint32_t hashes[ODP_BATCH_ROWS];
+        ODP_TRY(hash_rows(cursor, terms, hashes, err));
+        ODP_TRY(odp_runs_add(runs, carried, cursor, hashes, err));
+        if (odp_runs_is_full(runs, 0)) ODP_TRY(odp_runs_end_run(runs, NULL, NULL, err));
+        ODP_TRY(odp_cursor_next_block(cursor, err));
+    }
+    return odp_runs_end_run(runs, NULL, NULL, err);
+}
+
+static size_t bucket_of(const odp_joinindex *index, uint32_t hash)
+{
+    return (size_t)((uint64_t)hash >> (32 - index->bucket_bits));
+}
+
+static size_t bucket_bytes(const odp_joinindex *index)
+{
+    return (bucket_of(index, UINT32_MAX) + 2) * sizeof *index->buckets;
+}
+
+static odp_status merge(odp_joinindex *index, odp_runs *runs, sqlite3 *host, odp_error *err)
+{
+    odp_allowance *allowance = index->spill.allowance;
+    size_t room = allowance->bytes > allowance->held_bytes ? allowance->bytes - allowance->held_bytes : 0;
+    size_t most_buckets = FEWEST_BUCKETS + room / BUCKETS_SHARE / sizeof *index->buckets / 2;
+    index->bucket_bits = odp_bit_width(runs->piece_count / 4 < most_buckets ? runs->piece_count / 4 : most_buckets);
+    if (!(index->buckets = odp_alloc(bucket_bytes(index)))) return odp_fail_memory(err);
+    allowance->held_bytes += bucket_bytes(index);
+    for (size_t next_bucket = 0, count = 1;; count++) {
+        odp_piece piece;
+        const uint8_t *records;
+        uint32_t hash = UINT32_MAX;
+        ODP_TRY(odp_runs_next(runs, &piece, err));
+        if (piece.reader) memcpy(&hash, piece.key.bytes, sizeof hash);
+        hash = __builtin_bswap32(hash);
+        while (next_bucket <= bucket_of(index, hash) + !piece.reader) index->buckets[next_bucket++] = index->spill.size;
+        if (!piece.reader) return ODP_OK;
+        ODP_TRY(odp_spill_read(piece.reader, piece.size, &records, err));
+        ODP_TRY(odp_spill_add(&index->spill, &hash, sizeof hash, err));
+        ODP_TRY(odp_spill_add_size(&index->spill, piece.size, err));
+        ODP_TRY(odp_spill_add(&index->spill, records, piece.size, err));
+        if (count % PIECES_BETWEEN_CHECKS) continue;
+        odp_allowance_trim(allowance);
+        ODP_TRY(odp_db_exec(host, err, "SELECT 1")); /* fails after sqlite3_interrupt */
+    }
+}
+
+odp_status odp_joinindex_build(odp_cursor *cursor, const odp_terms *terms, odp_carried *carried, odp_joinindex **out,
+                               odp_error *err)
+{
+    odp_allowance *allowance = cursor->cache->allowance;
+    odp_runs runs = {.spill.allowance = allowance};
+    odp_joinindex *index = odp_alloc(sizeof *index);
+    *out = NULL;
+    if (!index) {
+        odp_carried_free(carried);
+        return odp_fail_memory(err);
+    }
+    *index =
+        (odp_joinindex){.holders = 1, .carried = *carried, .spill = {.allowance = allowance, .most_bytes = SIZE_MAX}};
+    odp_status rc = gather(cursor, terms, &index->carried, &runs, err);
+    if (rc == ODP_OK) rc = merge(index, &runs, terms->host, err);
+    odp_runs_free(&runs);
+    if (rc == ODP_OK)
+        *out = index;
+    else
+        odp_joinindex_release(index);
     return rc;
 }
 
-static odp_status hash_rows(const odp_joinindex *index, odp_cache *cache, odp_cached *block,
-                            odp_equality_hasher *hasher, uint64_t *hashes, odp_error *err)
+void odp_joinindex_release(odp_joinindex *index)
 {
-    uint64_t by_code[ODP_BATCH_ROWS];
-    for (int i = 0; i < index->column_count; i++) {
-        ODP_TRY(odp_cache_column(cache, block, index->columns[i] / 2, err));
-        const odp_column *column = block->columns[index->columns[i] / 2];
-        for (int code = 0; code < column->value_count; code++)
-            ODP_TRY(odp_equality_hash(hasher, &column->values[code], index->columns[i] % 2, &by_code[code], err));
-        for (int row = 0; row < block->block.row_count; row++)
-            hashes[row] = odp_hash_word(hashes[row], by_code[column->codes[row]]);
-    }
-    return ODP_OK;
-}
-
-/* From the last row to the first, so that each chain is in key order. */
-odp_status odp_joinindex_build(odp_joinindex *index, odp_cache *cache, odp_equality_hasher *hasher, odp_error *err)
-{
-    ODP_TRY(odp_cache_check_ranges(cache, err));
-    ODP_TRY(list_blocks(index, cache->table, err));
-    odp_free(index->next);
-    odp_free(index->chains);
-    index->chains = NULL;
-    index->chain_count = index->chain_capacity = 0;
-    index->next = odp_alloc((index->block_count * ODP_BATCH_ROWS + 1) * sizeof *index->next);
-    if (!index->next || !make_room_for_a_block(index)) return odp_fail_memory(err);
-    for (size_t place = index->block_count; place-- > 0;) {
-        odp_cached *block;
-        uint64_t hashes[ODP_BATCH_ROWS] = {0};
-        if (!make_room_for_a_block(index)) return odp_fail_memory(err);
-        ODP_TRY(odp_cache_pin(cache, index->blocks[place], true, &block, err));
-        odp_status rc = hash_rows(index, cache, block, hasher, hashes, err);
-        odp_cache_release(cache, block);
-        if (rc != ODP_OK) return rc;
-        for (int row = index->blocks[place].row_count - 1; row >= 0; row--) {
-            uint32_t link = 1 + (uint32_t)place * ODP_BATCH_ROWS + (uint32_t)row;
-            chain *found = find_chain(index->chains, index->chain_capacity, (uint32_t)hashes[row]);
-            index->chain_count += !found->first;
-            index->next[link] = found->first;
-            *found = (chain){(uint32_t)hashes[row], link, found->length + 1};
-        }
-    }
-    index->is_built = true;
-    return ODP_OK;
+    if (!index || --index->holders > 0) return;
+    if (index->buckets) index->spill.allowance->held_bytes -= bucket_bytes(index);
+    odp_free(index->buckets);
+    odp_spill_free(&index->spill);
+    odp_carried_free(&index->carried);
+    odp_free(index);
 }
 
 odp_status odp_joinindex_probe(const odp_joinindex *index, const odp_terms *terms, odp_equality_hasher *hasher,
-                               odp_chain *found, odp_error *err)
+                               odp_probe *probe, odp_error *err)
 {
-    uint64_t all = 0;
+    probe->hash = 0;
     for (const odp_term *term = terms->items; term < terms->items + terms->count; term++) {
         uint64_t hash;
-        if (!odp_term_is_indexable(term)) continue;
+        if (!odp_term_is_indexed(term)) continue;
         ODP_TRY(odp_equality_hash(hasher, term->values, term->as_number, &hash, err));
-        all = odp_hash_word(all, hash);
+        probe->hash = (uint32_t)odp_hash_word(probe->hash, hash);
     }
-    *found = *find_chain(index->chains, index->chain_capacity, (uint32_t)all);
+    const uint64_t *bucket = &index->buckets[bucket_of(index, probe->hash)];
+    odp_spill_seek(&probe->reader, &index->spill, bucket[0], bucket[1]);
+    probe->piece_end = bucket[0];
     return ODP_OK;
 }
 
-void odp_joinindex_free_all(odp_joinindex **list)
+odp_status odp_joinindex_next(odp_probe *probe, bool *has_record, odp_error *err)
 {
-    while (*list) {
-        odp_joinindex *index = *list;
-        *list = index->other;
-        odp_free(index->blocks);
-        odp_free(index->next);
-        odp_free(index->chains);
-        odp_free(index);
+    *has_record = false;
+    while (odp_spill_tell(&probe->reader) == probe->piece_end) {
+        const uint8_t *bytes;
+        uint32_t hash;
+        uint32_t size;
+        if (probe->piece_end == probe->reader.limit) return ODP_OK;
+        ODP_TRY(odp_spill_read(&probe->reader, sizeof hash, &bytes, err));
+        memcpy(&hash, bytes, sizeof hash);
+        if (hash > probe->hash) return ODP_OK;
+        ODP_TRY(odp_spill_read_size(&probe->reader, &size, err));
+        probe->piece_end = odp_spill_tell(&probe->reader) + size;
+        if (hash < probe->hash) odp_spill_skip(&probe->reader, size);
     }
+    *has_record = true;
+    return ODP_OK;
 }

@@ -7,8 +7,10 @@ static bool to_column_kind(const odp_field *field, const odp_value *value, odp_v
 {
     bool holds_reals = field->type == ODP_TYPE_DECIMAL || field->type == ODP_TYPE_FLOAT;
     *converted = *value;
-    if (value->kind == ODP_INT && holds_reals) *converted = odp_real((double)value->integer);
-    if (value->kind == ODP_REAL && !holds_reals) {
+    if (value->kind != (holds_reals ? ODP_INT : ODP_REAL)) return true;
+    if (holds_reals) {
+        *converted = odp_real((double)value->integer);
+    } else {
         if (!(value->real > -0x1p63 && value->real < 0x1p63)) return false;
         *converted = odp_int((int64_t)value->real);
     }
@@ -18,7 +20,7 @@ static bool to_column_kind(const odp_field *field, const odp_value *value, odp_v
 static bool can_bound(const odp_term *term, const odp_schema *schema, int column)
 {
     odp_value converted;
-    if (term->column != column || term->test == ODP_TEST_NONE || term->hashes) return false;
+    if (term->column != column || term->test == ODP_TEST_NONE || term->is_loose) return false;
     for (int i = 0; i < term->count; i++)
         if (!to_column_kind(&schema->fields[column], &term->values[i], &converted)) return false;
     return true;

@@ -4,6 +4,8 @@
 
 #include "store/scan/in_lists.h"
 
+enum { FEW_VALUES = 64, SHORT_LIST = 8, LEAST_SIEVE_BYTES = 256, SIEVE_BYTES_PER_VALUE = 4 };
+
 static bool is_text_column(const odp_field *field)
 {
     return !odp_field_is_numeric(field) && field->type != ODP_TYPE_BINARY;
@@ -21,13 +23,6 @@ static bool copy_argument(sqlite3_value *argument, const odp_field *field, odp_a
 static int by_value(const void *a, const void *b)
 {
     return odp_value_compare(a, b);
-}
-
-static int by_hash(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
 }
 
 static odp_status copy_list(odp_term *term, sqlite3_value *list, const odp_field *field, odp_arena *arena,
@@ -54,13 +49,26 @@ static odp_status copy_list(odp_term *term, sqlite3_value *list, const odp_field
     return ODP_OK;
 }
 
-static odp_status hash_values(odp_term *term, odp_equality_hasher *hasher, odp_arena *arena, odp_error *err)
+static odp_status find_bit(const odp_term *term, odp_equality_hasher *hasher, const odp_value *value, size_t *bit,
+                           odp_error *err)
 {
-    term->hashes = odp_arena_alloc(arena, (size_t)term->count * sizeof *term->hashes);
-    if (!term->hashes) return odp_fail_memory(err);
-    for (int i = 0; i < term->count; i++)
-        ODP_TRY(odp_equality_hash(hasher, &term->values[i], term->as_number, &term->hashes[i], err));
-    qsort(term->hashes, (size_t)term->count, sizeof *term->hashes, by_hash);
+    uint64_t hash;
+    ODP_TRY(odp_equality_hash(hasher, value, term->as_number, &hash, err));
+    *bit = (size_t)((hash >> 32) * (8 * term->sieve_bytes) >> 32);
+    return ODP_OK;
+}
+
+static odp_status make_sieve(odp_term *term, odp_equality_hasher *hasher, odp_arena *arena, odp_error *err)
+{
+    term->sieve_bytes = LEAST_SIEVE_BYTES + (uint64_t)term->count * SIEVE_BYTES_PER_VALUE;
+    term->sieve = odp_arena_alloc(arena, (size_t)term->sieve_bytes);
+    if (!term->sieve) return odp_fail_memory(err);
+    memset(term->sieve, 0, (size_t)term->sieve_bytes);
+    for (int i = 0; i < term->count; i++) {
+        size_t bit;
+        ODP_TRY(find_bit(term, hasher, &term->values[i], &bit, err));
+        term->sieve[bit / 8] |= 1 << bit % 8;
+    }
     return ODP_OK;
 }
 
@@ -111,8 +119,8 @@ static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *f
     bool takes_null = term->planned == ODP_TEST_IS || term->planned == ODP_TEST_NULL;
     term->test = takes_null || term->planned == ODP_TEST_EQ ? ODP_TEST_IN : term->planned;
     term->count = 0;
-    term->hashes = NULL;
-    term->as_number = false;
+    term->sieve = NULL;
+    term->as_number = term->is_loose = false;
     if (term->planned == ODP_TEST_EQ && !term->is_literal) ODP_TRY(check_equality(terms, field, argument, err));
     if (term->planned == ODP_TEST_IN) {
         ODP_TRY(copy_list(term, argument, field, &terms->arena, err));
@@ -124,12 +132,13 @@ static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *f
         term->count = takes_null || term->values[0].kind != ODP_NULL;
     }
     terms->matches_nothing |= term->count == 0;
-    if (term->count == 0 || !is_text_column(field)) return ODP_OK;
-    term->as_number = term->values[0].kind == ODP_INT || term->values[0].kind == ODP_REAL; /* numbers sort first */
-    if (term->test == ODP_TEST_IN)
-        return term->as_number || term->is_collated ? hash_values(term, hasher, &terms->arena, err) : ODP_OK;
-    if (term->as_number || may_sink_below(term, field)) term->test = ODP_TEST_NONE;
-    return ODP_OK;
+    if (term->count && is_text_column(field)) {
+        term->as_number = term->values[0].kind == ODP_INT || term->values[0].kind == ODP_REAL; /* numbers sort first */
+        term->is_loose = term->as_number || term->is_collated;
+        if (term->test != ODP_TEST_IN && (term->as_number || may_sink_below(term, field))) term->test = ODP_TEST_NONE;
+    }
+    bool needs_sieve = term->test == ODP_TEST_IN && (term->is_loose || term->count > SHORT_LIST);
+    return needs_sieve ? make_sieve(term, hasher, &terms->arena, err) : ODP_OK;
 }
 
 odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
@@ -148,7 +157,7 @@ static int first_not_below(const odp_term *term, const odp_value *value)
     int first = 0;
     for (int end = term->count; first < end;) {
         int middle = first + (end - first) / 2;
-        if (odp_value_compare(&term->values[middle], value) < 0)
+        if (odp_value_order(&term->values[middle], value) < 0)
             first = middle + 1;
         else
             end = middle;
@@ -165,7 +174,7 @@ bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_
     case ODP_TEST_GT: return odp_value_compare(highest, bound) > 0;
     case ODP_TEST_GE: return odp_value_compare(highest, bound) >= 0;
     case ODP_TEST_IN: {
-        if (term->hashes || bound->kind == ODP_NULL) return true;
+        if (term->is_loose || bound->kind == ODP_NULL) return true;
         int at = first_not_below(term, lowest);
         return at < term->count && odp_value_compare(&term->values[at], highest) <= 0;
     }
@@ -173,25 +182,70 @@ bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_
     }
 }
 
-odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_value *values, int count,
-                          uint8_t *passes, int *passed, odp_error *err)
+/* The first of the cells' numbers whose value is above the bound, or else not below it. */
+static uint64_t first_number(const odp_cells *cells, const odp_value *bound, bool above)
 {
-    bool is_one_text = term->test == ODP_TEST_IN && term->count == 1 && !term->hashes && term->values->kind == ODP_TEXT;
-    *passed = 0;
-    for (int i = 0; i < count; i++) {
-        odp_value value = values[i].kind > ODP_BLOB ? odp_value_shown(&values[i]) : values[i];
-        uint64_t hash;
-        if (is_one_text) {
-            passes[i] = odp_value_equal(&value, term->values);
-        } else if (value.kind == ODP_NULL || term->values->kind == ODP_NULL) {
-            passes[i] = value.kind == term->values->kind;
-        } else if (term->hashes) {
-            ODP_TRY(odp_equality_hash(hasher, &value, term->as_number, &hash, err));
-            passes[i] = bsearch(&hash, term->hashes, (size_t)term->count, sizeof hash, by_hash) != NULL;
+    uint64_t first = 0;
+    for (uint64_t end = cells->odd; first < end;) {
+        odp_spelling spelling;
+        uint64_t middle = first + (end - first) / 2;
+        odp_value value = odp_cells_meaning(cells, middle, &spelling);
+        if (odp_value_order(&value, bound) < above)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+/* The numbers that pass a comparison lie in one stretch. */
+static int judge_numbers(const odp_term *term, const odp_cells *cells, uint8_t *passes)
+{
+    const odp_cells own = *cells; /* which a write to `passes` cannot change */
+    odp_value odd = odp_cells_odd_value(cells);
+    bool odd_passes = odd.kind != ODP_NULL && odp_term_overlaps(term, &odd, &odd);
+    bool is_upper = term->test == ODP_TEST_LT || term->test == ODP_TEST_LE;
+    bool is_lower = term->test == ODP_TEST_GT || term->test == ODP_TEST_GE;
+    uint64_t first = is_upper ? 0 : first_number(cells, term->values, term->test == ODP_TEST_GT);
+    uint64_t end = is_lower ? cells->odd : first_number(cells, term->values, term->test != ODP_TEST_LT);
+    int total = 0;
+    for (int code = 0; code < own.count; code++) {
+        uint64_t number = odp_cells_number(&own, code);
+        total += passes[code] = (number - first < end - first) | (odd_passes & (number == own.odd));
+    }
+    return total;
+}
+
+odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_cells *cells,
+                          const uint16_t *rows, int count, uint8_t *passes, int *passed, odp_error *err)
+{
+    const odp_value bound = term->values[0];
+    bool is_comparison = term->count == 1 && !term->is_loose && bound.kind != ODP_NULL;
+    bool takes_below = term->test == ODP_TEST_LT || term->test == ODP_TEST_LE;
+    bool takes_above = term->test == ODP_TEST_GT || term->test == ODP_TEST_GE;
+    bool takes_equal = term->test != ODP_TEST_LT && term->test != ODP_TEST_GT;
+    int total = 0;
+    if (is_comparison && !rows && count > FEW_VALUES && odp_cells_are_ordered(cells)) {
+        *passed = judge_numbers(term, cells, passes);
+        return ODP_OK;
+    }
+    for (int i = 0; i < count; total += passes[i++]) {
+        odp_spelling spelling;
+        odp_value value = odp_cells_value(cells, rows ? odp_cells_code(cells, rows[i]) : i, &spelling);
+        size_t bit;
+        if (value.kind > ODP_BLOB) value = odp_value_shown(&value);
+        if (value.kind == ODP_NULL || bound.kind == ODP_NULL) {
+            passes[i] = value.kind == bound.kind;
+        } else if (is_comparison) {
+            int order = odp_value_order(&value, &bound);
+            passes[i] = ((order < 0) & takes_below) | ((order > 0) & takes_above) | ((order == 0) & takes_equal);
+        } else if (term->sieve) {
+            ODP_TRY(find_bit(term, hasher, &value, &bit, err));
+            passes[i] = term->sieve[bit / 8] >> bit % 8 & 1;
         } else {
             passes[i] = odp_term_overlaps(term, &value, &value);
         }
-        *passed += passes[i];
     }
+    *passed = total;
     return ODP_OK;
 }

@@ -3,9 +3,12 @@
 #pragma once
 
 #include "core/schema.h"
+#include "store/scan/cells.h"
+#include "store/scan/compare.h"
 #include "store/scan/equality_hash.h"
+#include "store/scan/estimates.h"
 
-enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16 };
+enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16, ODP_MOST_USED_COLUMNS = 8 };
 
 enum { ODP_UNREAD = '?', ODP_NO_FINDINGS = '@' };
 
@@ -31,9 +34,11 @@ typedef struct odp_term {
     /* From the arguments of the latest scan. */
     odp_test test;     /* ODP_TEST_IN stands for all equalities */
     odp_value *values; /* sorted, each once */
-    uint64_t *hashes;  /* sorted; set for a term that is judged by its equality hash, else NULL */
     int count;
     bool as_number;
+    bool is_loose;  /* other values than these may be equal */
+    uint8_t *sieve; /* for such a term or a long list: a bit for the equality hash of each value */
+    uint64_t sieve_bytes;
 } odp_term;
 
 /* Starts zeroed. */
@@ -48,16 +53,18 @@ typedef struct odp_terms {
     /* Unless -1, that order is the key's own, provided that so many of its first fields turn out to have one value. */
     int pinned_count;
     bool descends;
+    int used[ODP_MOST_USED_COLUMNS]; /* the columns that SQLite has said it reads, if they are few */
+    int used_count;
     bool matches_nothing;
     sqlite3 *host;  /* the connection that runs the statement */
     char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of in_lists.h */
     odp_arena arena;
 } odp_terms;
 
-/* xBestIndex: chooses terms, writes them into idxStr and prices the scan. */
-int odp_terms_plan(const odp_schema *schema, int64_t rows, sqlite3_index_info *info);
-/* Adds to that plan the promise to deliver rows in the order of an ORDER BY or a GROUP BY, where that pays. */
-int odp_terms_plan_order(const odp_schema *schema, int64_t rows, sqlite3_index_info *info);
+/* xBestIndex: chooses terms, and writes them into idxStr. */
+int odp_terms_plan(sqlite3_index_info *info);
+/* Prices that plan for a compressed table, and promises the order of an ORDER BY or a GROUP BY where that pays. */
+int odp_terms_plan_blocks(odp_estimates *estimates, sqlite3_index_info *info);
 void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host);
 /* xFilter: copies the arguments. Fails where SQLite might go on to give a wrong result. */
 odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
@@ -65,6 +72,6 @@ odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_va
 
 /* Whether a value between these two, or NULL, could pass. */
 bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_value *highest);
-/* Sets a flag for each value, and counts those that pass. */
-odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_value *values, int count,
-                          uint8_t *passes, int *passed, odp_error *err);
+/* Sets a flag for each of these rows, or if `rows` is NULL for each code, and counts those that pass. */
+odp_status odp_term_judge(const odp_term *term, odp_equality_hasher *hasher, const odp_cells *cells,
+                          const uint16_t *rows, int count, uint8_t *passes, int *passed, odp_error *err);

@@ -89,13 +89,8 @@ static odp_status count_rows(const odp_table *table, sqlite3_stmt *ranges, odp_b
         odp_buf_add(previous, key.bytes, key.size);
         ODP_TRY(odp_buf_check(previous, err));
         *rows += place.row_count;
-        if (list) ODP_TRY(keep_range(list, place, &key, err));
+        ODP_TRY(keep_range(list, place, &key, err));
     }
-}
-
-odp_status odp_shadows_check_ranges(const odp_table *table, odp_error *err)
-{
-    return odp_shadows_list_ranges(table, NULL, err);
 }
 
 void odp_range_list_free(odp_range_list *list)

@@ -21,8 +21,6 @@ odp_status odp_shadows_migrate_to_2(sqlite3 *db, const char *name, odp_error *er
 /* Reads the row of a SELECT * on the ranges. `last_key` is valid until the statement moves. */
 odp_status odp_shadows_read_range(const odp_table *table, sqlite3_stmt *range, odp_block_place *place,
                                   odp_value *last_key, odp_error *err);
-/* Reads all ranges, and none of the blocks. Fails unless they are in order and hold all of the table's rows. */
-odp_status odp_shadows_check_ranges(const odp_table *table, odp_error *err);
 
 typedef struct odp_range {
     odp_block_place place;
@@ -36,6 +34,7 @@ typedef struct odp_range_list {
     odp_arena arena;
 } odp_range_list;
 
-/* Makes the same check, and keeps the ranges unless `list` is NULL. Free the list also after a failure. */
+/* Reads all ranges, and none of the blocks. Fails unless they are in order and hold all of the table's rows. Free the
+ * list also after a failure. */
 odp_status odp_shadows_list_ranges(const odp_table *table, odp_range_list *list, odp_error *err);
 void odp_range_list_free(odp_range_list *list);

@@ -13,7 +13,8 @@ typedef struct lists {
 typedef struct target {
     odp_column *cells;
     int field;
-    lists *lists; /* once the column has had two values */
+    const odp_cells *from; /* pinned, or NULL */
+    lists *lists;          /* once the column has had two values */
 } target;
 
 struct export_block_cells {
@@ -21,17 +22,19 @@ struct export_block_cells {
     int64_t heard_count; /* since a row was last taken */
     odp_error failure;
     odp_batch *batch;
-    odp_cache *cache;
-    odp_cached *block; /* pinned, since the cursor may have left it by the time that its rows are copied */
+    bool has_block;
+    int64_t block_id;
+    odp_open_block *open; /* pinned, since the cursor may have left it by the time that its rows are copied */
     int copied_count, waiting_count;
     uint16_t waiting[ODP_BATCH_ROWS]; /* rows of the block */
     int target_count;
     target targets[];
 };
 
-static inline odp_value as_in_sql(const odp_value *stored)
+static inline odp_value as_in_sql(const odp_cells *from, int code, odp_spelling *spelling)
 {
-    odp_value value = stored->kind > ODP_BLOB ? odp_value_shown(stored) : *stored;
+    odp_value value = odp_cells_value(from, code, spelling);
+    if (value.kind > ODP_BLOB) value = odp_value_shown(&value);
     return value.kind != ODP_REAL ? value : isnan(value.real) ? (odp_value){0} : odp_real(value.real);
 }
 
@@ -43,17 +46,18 @@ static inline odp_value owned(odp_arena *arena, odp_value value)
 }
 
 /* Whether the column's one value also stands for the waiting rows. Writers have a fast way for such a column. */
-static bool stays_constant(export_block_cells *self, odp_column *cells, const odp_column *from)
+static bool stays_constant(export_block_cells *self, odp_column *cells, const odp_cells *from)
 {
     if (cells->value_count > 1) return false;
-    uint16_t checked = from->codes[self->waiting[0]];
-    odp_value value = as_in_sql(&from->values[checked]);
+    odp_spelling spelling;
+    uint16_t checked = (uint16_t)odp_cells_code(from, self->waiting[0]);
+    odp_value value = as_in_sql(from, checked, &spelling);
     if (!self->copied_count) cells->values[0] = owned(&self->batch->arena, value);
     if (!odp_value_equal(&value, cells->values)) return false;
-    for (int i = 1; from->value_count > 1 && i < self->waiting_count; i++) {
-        uint16_t code = from->codes[self->waiting[i]];
+    for (int i = 1; from->count > 1 && i < self->waiting_count; i++) {
+        uint16_t code = (uint16_t)odp_cells_code(from, self->waiting[i]);
         if (code == checked) continue;
-        value = as_in_sql(&from->values[checked = code]);
+        value = as_in_sql(from, checked = code, &spelling);
         if (!odp_value_equal(&value, cells->values)) return false;
     }
     return true;
@@ -71,20 +75,21 @@ static bool start_lists(export_block_cells *self, target *column)
 
 /* Lists the block's codes that the waiting rows use, and gives each row the place of its own in that list plus `first`.
  * Returns their number. */
-static int renumber(const export_block_cells *self, const odp_column *from, int first, uint16_t *used, uint16_t *codes)
+static int renumber(const export_block_cells *self, const odp_cells *from, int first, uint16_t *used, uint16_t *codes)
 {
     uint16_t places[ODP_BATCH_ROWS];
     int count = 0;
-    if (from->value_count > MOST_VALUES_PER_ROW * self->waiting_count) {
+    if (from->count > MOST_VALUES_PER_ROW * self->waiting_count) {
         for (; count < self->waiting_count; count++) {
-            used[count] = from->codes[self->waiting[count]];
+            used[count] = (uint16_t)odp_cells_code(from, self->waiting[count]);
             codes[count] = (uint16_t)(first + count);
         }
         return count;
     }
-    memset(places, 0, (size_t)from->value_count * sizeof *places);
-    for (int i = 0; i < self->waiting_count; i++) places[codes[i] = from->codes[self->waiting[i]]] = 1;
-    for (int code = 0; code < from->value_count; code++) {
+    memset(places, 0, (size_t)from->count * sizeof *places);
+    for (int i = 0; i < self->waiting_count; i++)
+        places[codes[i] = (uint16_t)odp_cells_code(from, self->waiting[i])] = 1;
+    for (int code = 0; code < from->count; code++) {
         int is_used = places[code];
         places[code] = (uint16_t)(first + count);
         used[count] = (uint16_t)code;
@@ -98,7 +103,8 @@ static void copy_column(export_block_cells *self, target *column)
 {
     odp_arena *arena = &self->batch->arena;
     odp_column *cells = column->cells;
-    const odp_column *from = self->block->columns[column->field];
+    const odp_cells *from = column->from;
+    odp_spelling spelling;
     uint16_t used[ODP_BATCH_ROWS];
     if (stays_constant(self, cells, from)) return;
     if (cells->value_count == 1 && !start_lists(self, column)) {
@@ -107,36 +113,47 @@ static void copy_column(export_block_cells *self, target *column)
     }
     int count = renumber(self, from, cells->value_count, used, cells->codes + self->copied_count);
     for (int i = 0; i < count; i++)
-        cells->values[cells->value_count++] = owned(arena, as_in_sql(&from->values[used[i]]));
+        cells->values[cells->value_count++] = owned(arena, as_in_sql(from, used[i], &spelling));
+}
+
+static void unpin(export_block_cells *self)
+{
+    for (target *column = self->targets; column < self->targets + self->target_count && column->from; column++) {
+        odp_cells_pin(column->from, -1);
+        column->from = NULL;
+    }
+    if (self->open) self->open->pins--;
+    self->open = NULL;
+    self->has_block = false;
 }
 
 static void leave_block(export_block_cells *self)
 {
-    for (int i = 0; self->block && self->waiting_count && i < self->target_count; i++)
+    for (int i = 0; self->has_block && self->waiting_count && i < self->target_count; i++)
         copy_column(self, &self->targets[i]);
     self->copied_count += self->waiting_count;
     self->waiting_count = 0;
-    odp_cache_release(self->cache, self->block);
-    self->block = NULL;
+    unpin(self);
 }
 
 static odp_status enter_block(export_block_cells *self, odp_cursor *cursor, odp_error *err)
 {
+    odp_status rc = ODP_OK;
     leave_block(self);
-    self->cache = &cursor->scanned->cache;
-    for (int i = 0; i < self->target_count; i++)
-        if (odp_cursor_column(cursor, self->targets[i].field, err) != ODP_OK)
-            return odp_context(err, "%s", self->cache->table->name);
-    self->block = cursor->block;
-    self->block->pins++;
-    return ODP_OK;
+    for (target *column = self->targets; rc == ODP_OK && column < self->targets + self->target_count; column++)
+        if ((rc = odp_cursor_cells(cursor, column->field, &column->from, err)) == ODP_OK)
+            odp_cells_pin(column->from, 1);
+    if ((self->open = cursor->open)) self->open->pins++;
+    self->has_block = rc == ODP_OK;
+    self->block_id = cursor->place.id;
+    return rc == ODP_OK ? ODP_OK : odp_context(err, "%s", cursor->cache->fetcher.table->name);
 }
 
 static void hear(odp_row_listener *listener, odp_cursor *cursor, int row)
 {
     export_block_cells *self = (export_block_cells *)listener;
     if (self->heard_count++) return;
-    if (!self->block || self->block != cursor->block) enter_block(self, cursor, &self->failure);
+    if (!self->has_block || self->block_id != cursor->place.id) enter_block(self, cursor, &self->failure);
     self->waiting[self->waiting_count] = (uint16_t)row;
 }
 
@@ -157,7 +174,7 @@ export_block_cells *export_block_cells_new(odp_batch *batch, const export_narrow
 void export_block_cells_free(export_block_cells *self)
 {
     if (!self) return;
-    odp_cache_release(self->cache, self->block);
+    unpin(self);
     for (int i = 0; i < self->target_count; i++) odp_free(self->targets[i].lists);
     odp_free(self);
 }
@@ -170,7 +187,7 @@ bool export_block_cells_has_row(const export_block_cells *self)
 odp_status export_block_cells_take(export_block_cells *self, odp_error *err)
 {
     if (self->heard_count != 1) return odp_fail(err, ODP_ERROR, "a table has lost its place in the midst of the query");
-    if (!self->block) return (*err = self->failure).status;
+    if (!self->has_block) return (*err = self->failure).status;
     self->heard_count = 0;
     self->waiting_count++;
     return ODP_OK;

@@ -1,0 +1,9 @@
+#include "core/os/physical_memory.h"
+
+#include "core/os/win32.h"
+
+uint64_t odp_physical_memory_bytes(void)
+{
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : 0;
+}
