@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_STEPS = 500000 };
+#include "core/os/clock.h"
+
+enum { MOST_STEPS = 500000, PULSE_MS = 10 };
 
 odp_status odp_attempt(odp_query *query, void (*work)(odp_query *query, void *argument), void *argument)
 {
@@ -130,6 +132,15 @@ bool odp_next_row(odp_query *query, sqlite3_stmt *statement)
 odp_status odp_query_check_interrupt(odp_query *query, odp_error *err)
 {
     ODP_TRY(odp_cancel_check(&query->options.cancel, err));
-    if (!query->pulse) ODP_TRY(odp_db_prepare(query->db, &query->pulse, err, "SELECT 1"));
+    int64_t now_ms = odp_clock_steady_ms();
+    if (now_ms < query->pulse_due_ms) return ODP_OK;
+    bool is_first = query->pulse_due_ms == 0;
+    query->pulse_due_ms = now_ms + PULSE_MS;
+    if (is_first) return ODP_OK;
+    /* A host's progress handler is called by the count of SQLite's steps, so this takes some thousands. */
+    if (!query->pulse)
+        ODP_TRY(odp_db_prepare(
+            query->db, &query->pulse, err,
+            "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT max(i) FROM n"));
     return odp_db_run(query->pulse, err);
 }

@@ -35,9 +35,11 @@ struct odp_query {
     odp_cleanup *lasting; /* released when the query closes */
     odp_cleanup *passing; /* released when the summary in hand has been made or declined */
     odp_list relations, functions, held_databases;
-    odp_list summaries; /* odp_rows, which the rewritten text names by their place here */
+    odp_list definitions; /* odp_definition, which printed text names by their place here */
+    odp_list summaries;   /* odp_rows, which the rewritten text names by their place here */
     sqlite3 *calculator;
-    sqlite3_stmt *pulse; /* fails once the connection has been interrupted */
+    sqlite3_stmt *pulse; /* fails once the host wants to stop */
+    int64_t pulse_due_ms;
     sqlite3_stmt *statement;
     odp_buf text; /* for printing */
     odp_buf explanation;

@@ -10,7 +10,7 @@ static void read_statement(odp_query *query, void *sql)
 static void make_summaries(odp_query *query, void *unused)
 {
     (void)unused;
-    if (!odp_reads_compressed(query->tree)) odp_decline(query, "the statement reads no compressed table");
+    if (!odp_reads_compressed(query->tree)) odp_decline(query, "the statement reads no compressed table itself");
     odp_speed_up(query, query->tree, ODP_NEED_ALL);
 }
 
@@ -125,6 +125,37 @@ odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statem
     return odp_fail(err, ODP_ERROR, "the SQL %s", fault);
 }
 
+static void type_columns(odp_query *query, void *typings)
+{
+    for (int i = 0; i < odp_core_at(query->tree, 0)->results.count; i++) {
+        odp_typing *typing = odp_make(query, sizeof *typing);
+        *typing = odp_typing_of_result(query, query->tree, i);
+        odp_list_add(query, typings, typing);
+    }
+}
+
+odp_status odp_query_describe(sqlite3 *db, const char *sql, int count, const char **types, const char **collations,
+                              odp_arena *arena, odp_error *err)
+{
+    static const char *const names[ODP_AFFINITY_UNKNOWN + 1] = {[ODP_AFFINITY_TEXT] = "TEXT",
+                                                                [ODP_AFFINITY_NUMERIC] = "NUMERIC",
+                                                                [ODP_AFFINITY_INTEGER] = "INTEGER",
+                                                                [ODP_AFFINITY_REAL] = "REAL"};
+    odp_list typings = {0};
+    odp_query *query = new_query(db, &(odp_query_options){0});
+    if (!query) return odp_fail_memory(err);
+    odp_status rc = odp_attempt(query, read_statement, (void *)sql);
+    if (rc == ODP_OK) rc = odp_attempt(query, type_columns, &typings);
+    for (int i = 0; i < count; i++) {
+        const odp_typing *typing = typings.count == count ? typings.items[i] : &(odp_typing){0};
+        types[i] = names[typing->affinity];
+        collations[i] = odp_same_name(typing->collation, "unknown") ? NULL : odp_arena_text(arena, typing->collation);
+    }
+    if (is_fatal(rc)) *err = query->failure;
+    odp_query_close(query);
+    return is_fatal(rc) ? rc : arena->failed ? odp_fail_memory(err) : ODP_OK;
+}
+
 static void vet_node(odp_query *query, const odp_node *node)
 {
     const odp_relation *relation = node->kind == ODP_NODE_ITEM ? node->from->relation : NULL;
@@ -136,7 +167,8 @@ static void vet_node(odp_query *query, const odp_node *node)
         odp_decline(query, "%s is not an ordinary table of this file", node->name);
     bool is_arrow = odp_is_operator(node, "->", 2) || odp_is_operator(node, "->>", 2);
     const odp_function *function = is_arrow ? odp_catalog_function(query, node->name, 2) : node->function;
-    if ((node->kind == ODP_NODE_CALL || is_arrow) && !(function && function->is_harmless))
+    if ((node->kind == ODP_NODE_CALL || is_arrow) && !odp_same_name(node->name, "like") &&
+        !(function && function->is_harmless))
         odp_decline(query, "%s() is not known to be harmless", node->name);
     for (int i = 0; i < node->children.count; i++) vet_node(query, odp_child(node, i));
 }
@@ -145,7 +177,7 @@ static void vet(odp_query *query, void *sql)
 {
     query->tree = odp_parse(query, sql);
     vet_node(query, query->tree);
-    odp_print(query, query->tree);
+    odp_print_statement(query, odp_print(query, query->tree));
 }
 
 odp_status odp_query_vet(sqlite3 *db, const char *database, const char *sql, char **qualified, odp_error *err)

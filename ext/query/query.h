@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/memory.h"
 #include "core/sqlite.h"
 
 enum {
@@ -34,6 +35,11 @@ void odp_query_bind(const odp_query *query, sqlite3_stmt *statement);
 /* A line for each SELECT that reads a table: what was sped up, or what stood in the way. */
 const char *odp_query_explanation(odp_query *query);
 void odp_query_close(odp_query *query); /* accepts NULL */
+
+/* Tells how each of a statement's `count` columns compares, as far as that is known: with the declared type that gives
+ * its affinity, and its collation. Either may be NULL. The texts are in the arena. */
+odp_status odp_query_describe(sqlite3 *db, const char *sql, int count, const char **types, const char **collations,
+                              odp_arena *arena, odp_error *err);
 
 /* For a statement that is stored in `database`, and so may come from anyone. Fails unless it reads only that file's
  * tables and calls only harmless functions. The caller frees *qualified, which names the database of each table. */

@@ -100,6 +100,66 @@ def test_it_can_be_joined_with_itself_and_read_from_a_correlated_subquery(db, si
     assert db.execute(sql).fetchall() == sim.rows(f"WITH q AS ({BALANCES}) {sql}")
 
 
+@pytest.mark.parametrize("link", ["q.ACCOUNT = t.ACCOUNT", "q.ACCOUNT = t.ID", "q.N = t.ACCOUNT", "q.N = t.ID / 2.0",
+                                  "q.N = t.ID OR q.ACCOUNT = t.ACCOUNT"])
+def test_the_inner_side_of_a_join_runs_twice_at_most(db, sim, link):
+    calls = []
+    db.create_function("counted", 1, lambda value: calls.append(value) or value)
+    inner = "SELECT ACCOUNT, {}(ID % 5) AS N FROM t WHERE ID < 20"
+    db.execute(create("temp.q", inner.format("counted")))
+    sql = f"SELECT t.ID, q.* FROM t LEFT JOIN q ON {link} WHERE t.ID < 50 ORDER BY 1, 2, 3"
+    assert db.execute(sql).fetchall() == sim.rows(f"WITH q AS ({inner.format('')}) {sql}")
+    assert len(calls) <= 2 * 20 * (1 + link.count(" OR "))
+
+
+def test_a_later_statement_sees_later_rows(db):
+    db.executescript("CREATE TEMP TABLE wanted (ID); INSERT INTO wanted VALUES (1), (2), (3)")
+    db.execute(create("temp.q", "SELECT ID, sum(NET) FROM t JOIN wanted USING (ID) GROUP BY ID"))
+    still_open = db.execute("SELECT * FROM q")
+    assert len(db.execute("SELECT * FROM q").fetchall()) == 3
+    db.execute("INSERT INTO wanted VALUES (4)")
+    assert len(db.execute("SELECT * FROM q").fetchall()) == 4 and still_open.fetchone() == (1, 1.25)
+
+
+def test_its_columns_compare_as_those_of_a_view(db):
+    db.execute(create("temp.q", "SELECT DISTINCT CAST(ACCOUNT AS INT) N, 'x' || ACCOUNT COLLATE NOCASE X FROM t"))
+    assert db.execute("SELECT * FROM q WHERE N = '2' AND X = 'X0002'").fetchall() == [(2, "x0002")]
+
+
+def test_a_cte_that_is_used_twice_is_still_computed_once(mirror):
+    mirror.sql(create("q", "WITH s AS MATERIALIZED (SELECT ID FROM t ORDER BY random() LIMIT 100) "
+                           "SELECT count(*) FROM s a JOIN s b USING (ID)"))
+    assert mirror.sql("SELECT * FROM q") == [(100,)]
+
+
+def test_a_column_that_the_host_hides_stays_hidden(db):
+    db.set_authorizer(lambda _, __, column, *rest: sqlite3.SQLITE_IGNORE if column == "NET" else sqlite3.SQLITE_OK)
+    db.execute(create("temp.q", "SELECT max(NET), count(*) FROM t"))
+    assert db.execute("SELECT * FROM q").fetchall() == [(None, 1500)]
+
+
+@pytest.mark.parametrize("change", [["--fields", "NET"], ["--as", "renamed"]])
+def test_a_change_that_would_break_a_stored_query_is_refused(mirror, sim, change):
+    sql = """SELECT "ACCOUNT", count(*) FROM t WHERE NET <> '' GROUP BY 1;"""
+    mirror.sql(create("counts", sql))
+    assert "your odp_query counts would no longer work" in mirror("set", "t", *change, exit=5).stderr
+    assert mirror.sql("SELECT * FROM counts") == sim.rows(sql)
+
+
+@pytest.mark.parametrize("sql", [
+    "SELECT substr(ACCOUNT, 1, ID % 5), count(*) FROM t GROUP BY 1",
+    "SELECT count(*) FROM t a WHERE EXISTS (SELECT 1 FROM t WHERE NET < 0 AND a.ID > 5)",
+    "SELECT count(*) FROM t a WHERE NOT EXISTS (SELECT 1 FROM t WHERE NET < 0 AND a.ID > 5)",
+    f"SELECT * FROM ({BALANCES}) WHERE ACCOUNT > '0000' AND BALANCE > 0",
+    "SELECT sum(ID) FROM t WHERE ID = 3 OR ID = 1400",
+    "WITH c0 AS (SELECT count(*) n FROM t)" + "".join(f", c{i + 1} AS (SELECT n + 1 n FROM c{i})" for i in range(30))
+    + " SELECT n FROM c30 UNION ALL SELECT n FROM c0"], ids=range(6))
+def test_statements_of_rare_shapes(db, sim, sql):
+    assert "sped up: " in db.execute("SELECT odp_explain(?)", (sql,)).fetchone()[0]
+    db.execute(create("q", sql))
+    assert db.execute("SELECT * FROM q").fetchall() == sim.rows(sql)
+
+
 def test_one_that_reads_itself_is_an_error(db):
     db.execute("CREATE TEMP VIEW v AS SELECT 1 AS x")
     db.execute(create("temp.q", "SELECT +x AS x FROM v"))
@@ -145,7 +205,7 @@ def test_in_finds_the_rows_of_a_plain_table(mirror, db, condition, count):
     ("SELECT group_concat(n) FROM (SELECT count(*) n FROM t GROUP BY ACCOUNT)",
      ["left to SQLite: a subquery: it has the aggregate group_concat()", "sped up: t (1,500 rows), grouped into 3"]),
     ("SELECT count(*) FROM t GROUP BY random()", ["left to SQLite: random() is not deterministic"]),
-    ("SELECT 1", ["left to SQLite: the statement reads no compressed table"])])
+    ("SELECT 1", ["left to SQLite: the statement reads no compressed table itself"])])
 def test_explain_says_what_was_sped_up_and_what_stood_in_the_way(mirror, sql, lines):
     assert mirror("query", sql, "--explain").stdout.splitlines() == lines
     assert mirror("query", sql, "--explain", "--as-of", "1").stdout.splitlines() == lines

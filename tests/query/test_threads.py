@@ -59,3 +59,18 @@ def test_sqlite3_interrupt_ends_it(ledger):
         with pytest.raises(sqlite3.OperationalError, match="interrupted"):
             db.execute("SELECT soon() UNION ALL SELECT * FROM q").fetchall()
         assert db.execute("SELECT count(*) FROM lines").fetchall() == [(70000,)]
+
+
+def test_a_progress_handler_ends_it(ledger):
+    with closing(ledger[0].connect()) as db:
+        db.execute(f"CREATE VIRTUAL TABLE temp.q USING odp_query('{ENDLESS}')")
+        db.set_progress_handler(lambda: True, 50000)
+        with pytest.raises(sqlite3.OperationalError, match="interrupted"):
+            db.execute("SELECT * FROM q")
+
+
+@pytest.mark.parametrize("sql, reason", [
+    ("SELECT count(*) FROM (SELECT '0000000007' AS DOC) JOIN lines USING (DOC)", "by their keys"),
+    ("SELECT count(*) FROM lines a JOIN lines b ON a.SIDE = b.SIDE AND b.DOC BETWEEN a.DOC AND a.DOC || 'z'", "range")])
+def test_what_sqlite_can_look_up_is_left_to_it(ledger, sql, reason):
+    assert reason in ledger[0]("query", sql, "--explain").stdout

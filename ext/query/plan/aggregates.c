@@ -44,7 +44,7 @@ static odp_fold fold_of(odp_query *query, const odp_node *call)
 {
     static const char *const names[] = {"count", "sum", "total", "avg", "odp_sum", "min", "max"};
     for (int fold = 0; fold < ODP_COUNT(names); fold++)
-        if (odp_same_name(call->name, names[fold]) && !call->is_odd &&
+        if (odp_same_name(call->name, names[fold]) && !call->has_own_order &&
             (call->function->is_built_in || fold == ODP_FOLD_EXACT_SUM))
             return (odp_fold)fold;
     odp_decline(query, "it has the aggregate %s()%s", call->name, call->function->is_built_in ? "" : " of the host");

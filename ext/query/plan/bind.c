@@ -36,7 +36,7 @@ void odp_require_binary(odp_query *query, odp_node *node)
 
 odp_comparison odp_comparison_of(odp_query *query, odp_typing left, odp_typing right)
 {
-    odp_comparison comparison = {ODP_DO_CONSTANT, ODP_DO_CONSTANT, NULL};
+    odp_comparison comparison = {ODP_DO_CONSTANT, ODP_DO_CONSTANT};
     if (left.affinity == ODP_AFFINITY_UNKNOWN || right.affinity == ODP_AFFINITY_UNKNOWN)
         odp_decline(query, "it compares what has no one affinity");
     if (left.affinity >= ODP_AFFINITY_NUMERIC && right.affinity < ODP_AFFINITY_NUMERIC)
@@ -46,9 +46,9 @@ odp_comparison odp_comparison_of(odp_query *query, odp_typing left, odp_typing r
     if (left.affinity == ODP_AFFINITY_TEXT && right.affinity == ODP_AFFINITY_NONE) comparison.right = ODP_DO_TO_TEXT;
     if (right.affinity == ODP_AFFINITY_TEXT && left.affinity == ODP_AFFINITY_NONE) comparison.left = ODP_DO_TO_TEXT;
     bool takes_left = left.is_explicit || (!right.is_explicit && left.collation);
-    comparison.collation = unless_binary(takes_left ? left.collation : right.collation);
-    if (comparison.collation && !odp_is_one_of(comparison.collation, "NOCASE RTRIM"))
-        odp_decline(query, "it compares by a collation that is not built in, or not known");
+    /* The host may have its own NOCASE. */
+    if (unless_binary(takes_left ? left.collation : right.collation))
+        odp_decline(query, "it compares by a collation other than BINARY");
     return comparison;
 }
 
@@ -69,8 +69,7 @@ odp_expr *odp_bind_comparison(odp_draft *draft, int outcomes, odp_node *left, od
 {
     odp_expr *a = odp_bind_converted(draft, left, how.left);
     odp_expr *b = odp_bind_converted(draft, right, how.right);
-    if (!how.collation) return odp_expr_compare(draft, outcomes, a, b);
-    return call(draft, odp_make_text(draft->query, "?1 %s ?2 COLLATE %s", signs[outcomes], how.collation), a, b, 0);
+    return odp_expr_compare(draft, outcomes, a, b);
 }
 
 static odp_expr *compare(odp_draft *draft, int outcomes, odp_node *left, odp_node *right)

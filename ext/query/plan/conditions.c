@@ -1,5 +1,4 @@
-/* conditions.c - finds what follows from an OR over several tables: what all its branches have in common, such as a
- * join, and what they ask of each table alone. */
+/* conditions.c - finds conditions that are written elsewhere, or in another form, and can be judged early. */
 #include "query/plan/draft.h"
 
 static bool is_connective(const odp_expr *expr)
@@ -27,6 +26,8 @@ static odp_expr *implied_of(odp_draft *draft, odp_expr *expr, uint32_t source)
     return expr->operation == ODP_DO_OR ? NULL : left ? left : right;
 }
 
+/* An OR over several tables implies what all its branches have in common, such as a join, and what they ask of each
+ * table alone. */
 void odp_add_implied(odp_draft *draft)
 {
     for (int i = 0, count = draft->conditions.count; i < count; i++) {
@@ -43,4 +44,41 @@ void odp_add_implied(odp_draft *draft)
             if (implied) odp_add_conditions(draft, &draft->conditions, implied);
         }
     }
+}
+
+static bool reads_only_keys(odp_query *query, odp_node *node, const odp_node *reader, const odp_core *core)
+{
+    node = odp_meant(node);
+    if (node->kind == ODP_NODE_SELECT) return false;
+    for (int i = 0; node->kind == ODP_NODE_NAME && node->item == reader && i < core->groups.count; i++)
+        if (odp_nodes_match(query, odp_result_at(core, node->column), odp_child(odp_node_at(&core->groups, i), 0)))
+            return true;
+    for (int i = 0; i < node->children.count; i++)
+        if (!reads_only_keys(query, odp_child(node, i), reader, core)) return false;
+    return node->kind != ODP_NODE_NAME;
+}
+
+static void pass_down(odp_draft *draft, odp_node *condition, const odp_node *reader, const odp_core *core)
+{
+    if (odp_is_operator(condition, "AND", 2)) {
+        pass_down(draft, odp_child(condition, 0), reader, core);
+        pass_down(draft, odp_child(condition, 1), reader, core);
+        return;
+    }
+    odp_expr *bound = reads_only_keys(draft->query, condition, reader, core) ? odp_try_bind(draft, condition) : NULL;
+    if (bound) odp_add_conditions(draft, &draft->conditions, odp_expr_truth(draft, bound));
+}
+
+void odp_add_outer_conditions(odp_draft *draft, const odp_node *node)
+{
+    const odp_core *core = node->core;
+    const odp_select *select = core->select->select;
+    odp_node *reader = select->reader;
+    if (!reader || !core->groups.count || core->has_window || select->limit || select->cores.count > 1) return;
+    const odp_item *item = reader->from;
+    const odp_core *outer = item->core->core;
+    if (!outer->where || outer->obstacle || item->is_left || (item->definition && item->definition->use_count > 1))
+        return;
+    odp_list_add(draft->query, &draft->merged_items, reader);
+    pass_down(draft, outer->where, reader, core);
 }

@@ -60,7 +60,6 @@ void odp_require_binary(odp_query *query, odp_node *node);
 /* What a comparison does to each side first: ODP_DO_TO_NUMBER, ODP_DO_TO_TEXT, or for nothing ODP_DO_CONSTANT. */
 typedef struct odp_comparison {
     odp_operation left, right;
-    const char *collation; /* NULL for BINARY */
 } odp_comparison;
 
 odp_comparison odp_comparison_of(odp_query *query, odp_typing left, odp_typing right);
@@ -110,7 +109,9 @@ void odp_read_sources(odp_draft *draft, odp_need need);
 void odp_skip_by_filters(odp_query *query, odp_source *source);
 void odp_skip_by_matches(odp_query *query, odp_source *source, const odp_expr *probe, const odp_rows *rows, int column);
 
-/* conditions.c: adds conditions that follow from an OR, and can be judged sooner than it can. */
+/* conditions.c: adds what the SELECT that reads this core asks of its group keys. */
+void odp_add_outer_conditions(odp_draft *draft, const odp_node *core);
+/* Adds conditions that follow from an OR, and can be judged sooner than it can. */
 void odp_add_implied(odp_draft *draft);
 
 /* alignment.c: an odp_join's shared_prefix for a source that the conditions join, and a plan's group_prefix. */
@@ -121,6 +122,11 @@ static inline bool odp_is_equality(const odp_expr *expr)
 {
     return expr->operation == ODP_DO_COMPARE && expr->outcomes == ODP_IF_EQUAL;
 }
+
+/* lookups.c: these decline where SQLite would need to read far fewer rows. `conditions` are those that the join makes
+ * due. */
+void odp_require_no_lookups(const odp_draft *draft);
+void odp_require_few_pairs(const odp_draft *draft, const odp_join *join, const odp_list *conditions);
 
 /* joins.c: puts the joins in order, and runs the plan. */
 odp_rows *odp_draft_run(odp_draft *draft, odp_need need);

@@ -4,6 +4,9 @@
 #include "core/key.h"
 #include "query/handles.h"
 #include "query/plan/draft.h"
+#include "query/run/reading.h"
+
+enum { SMALL_PLAIN_ROWS = 100000 };
 
 static void free_rows(void *rows)
 {
@@ -28,55 +31,17 @@ void odp_query_bind(const odp_query *query, sqlite3_stmt *statement)
 
 sqlite3_stmt *odp_prepare_rewritten(odp_query *query, odp_cleanup **owner, const char *sql)
 {
-    sqlite3_stmt *statement = odp_make_statement(query, owner, query->db, sql);
+    sqlite3_stmt *statement = odp_make_statement(query, owner, query->db, odp_print_statement(query, sql));
     odp_query_bind(query, statement);
     return statement;
 }
 
-typedef struct reading {
-    odp_value *cells; /* ODP_CHUNK_ROWS for each column */
-    odp_arena arena;
-} reading;
-
-static void free_reading(void *resource)
+static const odp_rows *read_rows(odp_query *query, const char *sql, int64_t most_rows)
 {
-    reading *own = resource;
-    odp_free(own->cells);
-    odp_arena_free(&own->arena);
-}
-
-static odp_status read_chunk(sqlite3_stmt *statement, reading *own, odp_rows *rows, bool *has_more, odp_error *err)
-{
-    odp_vector vectors[ODP_MOST_OUTPUTS];
-    int count = 0;
-    odp_arena_reset(&own->arena);
-    for (; count < ODP_CHUNK_ROWS && own->arena.bytes < ODP_BATCH_BYTES; count++) {
-        ODP_TRY(odp_db_step(statement, has_more, err));
-        if (!*has_more) break;
-        for (int i = 0; i < rows->width; i++) {
-            odp_value *cell = &own->cells[i * ODP_CHUNK_ROWS + count];
-            ODP_TRY(odp_db_column(statement, i, cell, err));
-            if (cell->size && !(cell->bytes = odp_arena_copy(&own->arena, cell->bytes, cell->size)))
-                return odp_fail_memory(err);
-        }
-    }
-    for (int i = 0; i < rows->width; i++)
-        vectors[i] = (odp_vector){own->cells + i * ODP_CHUNK_ROWS, odp_own_codes, (uint32_t)count};
-    return count ? odp_rows_add(rows, vectors, count, err) : ODP_OK;
-}
-
-static const odp_rows *read_rows(odp_query *query, const char *sql)
-{
-    odp_error *err = &query->failure;
     odp_rows *rows = odp_make_rows(query, &query->passing);
     const odp_cleanup *mark = query->passing;
     sqlite3_stmt *statement = odp_prepare_rewritten(query, &query->passing, sql);
-    int width = sqlite3_column_count(statement);
-    if (width > ODP_MOST_OUTPUTS) odp_decline(query, "it needs more than %d columns", ODP_MOST_OUTPUTS);
-    reading *own = odp_make_resource(query, &query->passing, sizeof *own, free_reading);
-    own->cells = sqlite3_malloc64((size_t)width * ODP_CHUNK_ROWS * sizeof *own->cells);
-    odp_require(query, own->cells ? odp_rows_start(rows, width, &query->budget, err) : odp_fail_memory(err));
-    for (bool has_more = true; has_more;) odp_require(query, read_chunk(statement, own, rows, &has_more, err));
+    odp_require(query, odp_rows_read(rows, statement, &query->budget, most_rows, &query->failure));
     odp_release_since(&query->passing, mark);
     return rows;
 }
@@ -89,8 +54,9 @@ const odp_rows *odp_read_select(odp_query *query, odp_node *select, const char *
     for (int i = 0; i < odp_core_at(select, 0)->results.count; i++)
         odp_buf_printf(&query->text, "%sc%d", i ? ", " : "", i);
     odp_require(query, odp_buf_check(&query->text, &query->failure));
-    return read_rows(query, odp_make_text(query, "WITH odp_input (%s) AS (%s) SELECT %s FROM odp_input",
-                                          odp_buf_text(&query->text), body, columns));
+    const char *sql = odp_make_text(query, "SELECT %s FROM (WITH odp_input (%s) AS (%s) SELECT * FROM odp_input)",
+                                    columns, odp_buf_text(&query->text), body);
+    return read_rows(query, sql, INT64_MAX);
 }
 
 static const char *column_name(const odp_list *columns, int index)
@@ -122,10 +88,29 @@ static void read_source(odp_draft *draft, odp_source *source, const odp_node *no
     }
     if (item->select && draft->conditions.count && is_large_union(item->select))
         odp_decline(query, "it filters or joins a compound of whole tables");
-    source->rows = item->select ? odp_read_select(query, item->select, columns, need)
-                                : read_rows(query, odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\"", columns,
-                                                                 node->database, node->name));
+    /* SQLite can use the indexes of a plain table, which pays once that is the larger part. */
+    int64_t most_rows = SMALL_PLAIN_ROWS;
+    for (int i = 0; i < draft->sources.count; i++) {
+        const odp_source *other = draft->sources.items[i];
+        if (other->stored) most_rows += other->row_count;
+    }
+    const char *sql = odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\"", columns, node->database, node->name);
+    source->rows =
+        item->select ? odp_read_select(query, item->select, columns, need) : read_rows(query, sql, most_rows);
     source->row_count = source->rows->count;
+}
+
+/* Where the host's authorizer hides a column, SQLite puts NULL in its place, and the function then fails. */
+static void require_readable(odp_query *query, const odp_source *source, const odp_node *node)
+{
+    const char *calls = "1";
+    for (int i = 0; i < source->columns.count; i++)
+        calls = odp_make_text(query, "%s, " ODP_TABLE_FUNCTION "(\"%w\")", calls,
+                              column_name(&node->from->columns, odp_expr_at(&source->columns, i)->column));
+    const odp_cleanup *mark = query->passing;
+    const char *sql = odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\" LIMIT 1", calls, node->database, node->name);
+    odp_next_row(query, odp_make_statement(query, &query->passing, query->db, sql));
+    odp_release_since(&query->passing, mark);
 }
 
 void odp_read_sources(odp_draft *draft, odp_need need)
@@ -137,8 +122,11 @@ void odp_read_sources(odp_draft *draft, odp_need need)
     }
     for (int i = 0; i < draft->sources.count; i++) {
         odp_source *source = draft->sources.items[i];
-        if (!source->stored && !source->subquery)
-            read_source(draft, source, odp_node_at(&draft->source_items, i), need);
+        const odp_node *node = odp_node_at(&draft->source_items, i);
+        if (source->stored)
+            require_readable(draft->query, source, node);
+        else if (node)
+            read_source(draft, source, node, need);
     }
 }
 

@@ -4,10 +4,6 @@
 
 #include "query/plan/draft.h"
 
-/* With no equality every pair of rows is tried, where SQLite might find the few by a range of the key. */
-#define MOST_UNJOINED_PAIRS 2e7
-enum { FEW_ROWS = 16 };
-
 typedef struct ordering {
     odp_draft *draft;
     odp_query *query;
@@ -66,7 +62,7 @@ static int own_side(const odp_expr *condition, const odp_source *source)
     return -1;
 }
 
-static void keep(odp_query *query, odp_source *source, odp_expr *expr)
+static void keep_column(odp_query *query, odp_source *source, odp_expr *expr)
 {
     expr->kept_place = odp_list_include(query, &source->kept, expr);
     if (expr->kept_place == ODP_MOST_OUTPUTS) odp_decline(query, "it needs more than %d columns", ODP_MOST_OUTPUTS);
@@ -79,7 +75,7 @@ static void note_conditions(const ordering *self, const odp_list *conditions, bo
         is_needed[condition->number] = true;
         for (int at = 0; at < self->draft->sources.count; at++) {
             int side = own_side(condition, source_at(self, at));
-            if (side >= 0) keep(self->query, source_at(self, at), condition->operands[side]);
+            if (side >= 0) keep_column(self->query, source_at(self, at), condition->operands[side]);
         }
     }
 }
@@ -101,7 +97,7 @@ static void choose_kept(const ordering *self)
         if (!is_needed[i]) continue;
         for (int at = 0; at < expr->operand_count; at++) is_needed[expr->operands[at]->number] = true;
         if (expr->operation == ODP_DO_COLUMN && expr->source != ODP_GROUP_SOURCE)
-            keep(self->query, source_at(self, expr->source), expr);
+            keep_column(self->query, source_at(self, expr->source), expr);
     }
 }
 
@@ -169,14 +165,11 @@ static void add_join(ordering *self, odp_join *join, odp_list *conditions)
     odp_query *query = self->query;
     odp_source *source = join->source;
     odp_list due = {0};
-    if (!join->probes.count && source->kept_rows) {
-        uint32_t count = source->kept_rows->count;
-        if (count > FEW_ROWS && (double)count * (double)self->plan->scanned->row_count > MOST_UNJOINED_PAIRS)
-            odp_decline(query, "%s is joined without an equality", source->name);
+    if (!join->probes.count && source->kept_rows)
         odp_require(query, odp_index_build(&join->index, source->kept_rows, NULL, 0, &query->failure));
-    }
     self->joined |= bit_of(source);
     move_conditions(query, conditions, self->joined, &due);
+    odp_require_few_pairs(self->draft, join, &due);
     for (int i = 0; i < due.count; i++)
         if (own_side(due.items[i], source) < 0 || join->probes.count == ODP_MOST_KEYS)
             odp_list_add(query, conditions == &self->waiting ? &join->filters : &join->conditions, due.items[i]);
@@ -273,6 +266,8 @@ odp_rows *odp_draft_run(odp_draft *draft, odp_need need)
         move_conditions(query, conditions_of(&self, source), bit_of(source), &source->filters);
         odp_skip_by_filters(query, source);
     }
+    draft->conditions = self.waiting;
+    odp_require_no_lookups(draft);
     const odp_source *left_side = choose_scanned(&self);
     if (draft->sources.count > 1) choose_kept(&self);
     self.joined = bit_of(plan->scanned);

@@ -69,10 +69,34 @@ static void skip_by_comparison(odp_query *query, odp_source *source, const odp_e
                  may_be_greater ? open : bound);
 }
 
+/* Collects the constants of `column = 1 OR column = 2`. */
+static bool list_points(odp_query *query, odp_expr *test, const odp_expr **column, odp_list *points)
+{
+    if (test->operation == ODP_DO_OR)
+        return list_points(query, test->operands[0], column, points) &&
+               list_points(query, test->operands[1], column, points);
+    if (!odp_is_equality(test) || test->operands[1]->constant.kind == ODP_NULL ||
+        (*column && *column != test->operands[0]))
+        return false;
+    *column = test->operands[0];
+    return odp_list_add(query, points, &test->operands[1]->constant) < MOST_POINTS;
+}
+
+static void skip_by_alternatives(odp_query *query, odp_source *source, odp_expr *filter)
+{
+    const odp_expr *column = NULL;
+    odp_list points = {0};
+    if (!list_points(query, filter, &column, &points) || !is_column_of(column, source)) return;
+    odp_spans *spans = add_spans(query, source, column, points.count);
+    for (int i = 0; i < points.count; i++)
+        add_span(query, source, spans, *(odp_value *)points.items[i], *(odp_value *)points.items[i]);
+}
+
 void odp_skip_by_filters(odp_query *query, odp_source *source)
 {
     for (int i = 0; i < source->filters.count; i++) {
-        const odp_expr *filter = odp_expr_at(&source->filters, i);
+        odp_expr *filter = odp_expr_at(&source->filters, i);
+        if (filter->operation == ODP_DO_OR) skip_by_alternatives(query, source, filter);
         for (int side = 0; filter->operation == ODP_DO_COMPARE && side < 2; side++)
             skip_by_comparison(query, source, filter, side);
         if (filter->operation == ODP_DO_IN && filter->operand_count == 1 && is_column_of(filter->operands[0], source))

@@ -55,7 +55,6 @@ static bool can_merge(const odp_item *item, bool is_outer)
 static odp_source *add_table(odp_draft *draft, odp_node *node)
 {
     const odp_item *item = node->from;
-    if (item->recursion || item->is_recursive) odp_decline(draft->query, "it reads a recursive CTE");
     if (item->select && item->select->select->is_correlated) odp_decline(draft->query, "it is a correlated subquery");
     odp_source *source = odp_add_source(draft, node->name, node);
     if (item->relation && item->relation->kind == ODP_RELATION_COMPRESSED)

@@ -73,8 +73,11 @@ void odp_speed_up(odp_query *query, odp_node *node, odp_need need)
         for (int i = 0; i < node->children.count; i++) odp_speed_up(query, odp_child(node, i), ODP_NEED_SOME);
         return;
     }
+    node = odp_standing_for(node);
     odp_select *select = node->select;
     if (select->has_been_tried) return;
+    const odp_definition *definition = select->reader ? select->reader->from->definition : NULL;
+    if (definition && definition->use_count > 1 && need != ODP_NEED_SOME) need = ODP_NEED_ALL;
     select->has_been_tried = true;
     if (select->cores.count > 1 && select->limit) need = select->order.count ? ODP_NEED_ALL : ODP_NEED_SOME;
     for (int i = 0; i < select->cores.count; i++) speed_up_core(query, odp_node_at(&select->cores, i), need);

@@ -47,7 +47,6 @@ static odp_expr *bind_in_select(odp_draft *draft, odp_node *left, odp_node *sele
         odp_node *part = left->kind == ODP_NODE_ROW ? odp_child(left, i) : left;
         odp_comparison how =
             odp_comparison_of(query, odp_typing_of(query, part), odp_typing_of_result(query, select, i));
-        if (how.collation) odp_decline(query, "it has IN with a collation other than BINARY");
         wanted.operands[i] = odp_bind_converted(draft, part, how.left);
         columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "",
                                 odp_conversion_sql(query, how.right, odp_make_text(query, "c%d", i)));
@@ -73,7 +72,7 @@ odp_expr *odp_bind_in(odp_draft *draft, odp_node *in)
             odp_decline(query, "it has IN with an unusual list");
         int known = draft->expressions.count;
         const odp_expr *value = odp_bind_converted(draft, member, how.right);
-        if (value->operation == ODP_DO_CONSTANT && !how.collation) {
+        if (value->operation == ODP_DO_CONSTANT) {
             add_members(query, set, &(odp_vector){&value->constant, odp_same_codes, 1}, 1);
             draft->expressions.count = known; /* a long list must not use up the plan's expressions */
         } else {
@@ -122,7 +121,6 @@ static void add_tie(correlation *tie, odp_node *node)
         odp_decline(query, "a subquery is correlated by more than equalities");
     odp_comparison how =
         odp_comparison_of(query, odp_typing_of(query, odp_child(node, 0)), odp_typing_of(query, odp_child(node, 1)));
-    if (how.collation) odp_decline(query, "a subquery is correlated by a collation other than BINARY");
     bool is_inner_left = left == NAMES_OTHER;
     odp_expr *inner =
         odp_bind_converted(tie->inner, odp_child(node, !is_inner_left), is_inner_left ? how.left : how.right);
@@ -178,7 +176,9 @@ static odp_expr *bind_exists(const correlation *tie)
     odp_draft *outer = tie->outer;
     odp_expr *found = NULL;
     if (!tie->bound) {
-        found = inner_column(outer, odp_expr_constant(tie->inner, odp_int(1)));
+        /* With no keys there is a group even of no rows. */
+        odp_expr *one = odp_expr_constant(tie->inner, odp_int(1));
+        found = tie->inner->probes.count ? inner_column(outer, one) : inner_fold(outer, ODP_FOLD_MAX, one);
     } else if (tie->outcomes & ODP_IF_LESS) {
         found = odp_expr_compare(outer, tie->outcomes, inner_fold(outer, ODP_FOLD_MIN, tie->bounded), tie->bound);
     }

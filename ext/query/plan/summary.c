@@ -158,7 +158,8 @@ static bool is_ordered_by_key(const odp_draft *draft)
     for (int i = 0; i < plan->order.count; i++) {
         const odp_expr *expr = odp_expr_at(&plan->outputs, plan->order.keys[i].column);
         if (expr->operation != ODP_DO_COLUMN || expr->column != stored->table->schema.keys[i] ||
-            plan->order.keys[i].is_descending || !plan->order.keys[i].has_nulls_first)
+            plan->order.keys[i].is_descending != plan->order.keys[0].is_descending ||
+            plan->order.keys[i].is_descending == plan->order.keys[i].has_nulls_first)
             return false;
     }
     return true;
@@ -181,7 +182,7 @@ static void require_gain(const parting *self, odp_need need)
     if (has_limit && !draft->conditions.count && is_ordered_by_key(draft) && self->takes_order)
         odp_decline(self->query, "SQLite can stop at the LIMIT");
     if (draft->plan.order.limit) return;
-    if (need == ODP_NEED_SOME) odp_decline(self->query, "not all of its rows may be needed");
+    if (need == ODP_NEED_SOME && !core->has_window) odp_decline(self->query, "not all of its rows may be needed");
     if (draft->sources.count == 1 && !draft->conditions.count)
         odp_decline(self->query, "it wants every row of one table");
 }
@@ -299,6 +300,7 @@ const char *odp_summarize(odp_query *query, odp_node *core, odp_need need)
     odp_add_from(self.draft, self.core);
     if (self.core->where)
         odp_add_conditions(self.draft, &self.draft->conditions, odp_bind_truth(self.draft, self.core->where));
+    odp_add_outer_conditions(self.draft, core);
     take_groups(&self);
     take_remainder(&self, need);
     check_aliases(&self);

@@ -180,22 +180,22 @@ static odp_status own_bytes(odp_keys *keys, uint32_t first, odp_error *err)
     odp_value *end = keys->values + (size_t)keys->count * keys->width;
     for (int column = 0; !keys->borrows && column < keys->width; column++) {
         size_t total = 0;
-        const char *above = NULL;
+        odp_value above = {0};
         for (odp_value *value = start + column; value < end; value += keys->width) {
-            if (!value->size) continue;
-            total += value->bytes != above ? value->size : 0;
-            above = value->bytes;
+            if (!value->size || (value->bytes == above.bytes && value->size == above.size)) continue;
+            total += value->size;
+            above = *value;
         }
         char *room = total ? odp_arena_alloc(&keys->arena, total) : NULL;
         if (total && !room) return odp_fail_memory(err);
-        const char *copy = above = NULL;
+        above = (odp_value){0};
         for (odp_value *value = start + column; room && value < end; value += keys->width) {
             if (!value->size) continue;
-            if (value->bytes != above) {
-                copy = memcpy(room, above = value->bytes, value->size);
-                room += value->size;
+            if (value->bytes != above.bytes || value->size != above.size) {
+                above = *value;
+                room = (char *)memcpy(room, value->bytes, value->size) + value->size;
             }
-            value->bytes = copy;
+            value->bytes = room - value->size;
         }
     }
     return account(keys, keys->slot_bits, err);

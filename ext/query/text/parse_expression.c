@@ -72,8 +72,8 @@ static void parse_call(odp_parser *parser, odp_node *call)
     call->is_distinct = !odp_tokens_take(in, "ALL") && odp_tokens_take(in, "DISTINCT");
     if (!odp_tokens_take(in, "*") && !odp_tokens_at(in, ") ORDER")) odp_parse_expressions(parser, call);
     call->function = odp_catalog_function(in->query, call->name, call->children.count);
-    call->is_odd = odp_tokens_take(in, "ORDER");
-    if (call->is_odd) odp_parse_terms(parser, call, NULL);
+    call->has_own_order = odp_tokens_take(in, "ORDER");
+    if (call->has_own_order) odp_parse_terms(parser, call, NULL);
     odp_tokens_expect(in, ")");
     if (odp_tokens_at(in, "FILTER") && odp_tokens_next_is(in, "(")) {
         odp_tokens_advance(in);

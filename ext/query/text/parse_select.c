@@ -2,10 +2,10 @@
 #include "query/text/parser.h"
 
 typedef struct cte {
-    const char *name, *hint;
-    odp_list column_names;
+    const char *name;
+    odp_definition definition;
     odp_tokens body;
-    odp_node *reader; /* the item for which its body is being read */
+    bool is_being_read;
 } cte;
 
 typedef struct odp_with {
@@ -91,10 +91,11 @@ static void parse_with(odp_parser *parser)
     do {
         cte *table = odp_make(in->query, sizeof *table);
         table->name = odp_tokens_take_name(in);
-        parse_names(in, &table->column_names);
+        parse_names(in, &table->definition.column_names);
         odp_tokens_expect(in, "AS");
         bool is_negated = odp_tokens_take(in, "NOT");
-        if (odp_tokens_take(in, "MATERIALIZED")) table->hint = is_negated ? "NOT MATERIALIZED" : "MATERIALIZED";
+        if (odp_tokens_take(in, "MATERIALIZED"))
+            table->definition.hint = is_negated ? "NOT MATERIALIZED" : "MATERIALIZED";
         odp_tokens_expect(in, "(");
         table->body = *in;
         odp_tokens_skip_group(in);
@@ -104,19 +105,16 @@ static void parse_with(odp_parser *parser)
 
 static void use_cte(const odp_parser *parser, const odp_with *with, cte *table, odp_node *item)
 {
-    if (table->reader) {
-        item->from->recursion = table->reader;
-        table->reader->from->is_recursive = true;
-        return;
-    }
+    odp_definition *definition = item->from->definition = &table->definition;
+    definition->is_recursive |= table->is_being_read;
+    if (table->is_being_read) return;
     odp_parser inner = {table->body, with, parser->database};
     inner.in.depth = parser->in.depth;
-    table->reader = item;
+    table->is_being_read = true;
     item->from->select = odp_parse_select(&inner);
     if (!odp_tokens_at(&inner.in, ")")) odp_tokens_reject(&inner.in);
-    table->reader = NULL;
-    item->from->column_names = table->column_names;
-    item->from->hint = table->hint;
+    table->is_being_read = false;
+    if (definition->use_count++ == 0) definition->select = item->from->select;
 }
 
 static odp_tokens start_text(odp_query *query, const char *sql)
@@ -140,10 +138,11 @@ static void use_view(const odp_parser *parser, const odp_relation *view, odp_ite
                         odp_same_name(view->database, "temp") ? NULL : view->database};
     inner.in.depth = parser->in.depth;
     while (inner.in.kind != ODP_TOKEN_END && !odp_tokens_at(&inner.in, "( AS")) odp_tokens_advance(&inner.in);
-    parse_names(&inner.in, &item->column_names);
+    item->definition = odp_make(parser->in.query, sizeof *item->definition);
+    parse_names(&inner.in, &item->definition->column_names);
     odp_tokens_expect(&inner.in, "AS");
-    item->is_view = true;
-    item->select = parse_to_end(&inner);
+    item->definition->select = item->select = parse_to_end(&inner);
+    item->definition->use_count = 1;
 }
 
 static void look_up(odp_parser *parser, odp_node *item)
@@ -175,8 +174,7 @@ static void parse_table(odp_parser *parser, odp_node *item)
     item->from->name_end = in->taken_end;
     look_up(parser, item);
     if (item->from->select) odp_node_adopt(in->query, item, item->from->select);
-    item->from->has_arguments = odp_tokens_take(in, "(");
-    if (!item->from->has_arguments) return;
+    if (!odp_tokens_take(in, "(")) return;
     if (!odp_tokens_at(in, ")")) odp_parse_expressions(parser, item);
     odp_tokens_expect(in, ")");
 }
@@ -209,6 +207,7 @@ static bool parse_join(odp_tokens *in, odp_item *next)
 static void add_item(odp_query *query, odp_node *core, odp_node *item)
 {
     item->from->core = core;
+    if (item->from->select) item->from->select->select->reader = item;
     odp_list_add(query, &core->core->items, odp_node_adopt(query, core, item));
 }
 
@@ -369,7 +368,7 @@ odp_node *odp_parse_table_as_select(odp_parser *parser)
     odp_node *select = odp_parser_begin(parser, ODP_NODE_SELECT);
     odp_node *core = odp_parser_begin(parser, ODP_NODE_CORE);
     odp_node *item = odp_parser_begin(parser, ODP_NODE_ITEM);
-    select->is_odd = true;
+    select->is_bare_table = true;
     parse_table(parser, item);
     add_result(in->query, core, odp_node_new(in->query, ODP_NODE_RESULT, NULL));
     add_item(in->query, core, odp_parser_end(parser, item));

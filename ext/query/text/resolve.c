@@ -124,9 +124,10 @@ static odp_node *new_column(odp_query *query, odp_node *item, int column)
     return name;
 }
 
-static void name_columns(odp_query *query, odp_node *node, const odp_item *named, const odp_node *select)
+static void name_columns(odp_query *query, odp_node *node, const odp_node *select)
 {
     odp_item *item = node->from;
+    const odp_definition *named = item->definition ? item->definition : &(odp_definition){0};
     const odp_core *first = odp_core_at(select, 0);
     if (!first->is_resolved || (named->column_names.count && named->column_names.count != first->results.count))
         odp_decline(query, "the columns of %s are not known", node->name ? node->name : "a subquery");
@@ -141,8 +142,8 @@ static void name_columns(odp_query *query, odp_node *node, const odp_item *named
             column->name = odp_make_text(query, "%s:?", column->name);
             item->has_doubtful_names = true;
         }
-        column->typing = item->recursion || item->is_recursive ? (odp_typing){ODP_AFFINITY_UNKNOWN, "unknown", false}
-                                                               : odp_typing_of_result(query, select, i);
+        column->typing = named->is_recursive ? (odp_typing){ODP_AFFINITY_UNKNOWN, "unknown", false}
+                                             : odp_typing_of_result(query, select, i);
         column->typing.is_explicit = false;
         if (!column->typing.collation) column->typing.collation = "BINARY";
         odp_list_add(query, &item->columns, column);
@@ -178,13 +179,14 @@ static void resolve_items(const scope *in)
             item->columns = item->relation->columns;
             if (item->relation->kind > ODP_RELATION_COMPRESSED)
                 in->core->obstacle = odp_make_text(in->query, "%s is neither compressed nor plain", node->name);
-        } else if (item->recursion) {
-            /* It depends on what is around it, as a correlated SELECT does. */
-            in->select->select->is_correlated = true;
-            name_columns(in->query, node, item->recursion->from, item->recursion->from->select);
+        } else if (!item->select) {
+            in->core->obstacle = "it reads a recursive CTE";
+            name_columns(in->query, node, in->select);
         } else {
             resolve_select(in->query, item->select, &blind);
-            name_columns(in->query, node, item, item->select);
+            name_columns(in->query, node, item->select);
+            if (item->select->select->is_correlated && item->definition && item->definition->use_count > 1)
+                odp_decline(in->query, "%s is used twice, and names a column outside it", node->name);
         }
         if (item->is_right) in->core->obstacle = "it has a RIGHT or FULL JOIN";
         pair_using_columns(in->query, in->core, i);

@@ -26,11 +26,21 @@ typedef enum odp_node_kind {
 
 typedef struct odp_node odp_node;
 
+/* A CTE, or one use of a view. */
+typedef struct odp_definition {
+    odp_list column_names;
+    const char *hint; /* MATERIALIZED, NOT MATERIALIZED, or NULL */
+    odp_node *select; /* of its first use, which is the one to be sped up and printed */
+    int use_count;
+    bool is_recursive;
+} odp_definition;
+
 typedef struct odp_select {
+    odp_node *reader; /* the item of FROM that it is, or NULL */
     odp_list cores;
     odp_list order; /* terms */
     odp_node *limit, *offset;
-    int start_offset;    /* of its first core; WITH is not printed, since each use of a CTE is written out */
+    int start_offset;    /* of its first core; its WITH is printed elsewhere */
     bool is_correlated;  /* it names a column of a SELECT around it */
     bool has_been_tried; /* to speed up */
 } odp_select;
@@ -49,17 +59,14 @@ typedef struct odp_core {
 typedef struct odp_item {
     odp_node *core;
     const odp_relation *relation; /* a table; or */
-    odp_node *select;             /* a subquery, a view or a CTE; or */
-    odp_node *recursion;          /* the item whose CTE this names from inside */
-    odp_list column_names;        /* that a view or a CTE gives */
-    const char *hint;             /* MATERIALIZED, NOT MATERIALIZED, or NULL */
+    odp_node *select;             /* a subquery, a view or a CTE */
+    odp_definition *definition;   /* of a view or a CTE; with no `select`, the CTE names itself here */
     const char *name_end;         /* where the name and its alias end in the text; NULL for a subquery */
     odp_list columns;             /* odp_named_column */
     odp_node *on;
     odp_list using_names;
     odp_list using_pairs; /* NAME nodes, the left and the right one of each */
     bool is_left, is_right, is_natural;
-    bool is_recursive, is_view, has_arguments;
     bool has_doubtful_names; /* SQLite may name a column otherwise than `columns` does */
 } odp_item;
 
@@ -70,9 +77,9 @@ struct odp_node {
     odp_list children;
     const char *replacement;
     const char *name, *qualifier, *database, *alias;
-    bool is_negated; /* NOT IN, IS NOT and their like */
-    bool is_distinct, is_infix,
-        is_odd; /* of a call; an odd one has its own ORDER BY, and an odd SELECT is a bare table after IN */
+    bool is_negated;                           /* NOT IN, IS NOT and their like */
+    bool is_distinct, is_infix, has_own_order; /* of a call */
+    bool is_bare_table;                        /* a SELECT that stands for a table after IN */
     bool is_descending, has_nulls_first;
     bool has_base, has_else;
     odp_node *filter, *window; /* of a call; also its last children */
@@ -118,6 +125,13 @@ static inline odp_node *odp_without_collate(odp_node *node)
     return node;
 }
 
+/* For a use of a CTE, its first use; for any other SELECT, that SELECT. */
+static inline odp_node *odp_standing_for(odp_node *select)
+{
+    const odp_node *reader = select->select->reader;
+    return reader && reader->from->definition ? reader->from->definition->select : select;
+}
+
 static inline int odp_argument_count(const odp_node *call)
 {
     return call->children.count - (call->filter != NULL) - (call->window != NULL);
@@ -155,6 +169,8 @@ odp_node *odp_parse(odp_query *query, const char *sql);
 /* Ties each name to what it stands for, and writes out each *. */
 void odp_resolve(odp_query *query, odp_node *select);
 const char *odp_print(odp_query *query, const odp_node *node);
+/* Puts before a SELECT that was made of printed parts the WITH that they need. */
+const char *odp_print_statement(odp_query *query, const char *select);
 
 /* How an expression compares. */
 odp_typing odp_typing_of(odp_query *query, odp_node *expression);

@@ -1,13 +1,15 @@
 #include "store/tables/dependents.h"
 
+#include "sql.h"
+
 enum { TYPE, NAME, SQL, TEXTS_PER_OBJECT };
 
-static odp_status try_view(sqlite3 *db, const char *name, odp_error *err)
+static odp_status try_reader(sqlite3 *db, const char *const *reader, odp_error *err)
 {
     sqlite3_stmt *statement;
     /* Otherwise the quoted name of a field that is gone would pass as a string. */
     sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    odp_status rc = odp_db_prepare(db, &statement, err, "SELECT * FROM \"%w\"", name);
+    odp_status rc = odp_db_prepare(db, &statement, err, "SELECT * FROM (%s\n)", reader[SQL]);
     sqlite3_finalize(statement);
     sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     return rc;
@@ -35,12 +37,23 @@ odp_status odp_dependents_save(const odp_table *table, odp_dependents *saved, od
         "AND tbl_name = %Q COLLATE NOCASE AND name NOT IN ('odp_key_%q', 'odp_insert_%q', 'odp_update_%q', "
         "'odp_delete_%q')",
         table->name, table->name, table->name, table->name, table->name));
-    odp_names *views = &saved->views;
-    ODP_TRY(odp_names_select(table->db, views, err, "SELECT name FROM sqlite_schema WHERE type = 'view'"));
+    return odp_dependents_save_readers(table, saved, err);
+}
+
+odp_status odp_dependents_save_readers(const odp_table *table, odp_dependents *saved, odp_error *err)
+{
+    odp_names *readers = &saved->readers;
+    ODP_TRY(odp_names_select(table->db, readers, err,
+                             "SELECT 'odp_query', * FROM (%s) UNION ALL SELECT type, name, "
+                             "format('SELECT * FROM \"%%w\"', name) FROM sqlite_schema WHERE type = 'view'",
+                             odp_sql_stored_queries));
     int working = 0;
-    for (int i = 0; i < views->count; i++)
-        if (try_view(table->db, views->items[i], err) == ODP_OK) views->items[working++] = views->items[i];
-    views->count = working;
+    for (int i = 0; i < readers->count; i += TEXTS_PER_OBJECT) {
+        if (try_reader(table->db, readers->items + i, err) != ODP_OK) continue;
+        memmove(readers->items + working, readers->items + i, TEXTS_PER_OBJECT * sizeof *readers->items);
+        working += TEXTS_PER_OBJECT;
+    }
+    readers->count = working;
     return ODP_OK;
 }
 
@@ -88,14 +101,15 @@ odp_status odp_dependents_restore(const odp_table *table, const odp_dependents *
             (strcmp(object[TYPE], "trigger") == 0 && try_triggers(table, err) != ODP_OK))
             return would_break(object[TYPE], object[NAME], err);
     }
-    for (int i = 0; i < saved->views.count; i++)
-        if (try_view(table->db, saved->views.items[i], err) != ODP_OK)
-            return would_break("view", saved->views.items[i], err);
+    for (int i = 0; i < saved->readers.count; i += TEXTS_PER_OBJECT) {
+        const char *const *reader = saved->readers.items + i;
+        if (try_reader(table->db, reader, err) != ODP_OK) return would_break(reader[TYPE], reader[NAME], err);
+    }
     return ODP_OK;
 }
 
 void odp_dependents_free(odp_dependents *saved)
 {
     odp_names_free(&saved->objects);
-    odp_names_free(&saved->views);
+    odp_names_free(&saved->readers);
 }

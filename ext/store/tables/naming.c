@@ -1,5 +1,6 @@
 #include "store/tables/naming.h"
 
+#include "store/tables/dependents.h"
 #include "store/tables/storage.h"
 
 enum { LONGEST_NAME_BYTES = 128 };
@@ -34,7 +35,7 @@ odp_status odp_table_check_name_free(sqlite3 *db, const char *name, odp_error *e
     return rc;
 }
 
-odp_status odp_table_rename(odp_table *table, const char *name, odp_error *err)
+static odp_status rename_table(odp_table *table, const char *name, odp_error *err)
 {
     const char *old = table->name;
     ODP_TRY(odp_table_check_name(name, err));
@@ -53,4 +54,15 @@ odp_status odp_table_rename(odp_table *table, const char *name, odp_error *err)
     if (!table->first_sync) return ODP_OK;
     ODP_TRY(odp_db_exec(table->db, err, "ALTER TABLE \"%w\" RENAME TO \"%w\"", old, name));
     return odp_table_is_plain(table) ? odp_plain_rename_parts(table, old, err) : ODP_OK;
+}
+
+/* SQLite puts the new name into views, but not into a stored odp_query. */
+odp_status odp_table_rename(odp_table *table, const char *name, odp_error *err)
+{
+    odp_dependents dependents = {0};
+    odp_status rc = odp_dependents_save_readers(table, &dependents, err);
+    if (rc == ODP_OK) rc = rename_table(table, name, err);
+    if (rc == ODP_OK) rc = odp_dependents_restore(table, &dependents, err);
+    odp_dependents_free(&dependents);
+    return rc;
 }

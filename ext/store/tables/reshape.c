@@ -144,7 +144,7 @@ odp_status odp_reshape_try(odp_mirror *mirror, const odp_table *table, const odp
     ODP_TRY(odp_mirror_begin(mirror, false, err));
     odp_status rc = odp_dependents_save(table, &dependents, err);
     if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
-    if (rc == ODP_OK && (dependents.objects.count || dependents.views.count)) {
+    if (rc == ODP_OK && (dependents.objects.count || dependents.readers.count)) {
         rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"", table->name);
         if (rc == ODP_OK) rc = odp_plain_storage.create(&stand_in, err);
         if (rc == ODP_OK) rc = odp_dependents_restore(&stand_in, &dependents, err);

@@ -1,5 +1,6 @@
 #include "commands/shared/as_of.h"
 
+#include "sql.h"
 #include "store/history/past.h"
 #include "store/history/sync_ref.h"
 #include "store/tables/reader.h"
@@ -33,16 +34,9 @@ static odp_status copy_view(sqlite3 *db, const char *sql, odp_error *err)
 }
 
 /* So does a stored odp_query. One that could not run at that time gets a twin that fails when it is read. */
-static odp_status copy_query(sqlite3 *db, const char *name, odp_error *err)
+static odp_status copy_query(sqlite3 *db, const char *name, const char *sql, odp_error *err)
 {
-    odp_names text = {0};
-    sqlite3_stmt *create;
-    odp_status rc = odp_names_select(
-        db, &text, err, "SELECT substr(sql, length('CREATE VIRTUAL TABLE ')) FROM main.sqlite_schema WHERE name = %Q",
-        name);
-    if (rc == ODP_OK) rc = odp_db_prepare(db, &create, err, "CREATE VIRTUAL TABLE temp.%s", text.items[0]);
-    if (rc == ODP_OK) rc = odp_db_finish(create, err);
-    odp_names_free(&text);
+    odp_status rc = odp_db_exec(db, err, "CREATE VIRTUAL TABLE temp.\"%w\" USING odp_query(%Q)", name, sql);
     if (rc != ODP_ERROR) return rc;
     return odp_db_exec(db, err, "CREATE TEMP VIEW \"%w\" AS SELECT * FROM \"%w at that time\"", name, name);
 }
@@ -69,12 +63,9 @@ odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_er
         rc = odp_db_exec(db, err,
                          "CREATE TEMP VIEW odp_raw AS SELECT * FROM \"odp_raw for an earlier sync; export --as-of has "
                          "the exact values\"");
-    if (rc == ODP_OK)
-        rc =
-            odp_names_select(db, &queries, err,
-                             "SELECT name FROM main.sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL %%USING%%odp_query%%' "
-                             "AND name NOT IN (SELECT name FROM main.odp_tables)");
-    for (int i = 0; rc == ODP_OK && i < queries.count; i++) rc = copy_query(db, queries.items[i], err);
+    if (rc == ODP_OK) rc = odp_names_select(db, &queries, err, "%s", odp_sql_stored_queries);
+    for (int i = 0; rc == ODP_OK && i < queries.count; i += 2)
+        rc = copy_query(db, queries.items[i], queries.items[i + 1], err);
     odp_names_free(&queries);
     odp_names_free(&tables);
     odp_names_free(&views);
