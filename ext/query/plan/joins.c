@@ -185,7 +185,9 @@ static void add_best_join(ordering *self)
     double least = INFINITY;
     for (int i = 0; i < self->draft->sources.count; i++) {
         odp_source *source = source_at(self, i);
-        if (self->joined & bit_of(source) || sources_of(&source->on) & ~(self->joined | bit_of(source))) continue;
+        if (!self->joins[i] || self->joined & bit_of(source) ||
+            sources_of(&source->on) & ~(self->joined | bit_of(source)))
+            continue;
         take_keys(self, self->joins[i], conditions_of(self, source));
         double growth = growth_of(self, self->joins[i]);
         if (growth >= least) continue;
@@ -280,7 +282,8 @@ odp_rows *odp_draft_run(odp_draft *draft, odp_need need)
         join->shared_prefix = left_side ? 0 : odp_shared_prefix(plan, source, conditions_of(&self, source));
         if (!join->shared_prefix) read_kept(&self, source);
     }
-    if (left_side) add_marking_join(&self, self.joins[left_side->number]);
+    odp_join *marking = left_side ? self.joins[left_side->number] : NULL;
+    if (marking) add_marking_join(&self, marking);
     while (plan->joins.count < draft->sources.count - 1) add_best_join(&self);
     odp_align_groups(plan);
     choose_deciding(plan);

@@ -156,7 +156,8 @@ __attribute__((noinline)) static odp_status operate(odp_evaluator *evaluator, co
                                                     const odp_vector *operands, int row_count, odp_register *own)
 {
     const odp_vector *shared = shared_dictionary(operands, expr->operand_count, row_count);
-    odp_vector dictionaries[ODP_MOST_OPERANDS] = {odp_null_vector};
+    odp_vector dictionaries[ODP_MOST_OPERANDS];
+    dictionaries[0] = odp_null_vector;
     for (int i = 0; shared && i < expr->operand_count; i++)
         dictionaries[i] = (odp_vector){operands[i].values, operands[i].value_count > 1 ? odp_own_codes : odp_same_codes,
                                        operands[i].value_count};
@@ -176,6 +177,7 @@ const odp_vector *odp_evaluate(odp_evaluator *evaluator, const odp_expr *expr, c
     own->stamp = chunk->stamp;
     own->vector = odp_null_vector;
     odp_vector operands[ODP_MOST_OPERANDS];
+    operands[0] = odp_null_vector;
     for (int i = 0; i < expr->operand_count; i++) operands[i] = *odp_evaluate(evaluator, expr->operands[i], chunk);
     if (expr->operation == ODP_DO_CONSTANT)
         own->vector.values = &expr->constant;

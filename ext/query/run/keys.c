@@ -165,7 +165,7 @@ static bool make_room(odp_keys *keys, int more)
     return odp_grow(&keys->values, &keys->capacity, needed, sizeof *keys->values);
 }
 
-static inline uint32_t keep(odp_keys *keys, const odp_vector *vectors, uint32_t row)
+static inline uint32_t add_key(odp_keys *keys, const odp_vector *vectors, uint32_t row)
 {
     odp_value *kept = keys->values + (size_t)keys->count * keys->width;
     for (int i = 0; i < keys->width; i++) kept[i] = *odp_vector_at(&vectors[i], (int)row);
@@ -213,7 +213,7 @@ odp_status odp_keys_add(odp_keys *keys, const odp_vector *vectors, int row_count
     prefetch(keys, found, classes.count);
     for (int i = 0; i < classes.count; i++) {
         uint64_t *slot = probe(keys, found[i], vectors, classes.first_row[i], &keys->has_merged_kinds);
-        if (!*slot) *slot = (uint64_t)found[i] << 32 | (keep(keys, vectors, classes.first_row[i]) + 1);
+        if (!*slot) *slot = (uint64_t)found[i] << 32 | (add_key(keys, vectors, classes.first_row[i]) + 1);
         found[i] = (uint32_t)*slot - 1;
     }
     keys->slots_used += keys->count - first;
@@ -227,7 +227,7 @@ odp_status odp_keys_append(odp_keys *keys, const odp_vector *vectors, int row_co
     uint32_t first = keys->count;
     odp_classes_find(vectors, keys->width, row_count, &classes);
     if (!make_room(keys, classes.count)) return odp_fail_memory(err);
-    for (int i = 0; i < classes.count; i++) keep(keys, vectors, classes.first_row[i]);
+    for (int i = 0; i < classes.count; i++) add_key(keys, vectors, classes.first_row[i]);
     for (int row = 0; row < row_count; row++) numbers[row] = first + classes.of_row[row];
     return own_bytes(keys, first, err);
 }

@@ -45,15 +45,13 @@ __attribute__((always_inline)) static inline bool compute(odp_operation operatio
             results[i] = compute_reals(operation, a->real, b->real);
             continue;
         }
-        if (a->kind == ODP_NULL || b->kind == ODP_NULL) {
+        if (a->kind > ODP_REAL || b->kind > ODP_REAL) return false;
+        if (a->kind == ODP_NULL || b->kind == ODP_NULL)
             results[i] = null;
-        } else if (a->kind > ODP_REAL || b->kind > ODP_REAL) {
-            return false;
-        } else if (a->kind != b->kind) {
+        else if (a->kind != b->kind)
             results[i] = compute_reals(operation, real_of(a), real_of(b));
-        } else if (!compute_integers(operation, a->integer, b->integer, &results[i])) {
+        else if (!compute_integers(operation, a->integer, b->integer, &results[i]))
             return false;
-        }
     }
     return true;
 }

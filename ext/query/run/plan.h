@@ -9,6 +9,7 @@
 
 enum { ODP_MOST_SOURCES = 32, ODP_MOST_OPERANDS = 8, ODP_MOST_OUTPUTS = 128 };
 
+/* The order matters: ADD to ABS give numbers; COMPARE to NOT, and LIKE and IN, give truths. */
 typedef enum odp_operation {
     ODP_DO_CONSTANT,
     ODP_DO_COLUMN,

@@ -27,9 +27,9 @@ static bool is_choice(const odp_aggregate *aggregate)
     return aggregate->fold >= ODP_FOLD_MIN;
 }
 
-static folding *foldings_end(const odp_tally *groups)
+static folding *foldings_end(const odp_tally *tally)
 {
-    return groups->foldings + groups->plan->aggregates.count;
+    return tally->foldings + tally->plan->aggregates.count;
 }
 
 /* Which of 1 and 1.0 SQLite shows depends on the order in which its plan meets the rows. */
@@ -38,54 +38,53 @@ static odp_status give_up_kinds(odp_error *err)
     return odp_give_up(err, "an INTEGER and a REAL that are equal could each stand for the other");
 }
 
-static odp_status add_groups(odp_tally *groups, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
+static odp_status add_groups(odp_tally *tally, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
 {
-    ODP_TRY(odp_keys_add(&groups->keys, keys, count, numbers, err));
-    if (groups->keys.has_merged_kinds) return give_up_kinds(err);
-    size_t total = groups->keys.count, bytes = groups->arena.bytes;
-    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+    ODP_TRY(odp_keys_add(&tally->keys, keys, count, numbers, err));
+    if (tally->keys.has_merged_kinds) return give_up_kinds(err);
+    size_t total = tally->keys.count, bytes = tally->arena.bytes;
+    for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         if (!odp_grow(&fold->states, &fold->capacity, total, fold->state_bytes)) return odp_fail_memory(err);
-        memset((char *)fold->states + groups->count * fold->state_bytes, 0,
-               (total - groups->count) * fold->state_bytes);
+        memset((char *)fold->states + tally->count * fold->state_bytes, 0, (total - tally->count) * fold->state_bytes);
         bytes += total * fold->state_bytes;
     }
-    groups->count = (uint32_t)total;
-    return odp_share_set(&groups->share, bytes, err);
+    tally->count = (uint32_t)total;
+    return odp_share_set(&tally->share, bytes, err);
 }
 
-odp_status odp_tally_start(odp_tally *groups, const odp_plan *plan, odp_error *err)
+odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err)
 {
     odp_share share = {&plan->query->budget, 0};
-    if (!groups->foldings) {
-        *groups = (odp_tally){.plan = plan, .keys = {.width = plan->keys.count, .share = share}, .share = share};
-        groups->foldings = odp_alloc((size_t)plan->aggregates.count * sizeof *groups->foldings);
-        if (!groups->foldings) return odp_fail_memory(err);
+    if (!tally->foldings) {
+        *tally = (odp_tally){.plan = plan, .keys = {.width = plan->keys.count, .share = share}, .share = share};
+        tally->foldings = odp_alloc((size_t)plan->aggregates.count * sizeof *tally->foldings);
+        if (!tally->foldings) return odp_fail_memory(err);
         for (int i = 0; i < plan->aggregates.count; i++) {
             const odp_aggregate *aggregate = plan->aggregates.items[i];
-            groups->foldings[i] = (folding){.aggregate = aggregate,
-                                            .state_bytes = aggregate->fold == ODP_FOLD_COUNT ? sizeof(int64_t)
-                                                           : is_choice(aggregate)            ? sizeof(choice)
-                                                                                             : sizeof(odp_sum),
-                                            .seen = {.width = 2, .share = share}};
+            tally->foldings[i] = (folding){.aggregate = aggregate,
+                                           .state_bytes = aggregate->fold == ODP_FOLD_COUNT ? sizeof(int64_t)
+                                                          : is_choice(aggregate)            ? sizeof(choice)
+                                                                                            : sizeof(odp_sum),
+                                           .seen = {.width = 2, .share = share}};
         }
     }
-    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) odp_keys_clear(&fold->seen);
-    odp_keys_clear(&groups->keys);
-    odp_arena_reset(&groups->arena);
-    odp_free(groups->by_deciding_row);
-    groups->by_deciding_row = NULL;
-    groups->count = 0;
+    for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) odp_keys_clear(&fold->seen);
+    odp_keys_clear(&tally->keys);
+    odp_arena_reset(&tally->arena);
+    odp_free(tally->by_deciding_row);
+    tally->by_deciding_row = NULL;
+    tally->count = 0;
     /* With no GROUP BY there is one group, also of no rows. */
     uint32_t number;
-    return plan->keys.count ? ODP_OK : add_groups(groups, NULL, 1, &number, err);
+    return plan->keys.count ? ODP_OK : add_groups(tally, NULL, 1, &number, err);
 }
 
-static odp_status take(odp_tally *groups, choice *chosen, const odp_value *value, odp_error *err)
+static odp_status take(odp_tally *tally, choice *chosen, const odp_value *value, odp_error *err)
 {
     char *room = chosen->room ? (char *)chosen->value.bytes : NULL;
     if (value->size > chosen->room) {
         chosen->room = chosen->room ? 2 * value->size : value->size;
-        if (!(room = odp_arena_alloc(&groups->arena, chosen->room))) return odp_fail_memory(err);
+        if (!(room = odp_arena_alloc(&tally->arena, chosen->room))) return odp_fail_memory(err);
     }
     chosen->value = *value;
     chosen->is_made = true;
@@ -96,30 +95,30 @@ static odp_status take(odp_tally *groups, choice *chosen, const odp_value *value
     return ODP_OK;
 }
 
-static inline odp_status offer(odp_tally *groups, odp_fold fold, choice *chosen, const odp_value *value, odp_error *err)
+static inline odp_status offer(odp_tally *tally, odp_fold fold, choice *chosen, const odp_value *value, odp_error *err)
 {
     if (value->kind == ODP_NULL && fold != ODP_FOLD_ONLY) return ODP_OK;
-    if (!chosen->is_made) return take(groups, chosen, value, err);
+    if (!chosen->is_made) return take(tally, chosen, value, err);
     int order = odp_order_of(value, &chosen->value);
     if (order == 0) return value->kind == chosen->value.kind ? ODP_OK : give_up_kinds(err);
     if (fold == ODP_FOLD_ONLY) return odp_give_up(err, "a column that is not grouped by has several values in a group");
-    return (order < 0) == (fold == ODP_FOLD_MIN) ? take(groups, chosen, value, err) : ODP_OK;
+    return (order < 0) == (fold == ODP_FOLD_MIN) ? take(tally, chosen, value, err) : ODP_OK;
 }
 
-static odp_status fold_in(odp_tally *groups, folding *fold, const uint32_t *numbers, const odp_vector *operand,
+static odp_status fold_in(odp_tally *tally, folding *fold, const uint32_t *numbers, const odp_vector *operand,
                           int count, odp_error *err)
 {
     const odp_vector values = *operand;
     odp_fold kind = fold->aggregate->fold;
     if (is_choice(fold->aggregate)) {
         for (int i = 0; i < count; i++)
-            ODP_TRY(offer(groups, kind, (choice *)fold->states + numbers[i], odp_vector_at(&values, i), err));
+            ODP_TRY(offer(tally, kind, (choice *)fold->states + numbers[i], odp_vector_at(&values, i), err));
         return ODP_OK;
     }
     if (kind != ODP_FOLD_COUNT)
         return odp_sums_add(fold->aggregate, fold->states, numbers, operand, count, &fold->largest, err);
     int64_t *counts = fold->states;
-    if (groups->count == 1 && values.value_count == 1)
+    if (tally->count == 1 && values.value_count == 1)
         *counts += values.values->kind != ODP_NULL ? count : 0;
     else
         for (int i = 0; i < count; i++) counts[numbers[i]] += odp_vector_at(&values, i)->kind != ODP_NULL;
@@ -142,20 +141,20 @@ static odp_status note_distinct(folding *fold, const uint32_t *numbers, const od
     return odp_keys_add(&fold->seen, pair, count, ignored, err);
 }
 
-static bool number_by_keys(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, uint32_t *numbers)
+static bool number_by_keys(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, uint32_t *numbers)
 {
     odp_vector keys[ODP_MOST_KEYS];
-    return odp_evaluate_all(evaluator, &groups->plan->keys, chunk, keys) &&
-           odp_evaluator_keep(evaluator, add_groups(groups, keys, chunk->count, numbers, &evaluator->failure));
+    return odp_evaluate_all(evaluator, &tally->plan->keys, chunk, keys) &&
+           odp_evaluator_keep(evaluator, add_groups(tally, keys, chunk->count, numbers, &evaluator->failure));
 }
 
-static bool number_by_deciding(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *unknown,
+static bool number_by_deciding(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *unknown,
                                uint32_t *numbers)
 {
-    const odp_source *source = groups->plan->deciding;
-    if (!groups->by_deciding_row)
-        groups->by_deciding_row = odp_alloc(((size_t)source->kept_rows->count + 1) * sizeof(uint32_t));
-    uint32_t *known = groups->by_deciding_row;
+    const odp_source *source = tally->plan->deciding;
+    if (!tally->by_deciding_row)
+        tally->by_deciding_row = odp_alloc(((size_t)source->kept_rows->count + 1) * sizeof(uint32_t));
+    uint32_t *known = tally->by_deciding_row;
     if (!known) return odp_evaluator_keep(evaluator, odp_fail_memory(&evaluator->failure));
     const uint32_t *rows = chunk->rows[source->number];
     uint32_t places[ODP_CHUNK_ROWS], found[ODP_CHUNK_ROWS];
@@ -165,33 +164,33 @@ static bool number_by_deciding(odp_tally *groups, odp_evaluator *evaluator, cons
         if (numbers[i] == ODP_NO_KEY) places[count++] = (uint32_t)i;
     if (!count) return true;
     odp_chunk_pick(evaluator, unknown, chunk, places, count);
-    if (!number_by_keys(groups, evaluator, unknown, found)) return false;
+    if (!number_by_keys(tally, evaluator, unknown, found)) return false;
     for (int i = 0; i < count; i++) known[rows[places[i]]] = (numbers[places[i]] = found[i]) + 1;
     return true;
 }
 
-void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare)
+void odp_tally_add(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare)
 {
     uint32_t numbers[ODP_CHUNK_ROWS];
     odp_error *err = &evaluator->failure;
-    if (!(groups->plan->deciding ? number_by_deciding(groups, evaluator, chunk, spare, numbers)
-                                 : number_by_keys(groups, evaluator, chunk, numbers)))
+    if (!(tally->plan->deciding ? number_by_deciding(tally, evaluator, chunk, spare, numbers)
+                                : number_by_keys(tally, evaluator, chunk, numbers)))
         return;
-    for (folding *fold = groups->foldings; groups->count > CACHED_GROUPS && fold < foldings_end(groups); fold++)
+    for (folding *fold = tally->foldings; tally->count > CACHED_GROUPS && fold < foldings_end(tally); fold++)
         for (int i = 0; i < chunk->count; i++)
             __builtin_prefetch((char *)fold->states + numbers[i] * fold->state_bytes, 1);
-    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+    for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         const odp_vector *operand = odp_evaluate(evaluator, fold->aggregate->operand, chunk);
         if (evaluator->status != ODP_OK) return;
         odp_evaluator_keep(evaluator, fold->aggregate->is_distinct
                                           ? note_distinct(fold, numbers, operand, chunk->count, err)
-                                          : fold_in(groups, fold, numbers, operand, chunk->count, err));
+                                          : fold_in(tally, fold, numbers, operand, chunk->count, err));
     }
 }
 
 /* Passes what DISTINCT has seen on: to the same aggregate of other groups, by `renumbered`, or else to its own states.
  */
-static odp_status pass_distinct(odp_tally *groups, folding *to, const odp_keys *seen, const uint32_t *renumbered,
+static odp_status pass_distinct(odp_tally *tally, folding *to, const odp_keys *seen, const uint32_t *renumbered,
                                 odp_error *err)
 {
     if (seen->has_merged_kinds && to->aggregate->fold != ODP_FOLD_COUNT) return give_up_kinds(err);
@@ -203,16 +202,16 @@ static odp_status pass_distinct(odp_tally *groups, folding *to, const odp_keys *
         for (int i = 0; i < count; i++) numbers[i] = (uint32_t)odp_vector_at(&pair[0], i)->integer;
         for (int i = 0; renumbered && i < count; i++) numbers[i] = renumbered[numbers[i]];
         ODP_TRY(renumbered ? note_distinct(to, numbers, &pair[1], count, err)
-                           : fold_in(groups, to, numbers, &pair[1], count, err));
+                           : fold_in(tally, to, numbers, &pair[1], count, err));
     }
     return ODP_OK;
 }
 
-static odp_status merge_states(odp_tally *groups, folding *to, const folding *from, const uint32_t *renumbered,
+static odp_status merge_states(odp_tally *tally, folding *to, const folding *from, const uint32_t *renumbered,
                                uint32_t count, odp_error *err)
 {
     const odp_aggregate *aggregate = to->aggregate;
-    if (aggregate->is_distinct) return pass_distinct(groups, to, &from->seen, renumbered, err);
+    if (aggregate->is_distinct) return pass_distinct(tally, to, &from->seen, renumbered, err);
     to->largest |= from->largest;
     for (uint32_t i = 0; i < count; i++) {
         void *state = (char *)to->states + renumbered[i] * to->state_bytes;
@@ -222,12 +221,12 @@ static odp_status merge_states(odp_tally *groups, folding *to, const folding *fr
         else if (!is_choice(aggregate))
             odp_sum_merge(aggregate, state, other);
         else if (((const choice *)other)->is_made)
-            ODP_TRY(offer(groups, aggregate->fold, state, &((const choice *)other)->value, err));
+            ODP_TRY(offer(tally, aggregate->fold, state, &((const choice *)other)->value, err));
     }
     return ODP_OK;
 }
 
-odp_status odp_tally_merge(odp_tally *groups, const odp_tally *other, odp_error *err)
+odp_status odp_tally_merge(odp_tally *tally, const odp_tally *other, odp_error *err)
 {
     uint32_t *renumbered = odp_alloc(other->count * sizeof *renumbered);
     odp_status rc = renumbered ? ODP_OK : odp_fail_memory(err);
@@ -236,37 +235,37 @@ odp_status odp_tally_merge(odp_tally *groups, const odp_tally *other, odp_error 
         uint32_t codes[ODP_CHUNK_ROWS];
         int count = odp_chunk_size(other->count, done);
         odp_keys_view(&other->keys, done, count, codes, keys);
-        rc = add_groups(groups, keys, count, renumbered + done, err);
+        rc = add_groups(tally, keys, count, renumbered + done, err);
     }
-    for (int i = 0; rc == ODP_OK && i < groups->plan->aggregates.count; i++)
-        rc = merge_states(groups, &groups->foldings[i], &other->foldings[i], renumbered, other->count, err);
+    for (int i = 0; rc == ODP_OK && i < tally->plan->aggregates.count; i++)
+        rc = merge_states(tally, &tally->foldings[i], &other->foldings[i], renumbered, other->count, err);
     odp_free(renumbered);
     return rc;
 }
 
-size_t odp_tally_bytes(const odp_tally *groups)
+size_t odp_tally_bytes(const odp_tally *tally)
 {
-    size_t bytes = groups->share.bytes + groups->keys.share.bytes;
-    for (const folding *fold = groups->foldings; fold < foldings_end(groups); fold++) bytes += fold->seen.share.bytes;
+    size_t bytes = tally->share.bytes + tally->keys.share.bytes;
+    for (const folding *fold = tally->foldings; fold < foldings_end(tally); fold++) bytes += fold->seen.share.bytes;
     return bytes;
 }
 
-odp_status odp_tally_finish(odp_tally *groups, odp_error *err)
+odp_status odp_tally_finish(odp_tally *tally, odp_error *err)
 {
-    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
-        ODP_TRY(pass_distinct(groups, fold, &fold->seen, NULL, err));
+    for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
+        ODP_TRY(pass_distinct(tally, fold, &fold->seen, NULL, err));
         if (!fold->results && !(fold->results = sqlite3_malloc64(ODP_CHUNK_ROWS * sizeof *fold->results)))
             return odp_fail_memory(err);
     }
     return ODP_OK;
 }
 
-odp_status odp_tally_read(odp_tally *groups, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
+odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
                           odp_error *err)
 {
-    odp_keys_view(&groups->keys, first, count, codes, vectors);
-    vectors += groups->keys.width;
-    for (folding *fold = groups->foldings; fold < foldings_end(groups); fold++) {
+    odp_keys_view(&tally->keys, first, count, codes, vectors);
+    vectors += tally->keys.width;
+    for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         const odp_aggregate *aggregate = fold->aggregate;
         *vectors++ = (odp_vector){fold->results, odp_own_codes, (uint32_t)count};
         for (int i = 0; i < count; i++) {
@@ -282,17 +281,17 @@ odp_status odp_tally_read(odp_tally *groups, uint32_t first, int count, uint32_t
     return ODP_OK;
 }
 
-void odp_tally_free(odp_tally *groups)
+void odp_tally_free(odp_tally *tally)
 {
-    for (folding *fold = groups->foldings; fold && fold < foldings_end(groups); fold++) {
+    for (folding *fold = tally->foldings; fold && fold < foldings_end(tally); fold++) {
         odp_free(fold->states);
         odp_free(fold->results);
         odp_keys_free(&fold->seen);
     }
-    odp_free(groups->foldings);
-    odp_free(groups->by_deciding_row);
-    odp_keys_free(&groups->keys);
-    odp_arena_free(&groups->arena);
-    odp_share_release(&groups->share);
-    *groups = (odp_tally){0};
+    odp_free(tally->foldings);
+    odp_free(tally->by_deciding_row);
+    odp_keys_free(&tally->keys);
+    odp_arena_free(&tally->arena);
+    odp_share_release(&tally->share);
+    *tally = (odp_tally){0};
 }

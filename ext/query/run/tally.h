@@ -15,15 +15,15 @@ typedef struct odp_tally {
 } odp_tally;
 
 /* Makes it empty, and keeps its memory if it was started before. */
-odp_status odp_tally_start(odp_tally *groups, const odp_plan *plan, odp_error *err);
+odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err);
 /* `spare` is room for its own use. A failure shows in the evaluator. */
-void odp_tally_add(odp_tally *groups, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare);
-odp_status odp_tally_merge(odp_tally *groups, const odp_tally *other, odp_error *err);
-size_t odp_tally_bytes(const odp_tally *groups);
+void odp_tally_add(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare);
+odp_status odp_tally_merge(odp_tally *tally, const odp_tally *other, odp_error *err);
+size_t odp_tally_bytes(const odp_tally *tally);
 
 /* After the last row, and before any group is read. */
-odp_status odp_tally_finish(odp_tally *groups, odp_error *err);
+odp_status odp_tally_finish(odp_tally *tally, odp_error *err);
 /* Makes vectors of the keys and then the aggregates of up to ODP_CHUNK_ROWS groups. The keys share `codes`. */
-odp_status odp_tally_read(odp_tally *groups, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
+odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
                           odp_error *err);
-void odp_tally_free(odp_tally *groups);
+void odp_tally_free(odp_tally *tally);

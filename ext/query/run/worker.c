@@ -31,7 +31,7 @@ struct odp_worker {
 
 static void push(odp_worker *worker, int step, odp_chunk *chunk);
 
-static bool keep(odp_worker *worker, odp_status rc)
+static bool note_status(odp_worker *worker, odp_status rc)
 {
     return odp_evaluator_keep(&worker->evaluator, rc);
 }
@@ -39,7 +39,7 @@ static bool keep(odp_worker *worker, odp_status rc)
 static bool may_go_on(odp_worker *worker)
 {
     return worker->evaluator.status == ODP_OK &&
-           keep(worker, odp_cancel_check(&worker->stop, &worker->evaluator.failure));
+           note_status(worker, odp_cancel_check(&worker->stop, &worker->evaluator.failure));
 }
 
 static odp_status outcome(odp_worker *worker, odp_error *err)
@@ -52,7 +52,7 @@ static void store(odp_worker *worker, const odp_list *expressions, const odp_chu
 {
     odp_vector vectors[ODP_MOST_OUTPUTS];
     if (chunk->count && odp_evaluate_all(&worker->evaluator, expressions, chunk, vectors))
-        keep(worker, odp_rows_add(rows, vectors, chunk->count, &worker->evaluator.failure));
+        note_status(worker, odp_rows_add(rows, vectors, chunk->count, &worker->evaluator.failure));
 }
 
 static void output(odp_worker *worker, odp_chunk *chunk)
@@ -60,7 +60,8 @@ static void output(odp_worker *worker, odp_chunk *chunk)
     if (chunk->count) odp_top_filter(&worker->evaluator, chunk, &worker->last_of_top);
     store(worker, &worker->plan->outputs, chunk, worker->result);
     if (worker->evaluator.status == ODP_OK)
-        keep(worker, odp_top_prune(worker->plan, worker->result, &worker->last_of_top, &worker->evaluator.failure));
+        note_status(worker,
+                    odp_top_prune(worker->plan, worker->result, &worker->last_of_top, &worker->evaluator.failure));
 }
 
 static void leave_join(odp_worker *worker, int step, odp_chunk *joined)
@@ -181,14 +182,15 @@ static void build_piece(odp_worker *worker, stage *at, const odp_fetched *fetche
 {
     const odp_source *source = at->join->source;
     odp_error *err = &worker->evaluator.failure;
-    keep(worker, odp_rows_start(&at->piece, source->kept.count, &worker->plan->query->budget, err));
+    note_status(worker, odp_rows_start(&at->piece, source->kept.count, &worker->plan->query->budget, err));
     for (int i = 0; i < fetched->count && may_go_on(worker); i++) {
         feed_block(worker, source, &fetched->blocks[i]);
         scan(worker, source, 0, fetched->blocks[i].row_count);
         store(worker, &source->kept, &worker->scanned, &at->piece);
     }
     if (may_go_on(worker))
-        keep(worker, odp_index_build(&at->piece_index, &at->piece, at->join->columns, at->join->probes.count, err));
+        note_status(worker,
+                    odp_index_build(&at->piece_index, &at->piece, at->join->columns, at->join->probes.count, err));
     worker->evaluator.feeds[source->number] = (odp_feed){.rows = &at->piece, .is_kept = true};
 }
 
@@ -214,7 +216,7 @@ static int count_up_to(odp_worker *worker, int row_count, const odp_value *bound
             if (!odp_evaluator_column(&worker->evaluator, key_field(worker->plan, place), &cells)) return 0;
             odp_key_add_value(&cells.values[cells.codes[middle]], &worker->key);
         }
-        if (!keep(worker, odp_buf_check(&worker->key, &worker->evaluator.failure))) return 0;
+        if (!note_status(worker, odp_buf_check(&worker->key, &worker->evaluator.failure))) return 0;
         if (odp_bytes_compare(worker->key.data, worker->key.size, bound->bytes, bound->size) <= 0)
             low = middle + 1;
         else
@@ -309,7 +311,8 @@ odp_status odp_worker_emit(odp_worker *worker, odp_tally *groups, odp_rows *resu
     worker->evaluator.feeds[ODP_GROUP_SOURCE].vectors = vectors;
     for (uint32_t done = 0; done < groups->count && may_go_on(worker); done += ODP_CHUNK_ROWS) {
         int count = odp_chunk_size(groups->count, done);
-        if (!keep(worker, odp_tally_read(groups, done, count, codes, vectors, &worker->evaluator.failure))) break;
+        if (!note_status(worker, odp_tally_read(groups, done, count, codes, vectors, &worker->evaluator.failure)))
+            break;
         odp_chunk_fill(&worker->evaluator, &worker->scanned, ODP_GROUP_SOURCE, 0, count);
         odp_chunk_filter(&worker->evaluator, &worker->scanned, &worker->plan->having, NULL);
         output(worker, &worker->scanned);

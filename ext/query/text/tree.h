@@ -5,6 +5,7 @@
 
 #include "query/text/catalog.h"
 
+/* Those after ODP_NODE_WINDOW are expressions. */
 typedef enum odp_node_kind {
     ODP_NODE_SELECT,   /* cores, and what follows the last */
     ODP_NODE_CORE,     /* from SELECT to WINDOW, or VALUES */
