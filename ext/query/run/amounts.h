@@ -6,9 +6,9 @@
 
 /* Starts zeroed. */
 typedef struct odp_sum {
-    int64_t count;    /* times 2, plus 1 once it has seen a REAL: a flag of its own would add a fifth to each group */
-    int64_t integers; /* wraps; see odp_sum_result */
+    int64_t count; /* times 2, plus 1 once it has seen a REAL: a flag of its own would add a fifth to each group */
     int64_t units;
+    int64_t integers;  /* wraps; see odp_sum_result */
     double rest, lost; /* `lost` is what rounding has taken from `rest` */
 } odp_sum;
 
