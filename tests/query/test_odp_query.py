@@ -152,8 +152,10 @@ def test_a_change_that_would_break_a_stored_query_is_refused(mirror, sim, change
     "SELECT count(*) FROM t a WHERE NOT EXISTS (SELECT 1 FROM t WHERE NET < 0 AND a.ID > 5)",
     f"SELECT * FROM ({BALANCES}) WHERE ACCOUNT > '0000' AND BALANCE > 0",
     "SELECT sum(ID) FROM t WHERE ID = 3 OR ID = 1400",
+    f"SELECT * FROM ({BALANCES} ORDER BY 1 DESC LIMIT 1 + 1) ORDER BY 1",
+    f"SELECT * FROM ({BALANCES} LIMIT 1 + 1) ORDER BY 1 DESC",
     "WITH c0 AS (SELECT count(*) n FROM t)" + "".join(f", c{i + 1} AS (SELECT n + 1 n FROM c{i})" for i in range(30))
-    + " SELECT n FROM c30 UNION ALL SELECT n FROM c0"], ids=range(6))
+    + " SELECT n FROM c30 UNION ALL SELECT n FROM c0"], ids=range(8))
 def test_statements_of_rare_shapes(db, sim, sql):
     assert "sped up: " in db.execute("SELECT odp_explain(?)", (sql,)).fetchone()[0]
     db.execute(create("q", sql))

@@ -271,9 +271,15 @@ static void rewrite(const parting *self, const char *table)
     if (!self->takes_having) sql = odp_make_text(query, "%s WHERE %s", sql, odp_print(query, core->having));
     if (core->windows) sql = odp_make_text(query, "%s %s", sql, odp_print(query, core->windows));
     self->node->replacement = sql;
-    if (!self->takes_order) return;
-    if (self->select->limit) sql = odp_make_text(query, "%s LIMIT %s", sql, odp_print(query, self->select->limit));
-    if (self->select->offset) sql = odp_make_text(query, "%s OFFSET %s", sql, odp_print(query, self->select->offset));
+    const odp_select *select = self->select;
+    if (!select || (select->order.count && !self->takes_order)) return;
+    /* With no ORDER BY left, only an OFFSET keeps SQLite from applying the LIMIT after the ORDER BY of an outer SELECT.
+     */
+    if (select->limit) {
+        const char *limit = odp_print(query, select->limit);
+        sql = odp_make_text(query, "%s LIMIT %s OFFSET %s", sql, limit,
+                            select->offset ? odp_print(query, select->offset) : "0");
+    }
     core->select->replacement = sql;
 }
 
