@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-enum { MOST_VALUES_PER_ROW = 16 }; /* past that, finding the rows that share one does not pay */
+enum {
+    MOST_VALUES_PER_ROW = 16, /* past that, finding the rows that share one does not pay */
+    MOST_LENDERS = 2,         /* bytes from further blocks are copied, so that scattered rows hold little memory */
+};
 
 /* A value that lies in two blocks is listed twice, unless it is the only one. */
 typedef struct lists {
@@ -25,17 +28,23 @@ struct export_block_cells {
     bool has_block;
     int64_t block_id;
     odp_open_block *open; /* pinned, since the cursor may have left it by the time that its rows are copied */
+    odp_open_block *lenders[MOST_LENDERS]; /* pinned for as long as the batch has their bytes */
+    int lender_count;
     int copied_count, waiting_count;
     uint16_t waiting[ODP_BATCH_ROWS]; /* rows of the block */
     int target_count;
     target targets[];
 };
 
-static inline odp_value as_in_sql(const odp_cells *from, int code, odp_spelling *spelling)
+static inline odp_value shown(odp_value value)
 {
-    odp_value value = odp_cells_value(from, code, spelling);
     if (value.kind > ODP_BLOB) value = odp_value_shown(&value);
     return value.kind != ODP_REAL ? value : isnan(value.real) ? (odp_value){0} : odp_real(value.real);
+}
+
+static inline odp_value as_in_sql(const odp_cells *from, int code, odp_spelling *spelling)
+{
+    return shown(odp_cells_value(from, code, spelling));
 }
 
 static inline odp_value owned(odp_arena *arena, odp_value value)
@@ -90,7 +99,7 @@ static int renumber(const export_block_cells *self, const odp_cells *from, int f
     for (int i = 0; i < self->waiting_count; i++)
         places[codes[i] = (uint16_t)odp_cells_code(from, self->waiting[i])] = 1;
     for (int code = 0; code < from->count; code++) {
-        int is_used = places[code];
+        bool is_used = places[code];
         places[code] = (uint16_t)(first + count);
         used[count] = (uint16_t)code;
         count += is_used;
@@ -99,7 +108,33 @@ static int renumber(const export_block_cells *self, const odp_cells *from, int f
     return count;
 }
 
-static void copy_column(export_block_cells *self, target *column)
+/* Whether the waiting rows are all those of the open block, in their order, and it can lend its bytes. */
+static bool can_borrow(const export_block_cells *self)
+{
+    if (!self->open || self->lender_count == MOST_LENDERS || self->waiting_count != self->open->place.row_count)
+        return false;
+    for (int i = 0; i < self->waiting_count; i++)
+        if (self->waiting[i] != i) return false;
+    return true;
+}
+
+/* For a column as the open block has decoded it. */
+static void borrow_column(const export_block_cells *self, odp_column *cells, const odp_cells *from)
+{
+    const uint16_t *their_codes = (const uint16_t *)from->codes;
+    const odp_value *their_values = (const odp_value *)from->data;
+    uint16_t *codes = cells->codes + self->copied_count;
+    odp_value *values = cells->values + cells->value_count;
+    int first = cells->value_count;
+    if (first)
+        for (int row = 0; row < self->waiting_count; row++) codes[row] = (uint16_t)(their_codes[row] + first);
+    else
+        memcpy(codes, their_codes, (size_t)self->waiting_count * sizeof *codes);
+    for (int i = 0; i < from->count; i++) values[i] = shown(their_values[i]);
+    cells->value_count += from->count;
+}
+
+static void copy_column(export_block_cells *self, target *column, bool may_borrow)
 {
     odp_arena *arena = &self->batch->arena;
     odp_column *cells = column->cells;
@@ -109,6 +144,12 @@ static void copy_column(export_block_cells *self, target *column)
     if (stays_constant(self, cells, from)) return;
     if (cells->value_count == 1 && !start_lists(self, column)) {
         arena->failed = true;
+        return;
+    }
+    bool is_decoded =
+        odp_cells_are_shared(from) && from->form == ODP_CELLS_VALUES && from->codes && from->code_bytes == sizeof *used;
+    if (may_borrow && is_decoded && from->count <= self->waiting_count) {
+        borrow_column(self, cells, from);
         return;
     }
     int count = renumber(self, from, cells->value_count, used, cells->codes + self->copied_count);
@@ -127,10 +168,18 @@ static void unpin(export_block_cells *self)
     self->has_block = false;
 }
 
+static void release_lenders(export_block_cells *self)
+{
+    while (self->lender_count) self->lenders[--self->lender_count]->pins--;
+}
+
 static void leave_block(export_block_cells *self)
 {
+    if (!self->copied_count) release_lenders(self); /* they were the last batch's */
+    bool borrows = self->has_block && can_borrow(self);
+    if (borrows) (self->lenders[self->lender_count++] = self->open)->pins++;
     for (int i = 0; self->has_block && self->waiting_count && i < self->target_count; i++)
-        copy_column(self, &self->targets[i]);
+        copy_column(self, &self->targets[i], borrows);
     self->copied_count += self->waiting_count;
     self->waiting_count = 0;
     unpin(self);
@@ -174,6 +223,7 @@ export_block_cells *export_block_cells_new(odp_batch *batch, const export_narrow
 void export_block_cells_free(export_block_cells *self)
 {
     if (!self) return;
+    release_lenders(self);
     unpin(self);
     for (int i = 0; i < self->target_count; i++) odp_free(self->targets[i].lists);
     odp_free(self);

@@ -16,5 +16,5 @@ void export_block_cells_free(export_block_cells *cells);
 bool export_block_cells_has_row(const export_block_cells *cells);
 /* Makes that the source of the batch's next row. */
 odp_status export_block_cells_take(export_block_cells *cells, odp_error *err);
-/* Sets the columns, which last until the batch is cleared. Running out of memory shows when it is sealed. */
+/* Sets the columns, which last until the statement moves on. Running out of memory shows when it is sealed. */
 void export_block_cells_finish(export_block_cells *cells);
