@@ -1,10 +1,11 @@
 /* block_planner.c - chooses the terms of a scan, and tells SQLite what it will cost. */
 #include <math.h>
 
-#include "store/scan/joinindex.h"
+#include "store/scan/terms.h"
 
-/* In a plan's text: after a column to order by, the number of pinned key fields, and a column that is read. */
-enum { ASCENDING = 'a', DESCENDING = 'd', FORWARDS = 'f', BACKWARDS = 'b', USED = 'u' };
+/* In a plan's text: after a column to order by, the number of pinned key fields, a column that is read, and the
+ * rarity. */
+enum { ASCENDING = 'a', DESCENDING = 'd', FORWARDS = 'f', BACKWARDS = 'b', USED = 'u', RARITY = 'r' };
 
 static odp_test test_of(sqlite3_index_info *info, int i)
 {
@@ -94,8 +95,9 @@ static bool repeats_equality(const odp_terms *terms, const odp_term *term)
  * An equality off the key takes a join index. SQLite has no word for a cost that is paid once, so each row that a
  * probe finds pays for a share of it. That share is higher in a large table, which is better scanned first; but a high
  * one in a small table would tempt SQLite into a product of two tables. */
-static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_index_info *info)
+static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_index_info *info, odp_buf *plan)
 {
+    enum { MOST_RARITY = 16 };
     const double lookup_cost = 8, delivered_cost = 2, judged_cost = 0.4;
     const odp_schema *schema = &estimates->table->schema;
     double rows = (double)estimates->table->rows + 1;
@@ -108,6 +110,7 @@ static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_inde
     double spanned = rows;
     double probed_share = 1;
     double passed_share = 1;
+    double rarity = 1;
     for (const odp_term *term = terms->items; term < terms->items + terms->count; term++) {
         int key = schema->fields[term->column].key;
         if (repeats_equality(terms, term)) continue;
@@ -119,6 +122,7 @@ static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_inde
             probed_share = fmin(probed_share, share); /* the columns of one join are seldom independent */
         else
             passed_share *= share;
+        if (term->is_literal) rarity = fmin(rarity / share, MOST_RARITY);
         has_list |= is_spanned && term->planned == ODP_TEST_IN;
         is_filtered |= !is_spanned;
     }
@@ -126,6 +130,7 @@ static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_inde
     double found = fmax(spanned * probed_share * passed_share, 1);
     double search = is_filtered ? spanned * judged_cost : 0;
     search = fmin(search, spanned * probed_share * indexed_cost);
+    if (rarity >= 2 && probed_share < 1) odp_buf_printf(plan, "%d%c ", (int)rarity, RARITY);
     info->estimatedRows = (sqlite3_int64)found;
     info->estimatedCost =
         lookup_cost + search + found * delivered_cost + (double)(ODP_MOST_TERMS - terms->count) / ODP_MOST_TERMS;
@@ -212,8 +217,8 @@ int odp_terms_plan_blocks(odp_estimates *estimates, sqlite3_index_info *info)
     odp_buf plan = {0};
     uint64_t used = info->colUsed & INT64_MAX; /* the top bit stands for all later columns */
     odp_terms_parse(&terms, info->idxStr, NULL);
-    price(estimates, &terms, info);
     odp_buf_puts(&plan, info->idxStr);
+    price(estimates, &terms, info, &plan);
     info->orderByConsumed = promise_order(estimates, &terms, info, &plan);
     if (__builtin_popcountll(used) > ODP_MOST_USED_COLUMNS) used = 0;
     for (int column = 0; used >> column && column < estimates->table->schema.count; column++)
@@ -229,12 +234,17 @@ void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host)
     terms->host = host;
     terms->findings = (char *)plan;
     terms->count = terms->group_count = terms->used_count = 0;
+    terms->rarity = 1;
     terms->pinned_count = -1;
     terms->descends = false;
     for (const char *at = plan + 1; *at >= '0' && *at <= '9'; at++) {
         odp_term term = {0};
         while (*at >= '0' && *at <= '9') term.column = term.column * 10 + (*at++ - '0');
         char letter = *at++;
+        if (letter == RARITY) {
+            terms->rarity = term.column;
+            continue;
+        }
         if (letter == USED) {
             terms->used[terms->used_count++] = term.column;
             continue;

@@ -196,11 +196,15 @@ static odp_status apply_term(odp_cursor *cursor, const odp_term *term, odp_error
     return ODP_OK;
 }
 
+/* As a rule a join's equalities leave the fewest rows, so they come first. */
 static odp_status apply_terms(odp_cursor *cursor, odp_error *err)
 {
-    for (int i = 0; i < cursor->terms->count && cursor->found_count > FEW_ROWS; i++) {
-        const odp_term *term = &cursor->terms->items[i];
-        if (!(cursor->span.used >> i & 1) && term->test != ODP_TEST_NONE) ODP_TRY(apply_term(cursor, term, err));
+    for (int is_first = 1; is_first >= 0; is_first--) {
+        for (int i = 0; i < cursor->terms->count && cursor->found_count > FEW_ROWS; i++) {
+            const odp_term *term = &cursor->terms->items[i];
+            if (odp_term_is_indexed(term) == is_first && !(cursor->span.used >> i & 1) && term->test != ODP_TEST_NONE)
+                ODP_TRY(apply_term(cursor, term, err));
+        }
     }
     return ODP_OK;
 }

@@ -19,11 +19,6 @@ typedef struct odp_probe {
     uint64_t piece_end;
 } odp_probe;
 
-static inline bool odp_term_is_indexed(const odp_term *term)
-{
-    return !term->is_literal && (term->planned == ODP_TEST_EQ || term->planned == ODP_TEST_IS);
-}
-
 /* Scans the table with the cursor, in its direction. Takes over `carried`. On failure *index is NULL. */
 odp_status odp_joinindex_build(odp_cursor *cursor, const odp_terms *terms, odp_carried *carried, odp_joinindex **index,
                                odp_error *err);

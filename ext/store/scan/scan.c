@@ -163,7 +163,8 @@ static odp_status consider_index(odp_scan *scan, odp_error *err)
     if (use->scans > 2 && effort > use->patience && has_use_for_index(&scan->terms)) {
         odp_carried carried;
         odp_joinindex *index;
-        ODP_TRY(weigh(scan, effort, table_of(scan)->rows, use->index ? &use->index->carried : NULL, &carried, err));
+        ODP_TRY(weigh(scan, effort, table_of(scan)->rows / scan->terms.rarity, use->index ? &use->index->carried : NULL,
+                      &carried, err));
         if (carried.columns) {
             if (!use->index) use->price_of_scan = use->effort / use->scans;
             ODP_TRY(odp_joinindex_build(&scan->cursor, &scan->terms, &carried, &index, err));

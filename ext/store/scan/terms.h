@@ -55,11 +55,18 @@ typedef struct odp_terms {
     bool descends;
     int used[ODP_MOST_USED_COLUMNS]; /* the columns that SQLite has said it reads, if they are few */
     int used_count;
+    int rarity; /* one in so many rows is expected to pass the literal terms */
     bool matches_nothing;
     sqlite3 *host;  /* the connection that runs the statement */
     char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of in_lists.h */
     odp_arena arena;
 } odp_terms;
+
+/* An equality with another table's column, or with a parameter: what a join index hashes. */
+static inline bool odp_term_is_indexed(const odp_term *term)
+{
+    return !term->is_literal && (term->planned == ODP_TEST_EQ || term->planned == ODP_TEST_IS);
+}
 
 /* xBestIndex: chooses terms, and writes them into idxStr. */
 int odp_terms_plan(sqlite3_index_info *info);
