@@ -6,7 +6,7 @@
 typedef struct odp_vtab_cursor {
     sqlite3_vtab_cursor base;
     int plan_number;   /* of the terms that have been parsed, or 0 */
-    uint64_t compared; /* a bit for each of their columns, as far as there are bits */
+    uint64_t compared; /* a bit for each of their columns and of the key's, as far as there are bits */
     odp_scan scan;
 } scan_cursor;
 
@@ -132,14 +132,21 @@ int odp_vtab_close(sqlite3_vtab_cursor *base)
     return SQLITE_OK;
 }
 
+static void mark_compared(scan_cursor *cursor, int column)
+{
+    if (column < 64) cursor->compared |= (uint64_t)1 << column;
+}
+
 static void take_plan(scan_cursor *cursor, int plan_number, const char *plan)
 {
+    const odp_schema *schema = &((odp_vtab *)cursor->base.pVtab)->table->schema;
     odp_terms *terms = &cursor->scan.terms;
     odp_terms_parse(terms, plan, ((odp_vtab *)cursor->base.pVtab)->host);
     cursor->plan_number = plan_number;
     cursor->compared = 0;
-    for (int i = 0; i < terms->count; i++)
-        if (terms->items[i].column < 64) cursor->compared |= (uint64_t)1 << terms->items[i].column;
+    for (int i = 0; i < terms->count; i++) mark_compared(cursor, terms->items[i].column);
+    for (int i = 0; i < terms->group_count; i++) mark_compared(cursor, terms->groups[i].column);
+    for (int i = 0; i < schema->key_count; i++) mark_compared(cursor, schema->keys[i]);
 }
 
 int odp_vtab_filter(sqlite3_vtab_cursor *base, int plan_number, const char *plan, int count, sqlite3_value **arguments)
@@ -160,7 +167,7 @@ __attribute__((noinline)) static int fetch_rows(scan_cursor *cursor)
 }
 
 /* SQLite copies each text that is not static, and reallocates one without a NUL after it if the host reads it. A NUL
- * is not worth adding in a column that is read to check a term. */
+ * is not worth adding in a column that is mostly read to be compared. */
 static inline void give(const scan_cursor *cursor, int column, const odp_value *value, sqlite3_context *context)
 {
     char terminated[64];
