@@ -21,6 +21,13 @@ typedef struct parting {
     bool takes_having, takes_order;
 } parting;
 
+static bool has_mixed_columns(const parting *self)
+{
+    for (int i = 0; !self->select && i < self->core->results.count; i++)
+        if (odp_typing_of_result(self->query, self->core->select, i).affinity == ODP_AFFINITY_UNKNOWN) return true;
+    return false;
+}
+
 static void replace(parting *self, odp_node *node, odp_expr *expr)
 {
     odp_query *query = self->query;
@@ -28,6 +35,9 @@ static void replace(parting *self, odp_node *node, odp_expr *expr)
     if (typing.affinity == ODP_AFFINITY_UNKNOWN || typing.is_explicit ||
         (typing.collation && !odp_same_name(typing.collation, "BINARY")))
         odp_decline(query, "a column that it shows has a collation, or no one affinity");
+    /* Newer versions of SQLite settle such a column by the kinds of value that each part's operators can give. */
+    if ((node->kind == ODP_NODE_OPERATOR || node->kind == ODP_NODE_CASE) && has_mixed_columns(self))
+        odp_decline(query, "it groups by an expression, in a compound whose parts differ in affinity");
     bool has_affinity = typing.affinity != ODP_AFFINITY_NONE;
     char *name = odp_make_text(query, "%c%d", ODP_SUMMARY_LETTERS[typing.affinity - has_affinity],
                                odp_add_output(self->draft, expr));
