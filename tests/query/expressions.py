@@ -50,12 +50,13 @@ class Value:
     samples: list = field(default_factory=lambda: ["1", "0", "2", "'a'", "7.0", "10"])
     is_text: bool = False
     name: str = None
+    is_computed: bool = False  # by a subquery in FROM
 
     def at(self, level):
         return self.sql if self.level >= level else f"({self.sql})"
 
     def written(self, sql, level=ATOM, name=None):
-        return Value(sql, level, self.size, self.grain, self.samples, self.is_text, name)
+        return Value(sql, level, self.size, self.grain, self.samples, self.is_text, name, self.is_computed)
 
     def adds_exactly(self, rows):
         return self.grain and self.size * self.grain * rows < 2**53
@@ -226,8 +227,8 @@ class Expressions:
         return truth_value(f"{self.subject(scope, depth).at(BITS)} {test}", EQUALITY)
 
     def shielded(self, subject, scope):
-        """Left of IN, SQLite converts a group's value in place, so that the result shows it converted too."""
-        return subject.written(f"ifnull({subject.sql}, NULL)") if scope.is_grouped else subject
+        """Left of IN, SQLite converts a value that it has at hand in place, so that the result shows that too."""
+        return subject.written(f"ifnull({subject.sql}, NULL)") if scope.is_grouped or subject.is_computed else subject
 
     def among_condition(self, scope, depth):
         subject = self.subject(scope, depth)

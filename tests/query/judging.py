@@ -2,6 +2,7 @@
 import json
 import math
 import random
+import re
 import sqlite3
 from collections import Counter, namedtuple
 from dataclasses import replace
@@ -10,7 +11,7 @@ from itertools import chain
 from dice import Dice
 from expressions import literal
 from shrinking import shrink
-from statements import Writer
+from statements import TOKEN, Writer
 
 Answer = namedtuple("Answer", "names rows error", defaults=[[], [], None])
 TOO_SLOW = Answer(error="interrupted")
@@ -27,11 +28,25 @@ def answer(db, sql, most_steps):
         db.set_progress_handler(None, 0)
 
 
-def numbered(names):
+def without_numbers(side):
     """A table cannot have a name twice, so odp_query appends :1, :2 and so on."""
-    folded = [name.lower() for name in names]
-    repeats = [folded[:position].count(name) for position, name in enumerate(folded)]
-    return [f"{name}:{count}" if count else name for name, count in zip(names, repeats)]
+    return side._replace(names=[re.sub(r"(:\d+)+$", "", name) for name in side.names])
+
+
+def with_shuffled_subqueries(sql):
+    """Subqueries in FROM and CTEs deliver their rows in random order. One that groups would always sort them."""
+    text, endings, before = "", [], ""
+    for token in TOKEN.findall(sql):
+        if token == "(":
+            is_table = before.upper() in ("FROM", "JOIN", "AS", "MATERIALIZED")
+            endings.append(") ORDER BY random() LIMIT -1)" if is_table else ")")
+            token = "(SELECT * FROM (" if is_table else token
+        elif token == ")" and endings:
+            token = endings.pop()
+        text += token
+        if token.strip() and not token.startswith(("--", "/*")):
+            before = "" if before.upper() == "DISTINCT" else token
+    return text
 
 
 def typed(row):
@@ -103,7 +118,7 @@ class Judge:
         if not got.error:
             got = answer(db, "SELECT * FROM temp.q", steps)
             db.execute("DROP TABLE temp.q")
-        return got, expected._replace(names=numbered(expected.names))
+        return without_numbers(got), without_numbers(expected)
 
     def explanation(self, select):
         explained = answer(self.world.compressed, f"SELECT odp_explain({literal(select.sql)})", self.most_steps * 30)
@@ -123,7 +138,10 @@ class Judge:
                 other = answer(db, select.sql, self.most_steps)
                 if other != TOO_SLOW and difference(select, other, expected):
                     return True
-        return False
+        shuffled = with_shuffled_subqueries(select.sql)
+        others = (answer(self.plain, shuffled, self.most_steps) for _ in range(self.world.size.shuffles))
+        return shuffled != select.sql and not expected.error and any(
+            not other.error and difference(select, other, expected) for other in others)
 
     def verdict(self, select, of_source=None):
         """Returns the outcome, and the two answers if they differ."""

@@ -336,6 +336,7 @@ class Writer(Expressions):
             texts.append(f"{column.sql}{' ' if alias == name and dice.chance(0.3) else ' AS '}{alias}" if alias
                          else column.sql)
             seen.append(column.written("", name=name))
+            seen[-1].is_computed |= not column.name
             aliases.append(name and alias)
             used.add((name or "").upper())
         return ", ".join(texts), seen, aliases
