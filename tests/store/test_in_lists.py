@@ -80,6 +80,7 @@ def test_a_row_value_is_right_or_fails_with_a_way_round_that_is_right(db):
     "SELECT N FROM {t} WHERE (A, B) IN (SELECT s, u FROM w) ORDER BY C COLLATE NOCASE",
     "SELECT N FROM {t} WHERE (N, B) IN (SELECT i, u FROM w) AND C = 'ulm' COLLATE NOCASE",
     "SELECT N FROM {t} WHERE (+A, +B) IN (SELECT i, u FROM w)",
+    "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE B IN (u, s) IN (SELECT 0 UNION SELECT 1)",
     "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE substr(B, 1, 3) IN (SELECT u FROM w) -- (A, B) IN (",
     "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE (A, B) NOT IN (SELECT i, u FROM w) AND C <> '(A, B) IN x'",
 ])

@@ -80,7 +80,7 @@ static bool is_planned_in(word at)
 static bool opens_row_list(word before, word at)
 {
     bool is_call = is_name(before) &&
-                   (!sqlite3_keyword_check(before.start, before.size) || is_one_of(before, "REPLACE LIKE GLOB IF "));
+                   (!sqlite3_keyword_check(before.start, before.size) || is_one_of(before, "REPLACE LIKE GLOB IF IN "));
     if (is_call || is_one_of(word_after(at), "SELECT WITH VALUES ")) return false;
     bool has_comma = false;
     bool has_column = false;
