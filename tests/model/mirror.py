@@ -151,6 +151,8 @@ class Mirror:
                 config = (config or min(table.beliefs, key=repr).wanted)._replace(settings=settings)
                 flags += ("--reload",) * ("--reload" in attempt.hint and "--reload" not in flags)
             stops = self.set(calm, table, config, flags) if config else self.sync(calm, [table], flags)
+            if config and "--reload" in flags and not stops and table.source.is_chain_in_doubt:
+                followed.clear()  # the load is stored, and a stop in its first delta may have lost the position anew
             is_still_to_take = "--take-over" in flags and not table.seen.contents  # that flag holds for one run
             stops = stops or (config and self.sync(calm, [table], ("--take-over",) * is_still_to_take))
             if not stops:
