@@ -19,8 +19,9 @@ static odp_set *new_set(odp_query *query, int width)
 static void add_members(odp_query *query, odp_set *set, const odp_vector *vectors, int count)
 {
     uint32_t ignored[ODP_CHUNK_ROWS];
+    int width = set->members.width;
     odp_require(query, odp_keys_add(&set->members, vectors, count, ignored, &query->failure));
-    for (int i = 0; i < set->members.width; i++)
+    for (int i = 0; i < width; i++)
         for (int row = 0; row < count; row++) set->has_null |= odp_vector_at(&vectors[i], row)->kind == ODP_NULL;
 }
 

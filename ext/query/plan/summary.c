@@ -7,7 +7,7 @@
 #include "query/plan/draft.h"
 #include "query/text/tokens.h"
 
-enum { MOST_TOP_ROWS = 100000, PLAIN_RESULT_BYTES = 128 << 20 };
+enum { MOST_TOP_ROWS = 100000, PLAIN_RESULT_BYTES = 128 << 20, FILTERED_RESULT_BYTES = 16 << 20 };
 
 typedef struct parting {
     odp_query *query;
@@ -214,7 +214,9 @@ static void take_remainder(parting *self, odp_need need)
     if (!self->takes_having) take_from(self, core->having);
     take_from(self, core->windows);
     for (int i = 0; !self->takes_order && i < term_count; i++) take_from(self, odp_node_at(&self->select->order, i));
-    if (!plan->is_grouped) plan->most_bytes = PLAIN_RESULT_BYTES;
+    /* Where a filter lets much through, and there is nothing else to do, SQLite streams the rows sooner. */
+    bool only_filters = self->draft->sources.count == 1 && !plan->order.count;
+    if (!plan->is_grouped) plan->most_bytes = only_filters ? FILTERED_RESULT_BYTES : PLAIN_RESULT_BYTES;
 }
 
 /* The number of the result that a whole term of ORDER BY stands for, or 0. */

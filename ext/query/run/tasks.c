@@ -13,7 +13,7 @@ enum {
     TASK_ROWS = 16 * ODP_CHUNK_ROWS,
     POLL_MS = 50,
     MOST_PASSES = 64,
-    FORECAST_FROM_BYTES = 32 << 20,
+    FORECAST_FROM_PART = 16,
 };
 
 typedef struct task {
@@ -185,7 +185,8 @@ static odp_status report(const run *self, const task *done, odp_error *err)
 static odp_status forecast(const odp_plan *plan, const odp_rows *result, double share_done, odp_error *err)
 {
     size_t bytes = odp_rows_bytes(result);
-    if (bytes <= FORECAST_FROM_BYTES || (double)bytes <= share_done * (double)plan->most_bytes) return ODP_OK;
+    if (bytes <= plan->most_bytes / FORECAST_FROM_PART || (double)bytes <= share_done * (double)plan->most_bytes)
+        return ODP_OK;
     return odp_give_up(err, "the rows of %s would take more than %d MB of memory", plan->scanned->name,
                        (int)(plan->most_bytes >> 20));
 }
