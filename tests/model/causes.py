@@ -153,7 +153,11 @@ class Situation:
         return [*repeated, *(row for change in self.changes for row in change if row)]
 
     def may_look_whole(self):
-        """An abr source's after-image follows its before-image, so that is no cause."""
+        """An abr source's after-image follows its before-image, so that is no cause, unless SAP filters that out."""
+        sent = [each.field for each in self.settings.filter if self.settings.filter_in_sap]
+        crosses = any(old and new and values_of(old, sent) != values_of(new, sent) for old, new in self.changes)
+        if "after" in self.kinds and crosses:
+            return True
         marks = {records.marks(self.source, kind) for kind in self.kinds - {"after"}}
         is_unmarked = self.switches["record_mode"] == "field_only" or self.switches["delta_counter"] == "zero"
         return any(mode == "D" or (mode != "C" and count == 1) for mode, count, _ in marks) or (
