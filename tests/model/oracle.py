@@ -84,9 +84,11 @@ class Oracle:
     def past_values(self, row, name):
         """All that a dropped field has held in this row, or in one that no client could tell from it."""
         telling = sorted(self.layout.key or self.source.sap_key(self.basis.shape) or self.layout.columns)
+        earlier_key = sorted(self.source.sap_key(self.basis.shape) or telling)  # before any set --key
 
         def marks_of(each):
-            return each.id, tuple(each.value(self.fields[column]) for column in telling)
+            return each.id, *(tuple(each.value(self.fields[column]) for column in key)
+                              for key in (telling, earlier_key))
         if name not in self.history:
             self.history[name] = defaultdict(set)
             for at, version in enumerate(self.source.versions):

@@ -16,6 +16,7 @@ static const struct {
     {MODEST_TOP, true, true},
     {0, true, true},
     {0, false, true},
+    {0, true, false},
     {0, false, false},
 };
 enum { BARE_FORM = ODP_WINDOW_FORMS - 1 };

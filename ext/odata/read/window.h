@@ -6,7 +6,7 @@
 
 enum {
     ODP_ALL_ROWS = 1000000000, /* as $top or $skip; their sum still fits ABAP's integer */
-    ODP_WINDOW_FORMS = 8,
+    ODP_WINDOW_FORMS = 9,
 };
 
 typedef struct odp_window {

@@ -77,7 +77,9 @@ int odp_vtab_best_index(sqlite3_vtab *base, sqlite3_index_info *info)
     odp_vtab *vtab = (odp_vtab *)base;
     info->idxNum = vtab->plan_count = vtab->plan_count % INT32_MAX + 1;
     int code = odp_terms_plan(info);
-    return code == SQLITE_OK ? odp_terms_plan_blocks(&vtab->estimates, info) : code;
+    vtab->estimates.lacks_memory = false;
+    if (code == SQLITE_OK) code = odp_terms_plan_blocks(&vtab->estimates, info);
+    return vtab->estimates.lacks_memory ? SQLITE_NOMEM : code;
 }
 
 /* SQLite's data version moves at a commit. Only the tool can change a table sooner, on the connection that reads it. */

@@ -61,21 +61,22 @@ static double extrapolate(const tally *seen, double rows)
     return fmax(distinct + fmax(0, fmin(unseen, once * (rows / seen->rows - 1))), 1);
 }
 
-static double measure(const odp_estimates *estimates, int column)
+static double measure(odp_estimates *estimates, int column)
 {
     const odp_table *table = estimates->table;
     sqlite3_stmt *sample = NULL;
     odp_arena arena = {0};
-    odp_error ignored;
+    odp_error failure = {0};
     tally *seen = odp_alloc(sizeof *seen);
     bool is_read =
         seen &&
         odp_db_prepare(
-            estimates->db, &sample, &ignored,
+            estimates->db, &sample, &failure,
             "WITH b AS NOT MATERIALIZED (SELECT * FROM \"%w\".\"%w_blocks\") SELECT id, data FROM b WHERE id "
             ">= (SELECT min(id) FROM b) * (1 - ?1) + (SELECT max(id) FROM b) * ?1 ORDER BY id LIMIT 1",
             estimates->database, table->name) == ODP_OK &&
-        add_samples(seen, sample, table->schema.fields[column].slot, &arena, &ignored) == ODP_OK && seen->blocks;
+        add_samples(seen, sample, table->schema.fields[column].slot, &arena, &failure) == ODP_OK && seen->blocks;
+    estimates->lacks_memory |= failure.status == ODP_NOMEM;
     double distinct = is_read ? extrapolate(seen, (double)table->rows) : sqrt((double)table->rows + 1);
     sqlite3_finalize(sample);
     odp_arena_free(&arena);

@@ -9,6 +9,7 @@ typedef struct odp_estimates {
     const char *database;
     const odp_table *table; /* its name, fields and count of rows */
     double *distinct;       /* by field; 0 until it is asked for */
+    bool lacks_memory;      /* SQLite ran out of it within a plan, which must then fail */
 } odp_estimates;
 
 /* A guess, if the blocks cannot be read: a plan never fails for that. */

@@ -85,7 +85,7 @@ odp_marks odp_marks_trusted(odp_classifier *classifier, odp_marks marks, bool *i
 {
     odp_marks pair = without_record_mode(marks);
     *is_alone = false;
-    classifier->counts_before_images |= marks.change_mode == 'U' && marks.count < 0;
+    classifier->counts_before_images |= (marks.change_mode == 'U' || marks.change_mode == ' ') && marks.count < 0;
     if (marks.record_mode == ' ' || odp_record_mode_trust(classifier) == ODP_TRUST_NAMED) return marks;
     bool differs = odp_marks_image(pair) == ODP_OP_PUT && odp_marks_image(marks) != ODP_OP_PUT;
     bool is_new_row = !classifier->is_delta || marks.change_mode == 'C';

@@ -17,10 +17,13 @@ static bool totals_are_rows(const odp_plan *plan)
 }
 
 /* Only a record mode's name says that the record takes a row back. Bringing that row's total to zero proves it. */
-static odp_status classify_marked(odp_classifier *classifier, odp_row row, uint8_t *op)
+static odp_status classify_marked(odp_classifier *classifier, odp_row row, uint8_t *op, odp_error *err)
 {
+    bool keys_only = odp_has_keys_only(classifier->plan, row);
     bool can_prove = totals_are_rows(classifier->plan);
-    *op = !odp_passes_filters(classifier, row, false) ? ODP_OP_SKIP : can_prove ? ODP_OP_MARKED : ODP_OP_BEFORE;
+    *op = !odp_passes_filters(classifier, row, keys_only) ? ODP_OP_SKIP : can_prove ? ODP_OP_MARKED : ODP_OP_BEFORE;
+    /* With no amounts it would leave the row in its total, however well the source negates otherwise. */
+    if (keys_only && *op != ODP_OP_SKIP) return odp_stop_at_mark(classifier->plan, row, err);
     classifier->will_prove_negation |= *op == ODP_OP_MARKED && has_amounts(classifier->plan, row);
     if (classifier->doubt.status == ODP_OK) odp_stop_at_mark(classifier->plan, row, &classifier->doubt);
     return ODP_OK;
@@ -35,7 +38,7 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     ODP_TRY(odp_marks_check(classifier, row, marks, err));
     bool is_marked_alone;
     marks = odp_marks_trusted(classifier, marks, &is_marked_alone);
-    if (is_marked_alone) return classify_marked(classifier, row, op);
+    if (is_marked_alone) return classify_marked(classifier, row, op, err);
     uint8_t image = classifier->is_delta ? odp_marks_image(marks) : ODP_OP_PUT;
     bool is_reversal = image == ODP_OP_BEFORE || (image == ODP_OP_DELETE && marks.record_mode == 'R');
     bool keys_only = image == ODP_OP_DELETE && odp_has_keys_only(plan, row);

@@ -235,10 +235,11 @@ static odp_status take_rows(odp_fold *fold, odp_row stored, odp_row *row, odp_er
     odp_row latest = fold->next;
     fold->row_copies = 0;
     for (bool more = true; more;) {
-        fold->row_copies = is_put(fold->next) ? fold->row_copies + 1 : 0;
+        bool removes_other = is_put(latest) && !is_put(fold->next) && is_other_row(fold->plan, latest, fold->next);
+        if (!removes_other) fold->row_copies = is_put(fold->next) ? fold->row_copies + 1 : 0;
         if (fold->taken && fold->how != ODP_FOLD_REPLAY && is_put(latest) && is_put(fold->next))
             return odp_fail_duplicate(&fold->plan->contract.schema, latest, err);
-        latest = fold->next;
+        if (!removes_other) latest = fold->next;
         ODP_TRY(odp_fold_step(fold, &latest, &more, err));
     }
     bool is_fill = fold->how == ODP_FOLD_FILL;
