@@ -59,6 +59,20 @@ char *odp_make_text(odp_query *query, const char *format, ...)
     odp_abandon(query);
 }
 
+char *odp_make_listed(odp_query *query, const char *list, const char *item)
+{
+    query->steps += (int)(strlen(list) / 100);
+    return odp_make_text(query, "%s%s%s", list, *list ? ", " : "", item);
+}
+
+odp_value odp_make_blob(odp_query *query)
+{
+    const char *bytes = odp_buf_text(&query->text);
+    size_t size = query->text.size;
+    odp_require(query, odp_buf_check(&query->text, &query->failure));
+    return odp_bytes(ODP_BLOB, memcpy(odp_make(query, size), bytes, size), size);
+}
+
 char *odp_make_column_text(odp_query *query, sqlite3_stmt *statement, int column)
 {
     odp_value value;

@@ -45,6 +45,12 @@ struct odp_query {
     odp_buf explanation;
 };
 
+/* Whether a failure ends the query. Any other is left for SQLite to meet by itself, and to put into its own words. */
+static inline bool odp_ends_query(odp_status rc)
+{
+    return rc == ODP_NOMEM || rc == ODP_INTERRUPTED;
+}
+
 /* Runs `work`, and returns the status with which it was left. */
 odp_status odp_attempt(odp_query *query, void (*work)(odp_query *query, void *argument), void *argument);
 /* Leaves the innermost attempt. The reason completes "left to SQLite: ". */
@@ -61,6 +67,10 @@ static inline void odp_require(odp_query *query, odp_status rc)
 /* These never return NULL. The memory is zeroed, and the formats are SQLite's. */
 void *odp_make(odp_query *query, size_t bytes) __attribute__((returns_nonnull));
 char *odp_make_text(odp_query *query, const char *format, ...) __attribute__((returns_nonnull));
+/* The list with a comma and the item after it; for an empty list, the item. */
+char *odp_make_listed(odp_query *query, const char *list, const char *item);
+/* A copy of what query->text holds. */
+odp_value odp_make_blob(odp_query *query);
 /* A copy of a text column, with "" for NULL. */
 char *odp_make_column_text(odp_query *query, sqlite3_stmt *statement, int column);
 

@@ -37,24 +37,19 @@ static odp_query *new_query(sqlite3 *db, const odp_query_options *options)
     return query;
 }
 
-static bool is_fatal(odp_status rc)
-{
-    return rc == ODP_NOMEM || rc == ODP_INTERRUPTED;
-}
-
-/* Any other failure is left for SQLite to meet by itself, and to put into its own words. */
 static odp_status plan(odp_query *query, const char *sql)
 {
     odp_status rc = odp_attempt(query, read_statement, (void *)sql);
     if (rc == ODP_OK) rc = odp_attempt(query, make_summaries, NULL);
     odp_release_since(&query->passing, NULL);
     odp_error obstacle = query->failure;
-    if (!is_fatal(rc) && query->tree && !query->rewritings && (query->summaries.count || has_row_lookup(query->tree))) {
+    if (!odp_ends_query(rc) && query->tree && !query->rewritings &&
+        (query->summaries.count || has_row_lookup(query->tree))) {
         odp_status prepared = odp_attempt(query, prepare, NULL);
         if (prepared != ODP_OK) obstacle = query->failure;
         rc = obstacle.status;
     }
-    if (is_fatal(rc)) return rc;
+    if (odp_ends_query(rc)) return rc;
     if (rc != ODP_OK && !query->statement) query->explanation.size = 0;
     if (rc != ODP_OK) odp_buf_sql(&query->explanation, "left to SQLite: %s\n", obstacle.message);
     return odp_buf_check(&query->explanation, &query->failure);
@@ -151,9 +146,9 @@ odp_status odp_query_describe(sqlite3 *db, const char *sql, int count, const cha
         types[i] = names[typing->affinity];
         collations[i] = odp_same_name(typing->collation, "unknown") ? NULL : odp_arena_text(arena, typing->collation);
     }
-    if (is_fatal(rc)) *err = query->failure;
+    if (odp_ends_query(rc)) *err = query->failure;
     odp_query_close(query);
-    return is_fatal(rc) ? rc : arena->failed ? odp_fail_memory(err) : ODP_OK;
+    return odp_ends_query(rc) ? rc : arena->failed ? odp_fail_memory(err) : ODP_OK;
 }
 
 static void vet_node(odp_query *query, const odp_node *node)

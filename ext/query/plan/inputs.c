@@ -83,7 +83,7 @@ static void read_source(odp_draft *draft, odp_source *source, const odp_node *no
         odp_expr *column = odp_expr_at(&source->columns, i);
         const char *name = item->select ? odp_make_text(query, "c%d", column->column)
                                         : odp_make_text(query, "\"%w\"", column_name(&item->columns, column->column));
-        columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "", name);
+        columns = odp_make_listed(query, columns, name);
         column->column = i;
     }
     if (item->select && draft->conditions.count && is_large_union(item->select))
@@ -139,7 +139,7 @@ static odp_value read_first_key(odp_query *query, const odp_relation *relation, 
 {
     const char *keys = "";
     for (int i = 0; i < schema->key_count; i++)
-        keys = odp_make_text(query, "%s%s\"%w\"", keys, i ? ", " : "", schema->fields[schema->keys[i]].name);
+        keys = odp_make_listed(query, keys, odp_make_text(query, "\"%w\"", schema->fields[schema->keys[i]].name));
     const odp_cleanup *mark = query->passing;
     sqlite3_stmt *first = odp_make_statement(query, &query->passing, query->db,
                                              odp_make_text(query, "SELECT %s FROM \"%w\".\"%w\" ORDER BY %s LIMIT 1",
@@ -151,15 +151,13 @@ static odp_value read_first_key(odp_query *query, const odp_relation *relation, 
         odp_key_add_value(&value, &query->text);
     }
     odp_release_since(&query->passing, mark);
-    odp_require(query, odp_buf_check(&query->text, &query->failure));
-    size_t size = query->text.size;
-    return odp_bytes(ODP_BLOB, memcpy(odp_make(query, size), odp_buf_text(&query->text), size), size);
+    return odp_make_blob(query);
 }
 
 /* Joins seldom name the client, so a field that never changes must not stand between them and the key. */
 static void drop_constant_keys(odp_query *query, odp_stored *stored)
 {
-    odp_range *ranges = stored->ranges.items, *last = ranges + stored->ranges.count - 1;
+    odp_stored_range *ranges = stored->ranges.items, *last = ranges + stored->ranges.count - 1;
     int count = 0;
     size_t size = 0;
     for (; count < stored->key_count; count++) {
@@ -170,7 +168,7 @@ static void drop_constant_keys(odp_query *query, odp_stored *stored)
     stored->keys += count;
     stored->key_count -= count;
     stored->first_key = odp_bytes(ODP_BLOB, stored->first_key.bytes + size, stored->first_key.size - size);
-    for (odp_range *range = ranges; range <= last; range++) {
+    for (odp_stored_range *range = ranges; range <= last; range++) {
         if (range->last_key.size < size) odp_decline(query, "the keys of %s are out of order", stored->table->name);
         range->last_key = odp_bytes(ODP_BLOB, range->last_key.bytes + size, range->last_key.size - size);
     }

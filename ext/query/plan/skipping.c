@@ -12,9 +12,7 @@ static odp_value encode(odp_query *query, const odp_field *field, const odp_valu
     if (value->kind != own) return (odp_value){0};
     query->text.size = 0;
     odp_key_add_value(value, &query->text);
-    odp_require(query, odp_buf_check(&query->text, &query->failure));
-    return odp_bytes(ODP_BLOB, memcpy(odp_make(query, query->text.size), query->text.data, query->text.size),
-                     query->text.size);
+    return odp_make_blob(query);
 }
 
 static odp_spans *add_spans(odp_query *query, odp_source *source, const odp_expr *column, int most)

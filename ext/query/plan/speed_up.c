@@ -5,7 +5,7 @@ bool odp_try(odp_query *query, void (*work)(odp_query *query, void *argument), v
 {
     int rewritings = query->rewritings;
     odp_status rc = odp_attempt(query, work, argument);
-    if (rc == ODP_NOMEM || rc == ODP_INTERRUPTED || query->rewritings != rewritings) odp_abandon(query);
+    if (odp_ends_query(rc) || query->rewritings != rewritings) odp_abandon(query);
     return rc == ODP_OK;
 }
 
@@ -43,7 +43,7 @@ static const char *item_names(odp_query *query, const odp_core *core)
     const char *names = "";
     for (int i = 0; i < core->items.count; i++) {
         const odp_node *item = odp_node_at(&core->items, i);
-        names = odp_make_text(query, "%s%s%s", names, i ? ", " : "", item->name ? item->name : "a subquery");
+        names = odp_make_listed(query, names, item->name ? item->name : "a subquery");
     }
     return names;
 }

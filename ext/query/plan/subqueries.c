@@ -49,8 +49,7 @@ static odp_expr *bind_in_select(odp_draft *draft, odp_node *left, odp_node *sele
         odp_comparison how =
             odp_comparison_of(query, odp_typing_of(query, part), odp_typing_of_result(query, select, i));
         wanted.operands[i] = odp_bind_converted(draft, part, how.left);
-        columns = odp_make_text(query, "%s%s%s", columns, i ? ", " : "",
-                                odp_conversion_sql(query, how.right, odp_make_text(query, "c%d", i)));
+        columns = odp_make_listed(query, columns, odp_conversion_sql(query, how.right, odp_make_text(query, "c%d", i)));
     }
     add_rows(query, set, odp_read_select(query, select, columns, ODP_NEED_ALL_IN_ANY_ORDER), 0);
     return odp_expr_make(draft, wanted);

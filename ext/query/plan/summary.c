@@ -243,19 +243,14 @@ static void check_aliases(const parting *self)
     }
 }
 
-static const char *joined(odp_query *query, const char *list, const char *item)
-{
-    query->steps += (int)(strlen(list) / 100);
-    return odp_make_text(query, "%s%s%s", list, *list ? ", " : "", item);
-}
-
 /* With an OFFSET, SQLite will not merge the subquery into a join, where it would scan the rows again and again. */
 static const char *summary_sql(const parting *self, int number, bool is_top)
 {
     const char *table = odp_make_text(self->query, ODP_SUMMARY_TABLE "(:odp_%d)", number);
     const char *columns = "";
     if (is_top) return table;
-    for (int i = 0; i < self->columns.count; i++) columns = joined(self->query, columns, self->columns.items[i]);
+    for (int i = 0; i < self->columns.count; i++)
+        columns = odp_make_listed(self->query, columns, self->columns.items[i]);
     return odp_make_text(self->query, "(SELECT %s FROM %s LIMIT -1 OFFSET 0)", *columns ? columns : "1", table);
 }
 
@@ -274,9 +269,9 @@ static void rewrite(const parting *self, const char *table)
     }
     const char *sql = "";
     for (int i = 0; i < core->results.count; i++)
-        sql = joined(query, sql,
-                     odp_make_text(query, "%s AS \"%w\"", odp_print(query, odp_result_at(core, i)),
-                                   odp_node_at(&core->results, i)->name));
+        sql = odp_make_listed(query, sql,
+                              odp_make_text(query, "%s AS \"%w\"", odp_print(query, odp_result_at(core, i)),
+                                            odp_node_at(&core->results, i)->name));
     bool is_distinct = core->is_distinct && (core->groups.count || core->has_window);
     sql = odp_make_text(query, "SELECT %s%s FROM %s AS odp_rows", is_distinct ? "DISTINCT " : "", sql, table);
     if (!self->takes_having) odp_speed_up(query, core->having, ODP_NEED_SOME);

@@ -70,7 +70,7 @@ static odp_status keep_range(odp_range_list *list, odp_block_place place, const 
     const char *bytes = odp_arena_copy(&list->arena, key->bytes, key->size);
     if (!bytes || !odp_grow(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
         return odp_fail_memory(err);
-    list->items[list->count++] = (odp_range){place, odp_bytes(ODP_BLOB, bytes, key->size)};
+    list->items[list->count++] = (odp_stored_range){place, odp_bytes(ODP_BLOB, bytes, key->size)};
     return ODP_OK;
 }
 

@@ -22,14 +22,14 @@ odp_status odp_shadows_migrate_to_2(sqlite3 *db, const char *name, odp_error *er
 odp_status odp_shadows_read_range(const odp_table *table, sqlite3_stmt *range, odp_block_place *place,
                                   odp_value *last_key, odp_error *err);
 
-typedef struct odp_range {
+typedef struct odp_stored_range {
     odp_block_place place;
     odp_value last_key;
-} odp_range;
+} odp_stored_range;
 
 /* Starts zeroed. */
 typedef struct odp_range_list {
-    odp_range *items;
+    odp_stored_range *items;
     size_t count, capacity;
     odp_arena arena;
 } odp_range_list;
