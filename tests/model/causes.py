@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import records
 from filters import passes
-from settings import OFFLINE_OPTIONS, layout, objections, record_mode
+from settings import OFFLINE_OPTIONS, amounts, layout, objections, record_mode
 from source import DIFFERENCES, UNPARSABLE, WHOLE_ROWS, values_of
 
 
@@ -115,7 +115,9 @@ class Situation:
         if any(shared):
             is_over = len({values_of(row, key) for row in source.latest.rows.values()}) == len(source.latest.rows)
             yield Cause("two rows share a key", [RELOAD] * (is_over and not self.attempt.reloads) + ways_out + [RELOAD])
-        if any(old and new and values_of(old, key) != values_of(new, key) for old, new in self.changes):
+        has_other_amounts = source.process in DIFFERENCES and {*key} & {*amounts(source.latest.fields)}
+        if any(old and (has_other_amounts or (new and values_of(old, key) != values_of(new, key)))
+               for old, new in self.changes):
             yield Cause("a field of the key changes", [RELOAD, other_key])
 
     def of_meaning(self):

@@ -24,6 +24,8 @@ def hidden_fault(source, settings):
         return "the user names as the record mode of totals or records a field that is none"
     if not source.has_delta:
         return None
+    if settings.record_mode and mode and not has_true_mode and process in DIFFERENCES:
+        return "the user names as the record mode a field whose values say that differences are whole rows"
     if not is_upsert and process in WHOLE_ROWS and settings.differences:
         return "the user declares that whole rows are differences"
     if is_upsert and process in DIFFERENCES and settings.apply:
@@ -71,8 +73,9 @@ def cannot_be_verified(source, settings):
     """Why no client could tell whether this table is right; or None. The model still checks the table itself."""
     fields, shape = source.latest.fields, layout(source, settings, source.now, source.now)
     taken_for_data = shape.columns - {record_mode(source, settings, source.now)}
-    adds_up = settings.mode == "sum" or (settings.mode == "append" and source.process == "additive")
-    keeps_marks = source.switches["record_mode"] == "new_images" or adds_up
+    is_replayed_by_key = source.process != "additive" and source.sap_key(source.now)
+    groups_by_marks = settings.mode == "sum" or (settings.mode == "append" and not is_replayed_by_key)
+    keeps_marks = source.switches["record_mode"] == "new_images" or groups_by_marks
     if keeps_marks and any(fields[name].kind == "mode" for name in taken_for_data):
         return "a record mode that the client is not told of looks like data, which snapshots do not repeat"
     if settings.mode == "upsert" or not source.has_delta:

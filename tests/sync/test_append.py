@@ -105,6 +105,27 @@ def test_without_a_key_no_filter_judges_the_blanks_of_a_delete(sim, tool, apply)
         assert tool.sql("SELECT ID FROM t WHERE odp_mode = 'D'") == [(1,)]
 
 
+def test_no_filter_judges_the_blanks_of_a_delete_that_only_the_record_mode_marks(sim, tool):
+    sim.switch(deletes="keys_only", record_mode="field_only")
+    source = sim.create("T", ITEM + ", ROCANCEL String(1)", [(*row, "") for row in ITEMS], key_form="none",
+                        process="abr")
+    tool.load(source, "--apply", "append", "--filter", "ST=open", "--differences")
+    sim.sql("DELETE FROM T WHERE ID = 1")
+    tool("sync")
+    assert tool.sql("SELECT ID FROM t WHERE ROCANCEL = 'R'") == [(1,)]
+
+
+def test_verify_adds_up_the_amounts_that_are_left_when_a_summed_one_is_dropped(sim, tool):
+    source = sim.create("T", "ID Int32 key, NET Decimal(9,2), TAX Decimal(9,2)", [(1, "5.00", "1.00")],
+                        process="additive_counted")
+    tool.load(source, "--apply", "sum", "--sum", "TAX")
+    sim.sql("ALTER TABLE T DROP COLUMN TAX")
+    tool("set", "t", "--apply", "append", "--unset", "sum", "--reload")
+    sim.sql("UPDATE T SET NET = '7.00'")
+    tool("sync")
+    assert "total of NET: 7.00 in both" in tool("verify").stdout
+
+
 @pytest.mark.parametrize("apply", ["append", "upsert"])
 @pytest.mark.parametrize("how", ["whole", "retried", "paused", "rekeyed"])
 @pytest.mark.parametrize("is_shared", [True, False])

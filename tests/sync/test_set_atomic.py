@@ -65,6 +65,15 @@ def test_a_paused_load_goes_on_under_an_allowed_change(sim, tool, change, query)
     assert sorted(tool.sql(query.format("t"))) == sorted(sim.rows(query.format("T")))
 
 
+def test_a_change_of_storage_takes_nothing_from_a_paused_reload(sim, tool):
+    tool.load(sim.create("T", ITEM, ITEMS), "--filter", "CITY=Ulm", "--page-size", 1)
+    tool("sync", "t", "--reload", "--max-rows", 1)
+    tool("set", "t", "--storage", OTHER[tool.storage])
+    assert tool.rows() == ITEMS[:2]
+    tool("sync")
+    assert tool.rows() == ITEMS[:2]
+
+
 def test_another_spelling_of_a_filter_needs_no_reload(sim, tool):
     tool.load(sim.create("T", ITEM, ITEMS), "--filter", "CITY=Ulm")
     tool("set", "t", "--filter", " city = 'Ulm'")

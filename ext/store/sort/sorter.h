@@ -8,6 +8,10 @@
 
 typedef struct odp_sorter odp_sorter;
 
+/* The owners of runs in a mirror. A load keeps its rows under the table's id, and SAP's keys under the negated id. Any
+ * other sort uses this one, and leaves no runs behind at the end of its transaction. */
+enum { ODP_NO_LOAD = 0 };
+
 /* Takes up the runs that `owner` has in the database. With a NULL `db` it makes a scratch database when it needs one.
  * Borrows the schema. */
 odp_status odp_sorter_open(sqlite3 *db, int64_t owner, const odp_schema *schema, odp_sorter **sorter, odp_error *err);

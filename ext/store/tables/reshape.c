@@ -41,7 +41,7 @@ static odp_status rebuild(odp_table *table, const odp_schema *schema, const char
     odp_stream *rows;
     odp_status rc = odp_dependents_save(table, &dependents, err);
     if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
-    if (rc == ODP_OK) rc = odp_sorter_open(table->db, -table->id, schema, &sorter, err);
+    if (rc == ODP_OK) rc = odp_sorter_open(table->db, ODP_NO_LOAD, schema, &sorter, err);
     if (rc == ODP_OK && keeps_rows) rc = set_rows_aside(table, schema, sorter, err);
     if (rc == ODP_OK) rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"", table->name);
     if (rc == ODP_OK) rc = odp_raw_clear(table, err);

@@ -15,7 +15,9 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     bool is_marked_alone;
     odp_marks marks = odp_marks_trusted(classifier, odp_marks_of(plan, row), &is_marked_alone);
     uint8_t image = odp_marks_image(marks);
-    bool keys_only = (marks.change_mode == 'D' || marks.count < 0) && odp_has_keys_only(plan, row);
+    odp_marks likely = odp_marks_likely(odp_record_mode_trust(classifier), odp_marks_of(plan, row));
+    bool removes = odp_marks_image(classifier->is_delta ? likely : marks) != ODP_OP_PUT;
+    bool keys_only = removes && odp_has_keys_only(plan, row);
     *op = odp_passes_filters(classifier, row, keys_only) ? ODP_OP_PUT : ODP_OP_SKIP;
     classifier->saw_before_image |= classifier->is_delta && image == ODP_OP_BEFORE;
     /* A row that fails a filter on its key has never been inside. */

@@ -4,8 +4,6 @@
 #include "sync/apply/restage.h"
 #include "sync/extract/loaded_keys.h"
 
-enum { NO_TABLE = 0 }; /* as an owner of staged rows */
-
 odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err)
 {
     odp_arena *arena = &job->table->arena;
@@ -56,7 +54,7 @@ static odp_status sort_again(odp_job *job, const odp_schema *staged, bool *canno
     /* Records that remove rows count in their order of arrival, which a new key would lose. */
     if (rc == ODP_OK) rc = odp_sorter_finish(from, &rows, cannot, err);
     if (rc == ODP_OK && !*cannot) {
-        rc = odp_sorter_open(db, NO_TABLE, &job->plan->contract.schema, &to, err);
+        rc = odp_sorter_open(db, ODP_NO_LOAD, &job->plan->contract.schema, &to, err);
         if (rc == ODP_OK) rc = odp_restage(job->plan, rows, to, cannot, err);
         if (rc == ODP_OK) rc = odp_sorter_spill(to, &job->checkpoint.staged, err);
         if (rc == ODP_OK) rc = odp_loaded_keys_spill(&keys, &job->checkpoint.staged, err);

@@ -52,16 +52,14 @@ static bool take_true_key(const odp_source *source, odp_schema *schema)
     return is_whole;
 }
 
-/* The amounts are SAP's measures, or where it marks none, the numbers with decimals. Returns whether there are any. */
-static bool mark_amounts(odp_schema *schema)
+/* Returns whether there are any. */
+static bool mark_amounts(odp_schema *schema, odp_columns amounts)
 {
-    bool has_measures = false;
     bool has_amounts = false;
-    for (int i = 0; i < schema->count; i++) has_measures |= schema->fields[i].measure;
-    for (odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
-        bool has_decimals = field->type == ODP_TYPE_DECIMAL || field->type == ODP_TYPE_FLOAT;
-        field->measure = is_in_every_record(field) && !field->key &&
-                         (has_measures ? field->measure && odp_field_is_numeric(field) : has_decimals);
+    for (int i = 0; i < schema->count; i++) schema->fields[i].measure = false;
+    for (int i = 0; i < amounts.count; i++) {
+        odp_field *field = &schema->fields[amounts.items[i]];
+        field->measure = is_in_every_record(field);
         has_amounts |= field->measure;
     }
     return has_amounts;
@@ -103,7 +101,7 @@ odp_status odp_replay_choose(odp_replay *self, odp_stream *records, odp_error *e
     bool has_true_key = take_true_key(self->plan.source, schema);
     if (has_true_key && are_images && !repeats)
         self->way = ODP_REPLAY_IMAGES;
-    else if (mark_amounts(schema))
+    else if (mark_amounts(schema, self->plan.amounts))
         self->way = ODP_REPLAY_TOTALS;
     else
         self->way = has_true_key ? ODP_REPLAY_IMAGES : ODP_REPLAY_VALUES;
