@@ -1,10 +1,19 @@
 #include "company.h"
 
+#include "currencies.h"
 #include "ledger.h"
+#include "master_data.h"
 #include "random.h"
 #include "table_writer.h"
 
 #include <stdio.h>
+
+const company_code company_codes[COMPANY_CODES] = {
+    [GERMANY] = {"1000", "Beispiel Werke AG", "DE", "EUR", "EU00", "1100", "BANK1"},
+    [UNITED_STATES] = {"2000", "Beispiel Inc.", "US", "USD", "NA00", "2100", "BANK2"},
+    [JAPAN] = {"3000", "Beispiel Japan K.K.", "JP", "JPY", "AS00", "3100", "BANK3"},
+    [KUWAIT] = {"4000", "Beispiel Kuwait W.L.L.", "KW", "KWD", "AS00", "4100", "BANK4"},
+};
 
 static const table_layout order_items = {
     .table = "VAITM",
@@ -78,6 +87,12 @@ uint64_t company_random(const company *plan, char topic, long long index)
     uint64_t state = (uint64_t)plan->seed << 8 | (unsigned char)topic;
     uint64_t indexed = (uint64_t)random_below(&state, INT64_MAX) + (uint64_t)index;
     return (uint64_t)random_below(&indexed, INT64_MAX);
+}
+
+const char *company_user(long long index)
+{
+    static const char *const users[] = {"AMEYER", "BATCH_FI", "CDUBOIS", "HTANAKA", "JOKAFOR", "LROSSI", "SALALI"};
+    return users[(size_t)index % COUNT_OF(users)];
 }
 
 static void write_order(table_writer *items, const company *plan, long long order)
@@ -198,5 +213,7 @@ void company_generate(database *db, const company *plan)
     if (!plan->narrow) generate_cube(db);
     generate_customers(db, plan);
     generate_materials(db, plan);
+    master_data_generate(db, plan);
+    currencies_generate(db, plan);
     database_run(db, "COMMIT");
 }

@@ -59,6 +59,8 @@ void database_add_simulator_tables(database *db)
     database_run(db, "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s", simulator_tables);
     if (!database_integer(db, "SELECT 1 FROM pragma_table_info('sim_fields') WHERE name = 'alpha'"))
         database_run(db, "%s", columns_for_ordinary_sets);
+    if (!database_integer(db, "SELECT 1 FROM pragma_table_info('sim_fields') WHERE name = 'personal'"))
+        database_run(db, "ALTER TABLE sim_fields ADD personal TEXT CHECK (personal IN ('personal', 'sensitive'))");
     database_run(db, "COMMIT");
 }
 

@@ -151,7 +151,7 @@ static bool compare_number(parser *in, const field *of, const char *relation, li
         buffer_format(&in->sql, "CAST(coalesce(\"%w\", 0) AS REAL) %s CAST(%Q AS REAL)", of->column, relation,
                       value.text);
     } else {
-        buffer_format(&in->sql, "sim_compare(\"%w\", %Q) %s 0", of->column, value.text, relation);
+        buffer_format(&in->sql, "sim_compare(%s, %Q) %s 0", of->sent, value.text, relation);
     }
     return true;
 }

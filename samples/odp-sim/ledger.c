@@ -4,7 +4,7 @@
 #include "table_writer.h"
 
 /* Documents are made in batches of 2 + 3 + 4 lines, so that any batch can be written without the ones before it. */
-enum { BATCH_DOCUMENTS = 3, BATCH_LINES = 9, MAX_LINES = BATCH_LINES + 1, VENDORS = 150, TAX_PERCENT = 19 };
+enum { BATCH_DOCUMENTS = 3, BATCH_LINES = 9, MAX_LINES = BATCH_LINES + 1, TAX_PERCENT = 19 };
 
 typedef enum { CUSTOMER_INVOICE, VENDOR_INVOICE, PAYMENT, GOODS_ISSUE } document_type;
 
@@ -14,7 +14,7 @@ typedef struct {
     uint64_t dice;
     document_type type;
     long long number, day, partner, order;
-    bool overseas;
+    const company_code *owner;
 } document;
 
 static long long roll(document *doc, long long bound)
@@ -25,7 +25,7 @@ static long long roll(document *doc, long long bound)
 static void write_document_key(table_writer *out, const document *doc)
 {
     writer_text(out, ":MANDT", "100");
-    writer_text(out, ":BUKRS", doc->overseas ? "2000" : "1000");
+    writer_text(out, ":BUKRS", doc->owner->code);
     writer_digits(out, ":BELNR", 10, doc->number);
     writer_text(out, ":GJAHR", "2026");
 }
@@ -36,7 +36,8 @@ static void write_header(const document *doc)
     write_document_key(doc->headers, doc);
     writer_text(doc->headers, ":BLART", types[doc->type]);
     writer_date(doc->headers, ":BUDAT", doc->day);
-    writer_text(doc->headers, ":HWAER", doc->overseas ? "USD" : "EUR");
+    writer_text(doc->headers, ":HWAER", doc->owner->currency);
+    writer_text(doc->headers, ":USNAM", company_user(doc->partner + doc->day));
     writer_end_row(doc->headers);
 }
 
@@ -50,8 +51,8 @@ static void begin_line(document *doc, int line, bool is_debit, long long cents)
     writer_cents(out, ":DMBTR", cents);
     writer_cents(out, ":WRBTR", cents);
     writer_cents(out, ":PSWBT", cents);
-    writer_text(out, ":PSWSL", doc->overseas ? "USD" : "EUR");
-    writer_text(out, ":KOKRS", doc->overseas ? "NA00" : "EU00");
+    writer_text(out, ":PSWSL", doc->owner->currency);
+    writer_text(out, ":KOKRS", doc->owner->controlling_area);
     writer_text(out, ":VORGN", transactions[doc->type]);
     writer_text(out, ":KOART", "S");
     writer_text(out, ":BSCHL", is_debit ? "40" : "50");
@@ -94,7 +95,7 @@ static void fill_partner_line(document *doc, long long cents)
     writer_text(out, ":KOART", is_vendor ? "K" : "D");
     writer_text(out, ":BSCHL", posting_keys[doc->type]);
     writer_digits(out, is_vendor ? ":LIFNR" : ":KUNNR", 10,
-                  is_vendor ? 700000 + doc->partner % VENDORS : FIRST_CUSTOMER + doc->partner);
+                  is_vendor ? FIRST_VENDOR + doc->partner % VENDORS : FIRST_CUSTOMER + doc->partner);
     writer_text(out, ":HKONT", account);
     writer_text(out, ":SAKNR", account);
     writer_text(out, ":XBILK", "X");
@@ -141,13 +142,13 @@ static void add_material(document *doc)
     char quantity[32];
     sqlite3_snprintf(sizeof quantity, quantity, "%lld.000", 1 + roll(doc, 40));
     writer_digits(out, ":MATNR", 18, FIRST_MATERIAL + roll(doc, doc->plan->materials));
-    writer_text(out, ":WERKS", doc->overseas ? "2100" : "1100");
+    writer_text(out, ":WERKS", doc->owner->plant);
     writer_text(out, ":MENGE", quantity);
     writer_text(out, ":MEINS", "ST");
     if (doc->type != GOODS_ISSUE) return;
     writer_text(out, ":ERFMG", quantity);
     writer_text(out, ":ERFME", "ST");
-    writer_text(out, ":BWKEY", doc->overseas ? "2100" : "1100");
+    writer_text(out, ":BWKEY", doc->owner->plant);
 }
 
 static void fill_stock_line(document *doc)
@@ -170,7 +171,7 @@ static void fill_bank_line(document *doc)
     table_writer *out = doc->out;
     writer_digits(out, ":HKONT", 10, 113100 + 100 * roll(doc, 3));
     writer_text(out, ":XBILK", "X");
-    writer_text(out, ":HBKID", doc->overseas ? "BANK2" : "BANK1");
+    writer_text(out, ":HBKID", doc->owner->bank);
     writer_text(out, ":SGTXT", "Incoming payment");
     writer_date(out, ":VALUT", doc->day);
 }
@@ -245,7 +246,9 @@ static void write_batch(table_writer *out, table_writer *headers, const company 
         doc.day = batch * BUSINESS_DAYS / batch_count;
         doc.partner = roll(&doc, plan->customers);
         doc.order = FIRST_ORDER + batch * plan->orders / batch_count;
-        doc.overseas = doc.partner % 4 == 2;
+        doc.owner = &company_codes[doc.partner % 4 == 2 ? UNITED_STATES : GERMANY];
+        if (!is_last && batch % 16 == 3) doc.owner = &company_codes[JAPAN];
+        if (!is_last && batch % 32 == 8) doc.owner = &company_codes[KUWAIT];
         long long lines = is_last ? plan->ledger_lines - batch * BATCH_LINES : 2 + (rotation + i) % BATCH_DOCUMENTS;
         write_header(&doc);
         write_document(&doc, (int)lines);
@@ -261,11 +264,12 @@ static table_writer open_headers(database *db)
         .description = "Accounting document headers",
         .process = "cdc",
         .key = "MANDT, BUKRS, BELNR, GJAHR",
-        .fields = "*MANDT:C3 *BUKRS:C4 *BELNR:C10 *GJAHR:N4 *BLART:C2 *BUDAT:D *HWAER:C5",
+        .fields = "*MANDT:C3 *BUKRS:C4 *BELNR:C10 *GJAHR:N4 *BLART:C2 *BUDAT:D *HWAER:C5 *USNAM:C12",
     };
     table_writer headers = writer_open(db, &layout);
     writer_label(&headers, "MANDT=Client|BUKRS=Company Code|BELNR=Document Number|GJAHR=Fiscal Year|"
-                           "BLART=Document Type|BUDAT=Posting Date|HWAER=Local Currency");
+                           "BLART=Document Type|BUDAT=Posting Date|HWAER=Local Currency|USNAM=User Name");
+    writer_describe(&headers, "USNAM", "personal", "personal");
     writer_describe(&headers, "HWAER", "semantics", "currency-code");
     return headers;
 }

@@ -173,6 +173,18 @@ static void write_odp_sets(buffer *out, const source *from, const char *terminat
         from->terminate_function, from->service, terminate_method);
 }
 
+static void write_personal_fields(buffer *out, const source *from)
+{
+    for (const field *each = from->fields; each < from->fields + from->field_count; each++) {
+        if (!each->personal) continue;
+        buffer_format(out,
+                      "<Annotations Target=\"%s.%s%s%s/%s\" xmlns=\"http://docs.oasis-open.org/odata/ns/edm\">"
+                      "<Annotation Term=\"PersonalData.IsPotentially%s\"/></Annotations>\n",
+                      from->service, from->set, each->complex ? "_" : "", each->complex ? each->complex : "",
+                      each->name, text_is(each->personal, "sensitive") ? "Sensitive" : "Personal");
+    }
+}
+
 static void write_version_4(buffer *out, const char *service)
 {
     buffer_format(out,
@@ -195,6 +207,10 @@ void metadata_reply(request *call, source *sources)
                   "<edmx:Edmx Version=\"1.0\" xmlns:edmx=\"http://schemas.microsoft.com/ado/2007/06/edmx\""
                   " xmlns:m=\"http://schemas.microsoft.com/ado/2007/08/dataservices/metadata\""
                   " xmlns:sap=\"http://www.sap.com/Protocols/SAPData\">\n"
+                  "<edmx:Reference Uri=\"../vocabularies/PersonalData\""
+                  " xmlns:edmx=\"http://docs.oasis-open.org/odata/ns/edmx\">"
+                  "<edmx:Include Namespace=\"com.sap.vocabularies.PersonalData.v1\" Alias=\"PersonalData\"/>"
+                  "</edmx:Reference>\n"
                   "<edmx:DataServices m:DataServiceVersion=\"2.0\">\n"
                   "<Schema Namespace=\"%s\" xml:lang=\"en\" sap:schema-version=\"1\""
                   " xmlns=\"http://schemas.microsoft.com/ado/2008/09/edm\">\n",
@@ -220,7 +236,9 @@ void metadata_reply(request *call, source *sources)
         else
             write_odp_sets(out, each, switch_text(&call->settings, "terminate_method"));
     }
-    buffer_add(out, "</EntityContainer>\n<Annotation Term=\"Core.SchemaVersion\" String=\"1.0.0\""
+    buffer_add(out, "</EntityContainer>\n");
+    for (const source *each = sources; each; each = each->next) write_personal_fields(out, each);
+    buffer_add(out, "<Annotation Term=\"Core.SchemaVersion\" String=\"1.0.0\""
                     " xmlns=\"http://docs.oasis-open.org/odata/ns/edm\"/>\n"
                     "<atom:link rel=\"self\" xmlns:atom=\"http://www.w3.org/2005/Atom\"");
     add_attribute(out, "href", pool_format(&call->memory, "%s%s", request_origin(call), call->path));

@@ -167,7 +167,8 @@ const char *queue_select_current(pool *memory, const source *from, char kind, co
     buffer sql = {0};
     buffer_format(&sql, "SELECT '%c' AS sim_kind", kind);
     for (int i = 0; i < from->field_count; i++) {
-        if (is_extracted(&from->fields[i], selection)) buffer_format(&sql, ", \"%w\"", from->fields[i].column);
+        const field *each = &from->fields[i];
+        if (is_extracted(each, selection)) buffer_format(&sql, ", %s AS \"%w\"", each->sent, each->column);
     }
     buffer_format(&sql, " FROM main.\"%w\" WHERE %s", from->table, condition);
     return pool_take(memory, &sql);
@@ -191,9 +192,9 @@ static const char *update_keeps(pool *memory, const source *from, field_test *pa
 
 static void add_change_column(buffer *sql, pool *memory, const source *from, const field *each, const char *same_group)
 {
-    const char *value = pool_format(memory, "\"%w\"", each->column);
+    const char *value = each->sent;
     if (!each->summable || from->process < PROCESS_ABR) {
-        buffer_format(sql, ", %s", value);
+        buffer_format(sql, ", %s AS \"%w\"", value, each->column);
         return;
     }
     buffer_format(sql, ", CASE WHEN sim_op IN ('B', 'D') THEN sim_subtract(NULL, %s)", value);
@@ -201,7 +202,7 @@ static void add_change_column(buffer *sql, pool *memory, const source *from, con
         buffer_format(sql, " WHEN sim_op = 'U' AND %s THEN sim_subtract(%s, %s)", same_group, value,
                       other_image(memory, from, value, "1"));
     }
-    buffer_format(sql, " ELSE %s END AS %s", value, value);
+    buffer_format(sql, " ELSE %s END AS \"%w\"", value, each->column);
 }
 
 const char *queue_select_changes(pool *memory, const source *from, const queue_range *range)

@@ -68,6 +68,8 @@ static void read_field(database *db, sqlite3_stmt *row, field *out)
     out->is_alpha = sqlite3_column_int(row, 13);
     out->required_in_filter = sqlite3_column_int(row, 14);
     out->from_option = database_column(db, row, 15);
+    out->personal = database_column(db, row, 16);
+    out->sent = pool_format(db->memory, "\"%w\"", out->column);
     out->is_record_mode = out->role ? text_is(out->role, "record_mode") : text_is(out->name, "ROCANCEL");
     if (out->is_record_mode) out->role = NULL;
     if (out->complex) {
@@ -81,6 +83,7 @@ static field *add_field(source *to, const char *name, field_origin origin, edm_t
 {
     field *added = &to->fields[to->field_count++];
     *added = (field){.column = name, .name = name, .path = name, .origin = origin, .type = type, .length = length};
+    added->sent = name;
     return added;
 }
 
@@ -110,6 +113,30 @@ static void choose_summable(source *from)
     }
 }
 
+/* The branches of a CASE on a currency, which give the places by which its point moves to the right. */
+static const char *currency_shifts(database *db)
+{
+    const char *own = NULL;
+    if (database_integer(db, "SELECT 1 FROM sqlite_schema WHERE name = 'TCURX'"))
+        own =
+            database_text(db, "SELECT group_concat(printf('WHEN %%Q THEN %%d', CURRKEY, 2 - CURRDEC), ' ') FROM TCURX");
+    return own ? own : "WHEN 'JPY' THEN 2 WHEN 'KWD' THEN -1";
+}
+
+/* The file holds amounts as SAP's database does, with two decimals in any currency. */
+static void send_true_amounts(database *db, source *from, bool widens)
+{
+    const char *shifts = currency_shifts(db);
+    for (field *each = from->fields; each < from->fields + from->field_count; each++) {
+        const field *unit = each->unit ? source_field(from, each->unit) : NULL;
+        if (each->type != EDM_DECIMAL || each->scale != 2 || !unit || !text_is(unit->semantics, "currency-code"))
+            continue;
+        each->sent = pool_format(db->memory, "sim_shift(%s, CASE %s %s ELSE 0 END)", each->sent, unit->sent, shifts);
+        each->scale += widens;
+        each->length += 3 * widens;
+    }
+}
+
 void source_load_fields(database *db, const switches *settings, source *from)
 {
     int capacity = sqlite3_limit(db->handle, SQLITE_LIMIT_COLUMN, -1) + ADDED_FIELDS;
@@ -119,7 +146,8 @@ void source_load_fields(database *db, const switches *settings, source *from)
         db,
         "SELECT c.name, coalesce(f.type, c.type), c.pk > 0, coalesce(f.is_key, c.pk > 0),"
         "  coalesce(f.nullable, NOT c.\"notnull\"), coalesce(f.filterable, 1), f.label, f.unit, f.role, f.semantics,"
-        "  f.filter_restriction, f.complex, f.display_format, f.alpha, f.required_in_filter, f.from_option "
+        "  f.filter_restriction, f.complex, f.display_format, f.alpha, f.required_in_filter, f.from_option,"
+        "  f.personal "
         "FROM pragma_table_xinfo(%Q, 'main') c LEFT JOIN sim_fields f ON f.table_name = %Q AND f.column_name = c.name "
         "ORDER BY c.cid",
         from->table, from->table);
@@ -139,6 +167,8 @@ void source_load_fields(database *db, const switches *settings, source *from)
     }
     choose_key(from);
     choose_summable(from);
+    if (!switch_is(settings, "amounts", "internal"))
+        send_true_amounts(db, from, switch_is(settings, "amounts", "true"));
 }
 
 static const char *provider_of(const char *set)

@@ -30,6 +30,7 @@ enum { NO_FACET = -1 };
 
 typedef struct {
     const char *column;
+    const char *sent;    /* SQL for its value as the gateway sends it */
     const char *name;    /* of the property, or of the member inside `complex` */
     const char *complex; /* the complex property that holds this field, or NULL */
     const char *path;    /* as $select and $filter spell it */
@@ -47,7 +48,7 @@ typedef struct {
     bool is_alpha; /* digits are stored at full length, and shown without their leading zeros */
     bool required_in_filter;
     const char *from_option; /* the query option that names the earliest date wanted, or NULL */
-    const char *label, *unit, *role, *semantics, *display_format, *filter_restriction; /* each may be NULL */
+    const char *label, *unit, *role, *semantics, *display_format, *filter_restriction, *personal; /* each may be NULL */
 } field;
 
 typedef enum {

@@ -68,6 +68,7 @@ static const definition definitions[] = {
     {"natural_order", "stored", "stored|key|scattered|unstable"},
     {"numbers", "usual", "usual|strings|bare"},
     {"decimals", "padded", "padded|trimmed|trailing_minus|blanks|exponent"},
+    {"amounts", "internal", "internal|true|true_undeclared"},
     {"slashes", "escaped", "escaped|plain"},
     {"unicode", "utf8", "utf8|escaped"},
     {"guids", "dashed", "dashed|hex"},

@@ -16,6 +16,10 @@ static const char *define_column(pool *memory, buffer *definitions, const char *
         buffer_format(definitions, "%s DATE TEXT, ", name);
         return "NULL";
     }
+    if (*type == 'B') {
+        buffer_format(definitions, "%s BYTE NOT NULL DEFAULT 0, ", name);
+        return "0";
+    }
     if (*type == 'N') {
         declared = "NUMC TEXT";
         initial = pool_format(memory, "'%.*c'", (int)strtol(size, NULL, 10), '0');

@@ -7,8 +7,8 @@
 typedef struct {
     const char *table, *service, *set, *description, *process;
     const char *key; /* column names, separated by commas */
-    /* Entries such as `*BELNR:C10`, separated by blanks. The types are C (text), N (digits), D (date) and P (decimal,
-     * as in P13,2). Only fields with a star can be set; the others keep SAP's initial value. */
+    /* Entries such as `*BELNR:C10`, separated by blanks. The types are C (text), N (digits), D (date), B (byte) and P
+     * (decimal, as in P13,2). Only fields with a star can be set; the others keep SAP's initial value. */
     const char *fields;
     bool is_excerpt; /* values for other fields are dropped */
 } table_layout;

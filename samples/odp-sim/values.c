@@ -149,6 +149,21 @@ static void sql_subtract(sqlite3_context *context, int count, sqlite3_value **op
     }
 }
 
+static void sql_shift(sqlite3_context *context, int count, sqlite3_value **operands)
+{
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(operands[0]);
+    int places = sqlite3_value_int(operands[1]);
+    decimal_text number = {0};
+    wide_integer units = 0;
+    bool moves = places && text && decimal_read(text, &number);
+    int scale = number.fraction_digits > places ? number.fraction_digits : places;
+    if (moves && scale - places < MAX_DIGITS && read_scaled(&number, scale, &units))
+        result_decimal(context, units, scale - places);
+    else
+        sqlite3_result_value(context, operands[0]);
+}
+
 static void sql_compare(sqlite3_context *context, int count, sqlite3_value **operands)
 {
     (void)count;
@@ -208,6 +223,7 @@ void values_add_sql_functions(sqlite3 *handle)
         sqlite3_create_collation(handle, collations[i].name, SQLITE_UTF8, (void *)&collations[i], collate);
     const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
     sqlite3_create_function(handle, "sim_subtract", 2, flags, NULL, sql_subtract, NULL, NULL);
+    sqlite3_create_function(handle, "sim_shift", 2, flags, NULL, sql_shift, NULL, NULL);
     sqlite3_create_function(handle, "sim_compare", 2, flags, NULL, sql_compare, NULL, NULL);
     sqlite3_create_function(handle, "sim_epoch_ms", 1, flags, NULL, sql_epoch_ms, NULL, NULL);
 }

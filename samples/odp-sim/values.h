@@ -19,8 +19,8 @@ bool timestamp_read(const char *text, long long *epoch_ms);
 /* Accepts `13:05:09`, up to `24:00:00`. */
 bool time_is_valid(const char *text);
 
-/* Adds sim_subtract(a, b) and sim_compare(a, b), both exact, and sim_epoch_ms(timestamp); and for each value
- * of the switch text_order, a collation with sim_ before that name. */
+/* Adds sim_subtract(a, b), sim_shift(a, places) and sim_compare(a, b), all exact, and sim_epoch_ms(timestamp); and for
+ * each value of the switch text_order, a collation with sim_ before that name. */
 void values_add_sql_functions(sqlite3 *handle);
 
 #endif

@@ -51,7 +51,7 @@ def test_trial_balance_nets_to_zero_in_a_labelled_workbook(company, tool):
     assert heading == ["Company Code", "Local Currency", "G/L Account", "Debit", "Credit", "Balance"]
     assert rows == [[*key, float(sums["S"]), float(sums["H"]), float(sums["S"] - sums["H"])]
                     for key, sums in sorted(sides.items())]
-    assert [row[5] for row in rows if row[2] == "Total"] == [0, 0]
+    assert [row[5] for row in rows if row[2] == "Total"] == [0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("damage, fault", [("DELETE FROM BKPF WHERE", "has no header"),

@@ -15,6 +15,7 @@ import urllib.parse
 import urllib.request
 from contextlib import ExitStack
 from dataclasses import dataclass
+from decimal import Decimal
 from email.message import Message
 from pathlib import Path
 
@@ -29,7 +30,7 @@ SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 USERS = {"ANALYST": "s3cret-analyst", "COLLEAGUE": "s3cret-colleague"}
 DATA_KINDS = ("snapshot", "init", "delta", "page")
 
-# The sources of a generated company. Its tables are BSEG, BKPF, VAITM, SALES_CUBE, CUSTOMER_TEXT and MATERIAL_TEXT.
+# Some sources of a generated company. docs/simulator.md lists all.
 LEDGER = "ZFI_SRV/EntityOfBSEG"
 ORDER_ITEMS = "ZSD_SRV/EntityOf2LIS_11_VAITM"
 SALES_CUBE = "ZBW_SRV/FactsOfZSALES"
@@ -77,6 +78,11 @@ def generate(path, **options):
         arguments += ["--" + name.replace("_", "-")] + ([] if value is True else [str(value)])
     subprocess.run([BUILD / "odp-sim", "generate", path, *arguments], check=True)
     return path
+
+
+def true_amount(stored, currency):
+    """What an amount in a source's file stands for. The file holds it as SAP's database does, with two decimals."""
+    return Decimal(stored).scaleb({"JPY": 2, "KWD": -1}.get(currency, 0))
 
 
 def parse_fields(fields):
