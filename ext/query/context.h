@@ -30,6 +30,7 @@ struct odp_query {
     odp_error failure; /* why that was taken; ODP_DECISION for a plain refusal */
     int steps;         /* bounds the work on views and aliases that multiply */
     struct odp_node *tree;
+    long parameter_count; /* the highest number among those of the statement */
     int rewritings;       /* above 0 while the tree is half rewritten */
     int depth;            /* of the planner's recursion */
     odp_cleanup *lasting; /* released when the query closes */

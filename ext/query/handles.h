@@ -9,4 +9,5 @@
  * the affinity's letter and the column's number: t0 is the first, as TEXT. */
 #define ODP_SUMMARY_TABLE "odp_summary"
 #define ODP_SUMMARY_POINTER "odp_rows " ODP_VERSION
-#define ODP_SUMMARY_LETTERS "btnir" /* in the order of odp_affinity, from BLOB on */
+#define ODP_SUMMARY_PARAMETER ":odp_rows_" /* and the number of the summary */
+#define ODP_SUMMARY_LETTERS "btnir"        /* in the order of odp_affinity, from BLOB on */

@@ -3,7 +3,9 @@
 
 static void read_statement(odp_query *query, void *sql)
 {
-    query->tree = odp_parse(query, sql);
+    odp_node *tree = odp_parse(query, sql);
+    if (query->parameter_count > query->options.parameter_count) odp_decline(query, "a parameter has no value");
+    query->tree = tree;
     odp_resolve(query, query->tree);
 }
 
@@ -12,13 +14,6 @@ static void make_summaries(odp_query *query, void *unused)
     (void)unused;
     if (!odp_reads_compressed(query->tree)) odp_decline(query, "the statement reads no compressed table itself");
     odp_speed_up(query, query->tree, ODP_NEED_ALL);
-}
-
-static bool has_row_lookup(const odp_node *node)
-{
-    for (int i = 0; i < node->children.count; i++)
-        if (has_row_lookup(odp_child(node, i))) return true;
-    return odp_is_row_lookup(node);
 }
 
 static void prepare(odp_query *query, void *unused)
@@ -44,7 +39,7 @@ static odp_status plan(odp_query *query, const char *sql)
     odp_release_since(&query->passing, NULL);
     odp_error obstacle = query->failure;
     if (!odp_ends_query(rc) && query->tree && !query->rewritings &&
-        (query->summaries.count || has_row_lookup(query->tree))) {
+        (query->summaries.count || odp_has_row_lookup(query->tree))) {
         odp_status prepared = odp_attempt(query, prepare, NULL);
         if (prepared != ODP_OK) obstacle = query->failure;
         rc = obstacle.status;
@@ -149,6 +144,31 @@ odp_status odp_query_describe(sqlite3 *db, const char *sql, int count, const cha
     if (odp_ends_query(rc)) *err = query->failure;
     odp_query_close(query);
     return odp_ends_query(rc) ? rc : arena->failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+typedef struct inspection {
+    const char *sql;
+    odp_query_hazards *hazards;
+} inspection;
+
+static void inspect(odp_query *query, void *argument)
+{
+    odp_query_hazards *hazards = ((inspection *)argument)->hazards;
+    odp_node *tree = odp_parse(query, ((inspection *)argument)->sql);
+    hazards->has_row_lookup &= odp_has_row_lookup(tree);
+    if (!hazards->compares_text_as_number) return;
+    odp_resolve(query, tree);
+    hazards->compares_text_as_number = odp_may_compare_text_as_number(query, tree);
+}
+
+odp_status odp_query_rule_out(sqlite3 *db, const char *sql, odp_query_hazards *hazards, odp_error *err)
+{
+    odp_query *query = new_query(db, &(odp_query_options){0});
+    if (!query) return odp_fail_memory(err);
+    odp_status rc = odp_attempt(query, inspect, &(inspection){sql, hazards});
+    if (odp_ends_query(rc)) *err = query->failure;
+    odp_query_close(query);
+    return odp_ends_query(rc) ? rc : ODP_OK;
 }
 
 static void vet_node(odp_query *query, const odp_node *node)

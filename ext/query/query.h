@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "core/sqlite.h"
+#include "core/value.h"
 
 enum {
     ODP_QUERY_MOST_BYTES = 1 << 20, /* of a statement or a view */
@@ -17,6 +17,11 @@ typedef struct odp_query_options {
     odp_cancel cancel;    /* besides sqlite3_interrupt */
     void (*progress)(void *context, const char *table, int64_t rows_read); /* may be NULL */
     void *context;
+    /* The values of the statement's parameters: [0] is for the one that SQLite numbers 1, whether it is written :NAME
+     * or ?. They are borrowed until the query closes, and are bound, never pasted. The caller binds them to its own
+     * statement too, which runs where odp_query_statement is NULL. */
+    const odp_value *parameters;
+    int parameter_count;
 } odp_query_options;
 
 typedef struct odp_query odp_query;
@@ -30,8 +35,9 @@ odp_status odp_query_open(sqlite3 *db, const char *sql, const odp_query_options 
 /* The statement that yields the rows, which the query owns. NULL if the one that was given should run instead.
  * Its column names and declared types may differ from that one's. */
 sqlite3_stmt *odp_query_statement(const odp_query *query);
-/* Gives the summaries to another statement, which holds the text of that one. */
-void odp_query_bind(const odp_query *query, sqlite3_stmt *statement);
+/* Binds the parameters and the summaries to another statement, which holds the text of the one that yields the rows,
+ * with no parameter of its own before that text. */
+odp_status odp_query_bind(const odp_query *query, sqlite3_stmt *statement, odp_error *err);
 /* A line for each SELECT that reads a table: what was sped up, or what stood in the way. */
 const char *odp_query_explanation(odp_query *query);
 void odp_query_close(odp_query *query); /* accepts NULL */
@@ -40,6 +46,15 @@ void odp_query_close(odp_query *query); /* accepts NULL */
  * its affinity, and its collation. Either may be NULL. The texts are in the arena. */
 odp_status odp_query_describe(sqlite3 *db, const char *sql, int count, const char **types, const char **collations,
                               odp_arena *arena, odp_error *err);
+
+/* What keeps a virtual table from judging a comparison by the value that it is given. */
+typedef struct odp_query_hazards {
+    bool has_row_lookup;          /* SQLite may look up the parts of (A, B) IN (...) */
+    bool compares_text_as_number; /* a text column meets a text of numeric affinity */
+} odp_query_hazards;
+
+/* Clears the hazards that the statement proves not to have. One that is not understood keeps them all. */
+odp_status odp_query_rule_out(sqlite3 *db, const char *sql, odp_query_hazards *hazards, odp_error *err);
 
 /* For a statement that is stored in `database`, and so may come from anyone. Fails unless it reads only that file's
  * tables and calls only harmless functions. The caller frees *qualified, which names the database of each table. */

@@ -487,15 +487,8 @@ class Writer(Expressions):
             select = self.compound(outer, width, is_named, is_top)
         else:
             select = self.core(outer, width, is_named, is_top=is_top, **options)
-        kept, readers = [], select.sql
-        for table, definition in reversed(list(zip(self.common_tables[known:], definitions))):
-            # A scan refuses some forms of (A, B) IN by the statement's text, also in a CTE that nothing reads.
-            is_read = re.search(rf"\b{table.name}\b", readers)
-            if is_read or not re.search(r"\) (NOT )?IN ", definition):
-                kept.insert(0, definition)
-                readers += f" {definition}" if is_read else ""
-        if kept:
-            select.sql = f"WITH {dice.pick(['', 'RECURSIVE '])}{', '.join(kept)} {select.sql}"
+        if definitions:
+            select.sql = f"WITH {dice.pick(['', 'RECURSIVE '])}{', '.join(definitions)} {select.sql}"
         del self.common_tables[known:]
         self.depth -= 1
         return select

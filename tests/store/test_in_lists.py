@@ -83,9 +83,36 @@ def test_a_row_value_is_right_or_fails_with_a_way_round_that_is_right(db):
     "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE B IN (u, s) IN (SELECT 0 UNION SELECT 1)",
     "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE substr(B, 1, 3) IN (SELECT u FROM w) -- (A, B) IN (",
     "SELECT N FROM w CROSS JOIN {t} ON A = i WHERE (A, B) NOT IN (SELECT i, u FROM w) AND C <> '(A, B) IN x'",
+    "WITH unused AS (SELECT 1 FROM {t} WHERE (A, B) IN (SELECT i, u FROM w)) SELECT N FROM w CROSS JOIN {t} ON A = i",
+    "SELECT N FROM w RIGHT JOIN {t} ON C = u WHERE (SELECT count(*) FROM w a JOIN w b USING (i, s)) IN (4, 5)",
+    "SELECT N FROM w RIGHT JOIN {t} ON C = u WHERE (SELECT (1, 2) = (i, i)) IN (0, 1)",
 ])
 def test_what_sqlite_gets_right_is_not_refused(db, sql):
     assert assert_same(db, sql)
+
+
+@pytest.mark.parametrize("mixed", ["SELECT i x FROM w UNION SELECT '02' UNION ALL SELECT ' 3.0'",
+                                   "SELECT column1 x FROM (VALUES (CAST(1 AS REAL)), ('2'), ('3e0'))"])
+def test_a_text_of_numeric_affinity_finds_every_spelling_of_its_number(db, mixed):
+    db.execute(f"CREATE TEMP VIEW c AS {mixed}")
+    db.execute("CREATE VIRTUAL TABLE temp.q USING odp_query('SELECT i x FROM w UNION SELECT ''02'' || i FROM w')")
+    tables = ["c CROSS JOIN {t}", "q CROSS JOIN {t}", f"({mixed}) LEFT JOIN {{t}}"]
+    for table, column, test in itertools.product(tables, "ABC", ["=", "IS", "<", ">="]):
+        assert_same(db, f"SELECT x, N FROM {table} ON {column} {test} x")
+    assert_same(db, "SELECT N FROM (SELECT x A FROM c) CROSS JOIN {t} USING (A)")
+    assert_same(db, "SELECT x, (SELECT count(*) FROM {t} WHERE (A, B) = (x, 'y') AND random() NOT NULL) FROM c")
+    assert assert_same(db, "SELECT N FROM {t} WHERE A = (SELECT '2' UNION ALL SELECT i FROM w)")
+    bound = "SELECT count(*) FROM {} WHERE A = (SELECT ? UNION ALL SELECT i FROM w)"
+    assert db.execute(bound.format("v"), ["2"]).fetchall() == db.execute(bound.format("reference"), ["2"]).fetchall()
+    db.execute("CREATE TEMP TABLE found AS SELECT N FROM v WHERE A = (SELECT '2' UNION ALL SELECT i FROM w)")
+    assert rows(db, "SELECT * FROM found", "") == rows(db, "SELECT N FROM {t} WHERE A = '0002'", "reference")
+
+
+@pytest.mark.parametrize("db", ["live"], indirect=True)
+def test_a_compound_of_texts_is_still_looked_up_by_key(db, sim):
+    compound = "SELECT s, i FROM w WHERE i = 1 UNION SELECT '0002', 'x'"
+    assert assert_same(db, f"SELECT N FROM ({compound}) CROSS JOIN {{t}} ON A = s")
+    assert {request["options"].get("$filter") for request in sim.requests("data")} >= {"A eq '0001'", "A eq '0002'"}
 
 
 def test_a_list_is_found_in_views_and_triggers(db):

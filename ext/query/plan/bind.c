@@ -103,7 +103,7 @@ static odp_expr *bind_prefix(odp_draft *draft, const odp_node *node)
     if (*node->name == '+') return odp_bind(draft, operand);
     if (*node->name == '~') return call(draft, "~?1", odp_bind(draft, operand), NULL, 0);
     /* The lowest INTEGER can only be written with its sign. */
-    if (operand->kind == ODP_NODE_LITERAL)
+    if (operand->kind == ODP_NODE_LITERAL && !operand->given)
         return odp_expr_constant(
             draft, odp_constant_of(draft->query, odp_make_text(draft->query, "-%s", operand->name), NULL, 0));
     return odp_expr_apply(draft, ODP_DO_SUBTRACT, odp_expr_constant(draft, odp_int(0)), odp_bind(draft, operand), NULL);
@@ -206,7 +206,8 @@ static odp_expr *bind_unnegated(odp_draft *draft, odp_node *node)
 {
     odp_query *query = draft->query;
     switch (node->kind) {
-    case ODP_NODE_LITERAL: return odp_expr_constant(draft, odp_constant_of(query, node->name, NULL, 0));
+    case ODP_NODE_LITERAL:
+        return odp_expr_constant(draft, odp_constant_of(query, node->name, node->given, node->given != NULL));
     case ODP_NODE_NAME: return odp_bind_column(draft, node);
     case ODP_NODE_OPERATOR: return bind_operator(draft, node);
     case ODP_NODE_CASE: return bind_case(draft, node);

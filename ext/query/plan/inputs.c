@@ -18,21 +18,42 @@ odp_rows *odp_make_rows(odp_query *query, odp_cleanup **owner)
     return odp_make_resource(query, owner, sizeof(odp_rows), free_rows);
 }
 
-void odp_query_bind(const odp_query *query, sqlite3_stmt *statement)
+/* The number after `start` in a parameter's name, or -1. */
+static long number_after(const char *name, const char *start)
 {
-    static const char start[] = ":odp_";
+    return name && strncmp(name, start, strlen(start)) == 0 ? strtol(name + strlen(start), NULL, 10) : -1;
+}
+
+static odp_status bind_value(const odp_query *query, long number, sqlite3_stmt *statement, int place, odp_error *err)
+{
+    if (number < 1 || number > query->options.parameter_count) return ODP_OK;
+    int code = odp_value_bind(&query->options.parameters[number - 1], statement, place);
+    return code == SQLITE_OK ? ODP_OK : odp_db_fail(query->db, code, err);
+}
+
+static odp_status bind_rewritten(const odp_query *query, sqlite3_stmt *statement, odp_error *err)
+{
     for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
         const char *name = sqlite3_bind_parameter_name(statement, i);
-        if (strncmp(name, start, strlen(start)) != 0) continue;
-        long number = strtol(name + strlen(start), NULL, 10);
-        sqlite3_bind_pointer(statement, i, query->summaries.items[number], ODP_SUMMARY_POINTER, NULL);
+        long summary = number_after(name, ODP_SUMMARY_PARAMETER);
+        if (summary >= 0)
+            sqlite3_bind_pointer(statement, i, query->summaries.items[summary], ODP_SUMMARY_POINTER, NULL);
+        ODP_TRY(bind_value(query, number_after(name, ODP_GIVEN_PARAMETER), statement, i, err));
     }
+    return ODP_OK;
+}
+
+odp_status odp_query_bind(const odp_query *query, sqlite3_stmt *statement, odp_error *err)
+{
+    if (query->statement) return bind_rewritten(query, statement, err);
+    for (int i = 1; i <= query->options.parameter_count; i++) ODP_TRY(bind_value(query, i, statement, i, err));
+    return ODP_OK;
 }
 
 sqlite3_stmt *odp_prepare_rewritten(odp_query *query, odp_cleanup **owner, const char *sql)
 {
     sqlite3_stmt *statement = odp_make_statement(query, owner, query->db, odp_print_statement(query, sql));
-    odp_query_bind(query, statement);
+    odp_require(query, bind_rewritten(query, statement, &query->failure));
     return statement;
 }
 

@@ -91,6 +91,8 @@ static void take_from(parting *self, odp_node *node)
 static long literal_count(const odp_node *node)
 {
     char *end = NULL;
+    const odp_value *given = node->given;
+    if (given) return given->kind == ODP_INT && (uint64_t)given->integer <= MOST_TOP_ROWS ? (long)given->integer : -1;
     long count = node->kind == ODP_NODE_LITERAL ? strtol(node->name, &end, 10) : -1;
     return end && !*end && count <= MOST_TOP_ROWS ? count : -1;
 }
@@ -246,7 +248,7 @@ static void check_aliases(const parting *self)
 /* With an OFFSET, SQLite will not merge the subquery into a join, where it would scan the rows again and again. */
 static const char *summary_sql(const parting *self, int number, bool is_top)
 {
-    const char *table = odp_make_text(self->query, ODP_SUMMARY_TABLE "(:odp_%d)", number);
+    const char *table = odp_make_text(self->query, ODP_SUMMARY_TABLE "(" ODP_SUMMARY_PARAMETER "%d)", number);
     const char *columns = "";
     if (is_top) return table;
     for (int i = 0; i < self->columns.count; i++)

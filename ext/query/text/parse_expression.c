@@ -1,4 +1,6 @@
 /* parse_expression.c - reads expressions, by the precedence of their operators. */
+#include <stdlib.h>
+
 #include "query/text/parser.h"
 
 enum { NO_OPERATOR, OR, AND, NOT, EQUALITY, ORDERING, BITS, SUM, PRODUCT, CONCATENATION, COLLATION, UNARY };
@@ -146,6 +148,16 @@ static void parse_subquery(odp_parser *parser, odp_node *node, odp_node_kind kin
     odp_tokens_expect(&parser->in, ")");
 }
 
+static void parse_parameter(odp_parser *parser, odp_node *node)
+{
+    const odp_query_options *options = &parser->in.query->options;
+    size_t size = strlen(ODP_GIVEN_PARAMETER);
+    if (strncmp(parser->in.start, ODP_GIVEN_PARAMETER, size) != 0) odp_tokens_reject(&parser->in);
+    node->name = take_text(parser);
+    long number = strtol(node->name + size, NULL, 10);
+    if (number >= 1 && number <= options->parameter_count) node->given = &options->parameters[number - 1];
+}
+
 static odp_node *parse_operand(odp_parser *parser)
 {
     odp_tokens *in = &parser->in;
@@ -153,6 +165,8 @@ static odp_node *parse_operand(odp_parser *parser)
     if (in->kind == ODP_TOKEN_LITERAL || (in->kind == ODP_TOKEN_STRING && !odp_tokens_next_is(in, ".")) ||
         odp_tokens_at(in, "NULL CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP")) {
         node->name = take_text(parser);
+    } else if (in->kind == ODP_TOKEN_PARAMETER) {
+        parse_parameter(parser, node);
     } else if (odp_tokens_at(in, "NOT - + ~")) {
         bool is_not = odp_tokens_at(in, "NOT");
         const char *sign = take_text(parser);

@@ -117,11 +117,10 @@ static void use_cte(const odp_parser *parser, const odp_with *with, cte *table, 
     if (definition->use_count++ == 0) definition->select = item->from->select;
 }
 
-static odp_tokens start_text(odp_query *query, const char *sql)
+static void require_short(odp_query *query, const char *sql)
 {
     if (strnlen(sql, ODP_QUERY_MOST_BYTES + 1) > ODP_QUERY_MOST_BYTES)
         odp_decline(query, "the statement is longer than %d bytes", ODP_QUERY_MOST_BYTES);
-    return odp_tokens_start(query, sql);
 }
 
 static odp_node *parse_to_end(odp_parser *parser)
@@ -134,7 +133,8 @@ static odp_node *parse_to_end(odp_parser *parser)
 
 static void use_view(const odp_parser *parser, const odp_relation *view, odp_item *item)
 {
-    odp_parser inner = {start_text(parser->in.query, view->sql), NULL,
+    require_short(parser->in.query, view->sql);
+    odp_parser inner = {odp_tokens_start(parser->in.query, view->sql), NULL,
                         odp_same_name(view->database, "temp") ? NULL : view->database};
     inner.in.depth = parser->in.depth;
     while (inner.in.kind != ODP_TOKEN_END && !odp_tokens_at(&inner.in, "( AS")) odp_tokens_advance(&inner.in);
@@ -378,6 +378,7 @@ odp_node *odp_parse_table_as_select(odp_parser *parser)
 
 odp_node *odp_parse(odp_query *query, const char *sql)
 {
-    odp_parser parser = {start_text(query, sql), NULL, query->options.database};
+    require_short(query, sql);
+    odp_parser parser = {odp_tokens_start(query, odp_name_parameters(query, sql)), NULL, query->options.database};
     return parse_to_end(&parser);
 }

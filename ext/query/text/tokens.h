@@ -1,16 +1,8 @@
-/* tokens.h - cuts SQL into tokens, as SQLite does. */
+/* tokens.h - the parser's place among the tokens of one statement. */
 #pragma once
 
+#include "core/sql_token.h"
 #include "query/context.h"
-
-typedef enum odp_token_kind {
-    ODP_TOKEN_END,
-    ODP_TOKEN_WORD,
-    ODP_TOKEN_QUOTED, /* a name in "", [] or `` */
-    ODP_TOKEN_STRING,
-    ODP_TOKEN_LITERAL, /* a number or a blob */
-    ODP_TOKEN_SIGN,
-} odp_token_kind;
 
 /* A place in a text that ends with a NUL. Copy it to look ahead. */
 typedef struct odp_tokens {
@@ -40,9 +32,6 @@ const char *odp_tokens_take_name(odp_tokens *in);
 /* A copy of the text from `start` to the end of the last token taken. */
 const char *odp_tokens_text_since(const odp_tokens *in, const char *start);
 _Noreturn void odp_tokens_reject(const odp_tokens *in);
-
-/* Whether `word` is one of `choices`, in any letter case. */
-bool odp_is_one_of(const char *word, const char *choices);
 
 static inline bool odp_same_name(const char *a, const char *b)
 {

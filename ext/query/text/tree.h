@@ -13,7 +13,7 @@ typedef enum odp_node_kind {
     ODP_NODE_ITEM,     /* of FROM */
     ODP_NODE_TERM,     /* of GROUP BY or ORDER BY */
     ODP_NODE_WINDOW,   /* what follows OVER or WINDOW */
-    ODP_NODE_LITERAL,  /* `name` is its SQL */
+    ODP_NODE_LITERAL,  /* or a parameter; `name` is its SQL */
     ODP_NODE_NAME,     /* a column or an alias */
     ODP_NODE_OPERATOR, /* `name` is one spelling of it: "=", "IS", "NOT", "BETWEEN", "IN", "-" with one child */
     ODP_NODE_CALL,     /* LIKE too, with the pattern second */
@@ -85,6 +85,7 @@ struct odp_node {
     bool has_base, has_else;
     odp_node *filter, *window; /* of a call; also its last children */
     const odp_function *function;
+    const odp_value *given; /* of a parameter, if the caller has a value for it */
 
     /* What a name or a term stands for: a column of an item, or else another expression. */
     odp_node *item;
@@ -165,6 +166,12 @@ odp_node *odp_node_new(odp_query *query, odp_node_kind kind, const char *start);
 /* Returns the child. */
 odp_node *odp_node_adopt(odp_query *query, odp_node *parent, odp_node *child);
 
+/* What each parameter is called in a tree, with its number after it. A bare ? would change its meaning when it moves.
+ */
+#define ODP_GIVEN_PARAMETER ":odp_given_"
+
+/* Returns the statement with its parameters so named, and counts them. */
+const char *odp_name_parameters(odp_query *query, const char *sql);
 /* Reads a statement, with the views that it names. */
 odp_node *odp_parse(odp_query *query, const char *sql);
 /* Ties each name to what it stands for, and writes out each *. */
@@ -172,6 +179,10 @@ void odp_resolve(odp_query *query, odp_node *select);
 const char *odp_print(odp_query *query, const odp_node *node);
 /* Puts before a SELECT that was made of printed parts the WITH that they need. */
 const char *odp_print_statement(odp_query *query, const char *select);
+
+/* The hazards of query.h. The second needs the names resolved. */
+bool odp_has_row_lookup(const odp_node *node);
+bool odp_may_compare_text_as_number(odp_query *query, const odp_node *node);
 
 /* How an expression compares. */
 odp_typing odp_typing_of(odp_query *query, odp_node *expression);

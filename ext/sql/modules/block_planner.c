@@ -1,6 +1,7 @@
 /* block_planner.c - chooses the terms of a scan, and tells SQLite what it will cost. */
 #include <math.h>
 
+#include "sql/modules/statement_text.h"
 #include "store/scan/terms.h"
 
 /* In a plan's text: after a column to order by, the number of pinned key fields, a column that is read, and the
@@ -233,6 +234,7 @@ void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host)
 {
     terms->host = host;
     terms->findings = (char *)plan;
+    terms->read_findings = odp_findings_read;
     terms->count = terms->group_count = terms->used_count = 0;
     terms->rarity = 1;
     terms->pinned_count = -1;

@@ -3,8 +3,8 @@
 #include "sql/arguments.h"
 #include "sql/errors.h"
 #include "sql/modules/modules.h"
+#include "sql/modules/statement_text.h"
 #include "store/history/sync_ref.h"
-#include "store/scan/in_lists.h"
 
 enum { KEY_COLUMN = 3, ARGUMENT_COUNT = 2 };
 enum { HAS_TABLE = 1, HAS_SINCE = 2, HAS_KEY = 4 }; /* bits of idxNum */
@@ -21,7 +21,7 @@ typedef struct changes_vtab {
     sqlite3 *db;
     int open_cursors;
     indexed_copy *copies; /* they last for the statement */
-    bool has_findings;    /* and so do these, of in_lists.h */
+    bool has_findings;    /* and so do these, of findings.h */
     unsigned findings;
 } changes_vtab;
 
@@ -164,9 +164,9 @@ static odp_status find_copy(changes_cursor *cursor, indexed_copy **found, odp_er
 static odp_status check_key(changes_cursor *cursor, sqlite3_value *key, odp_error *err)
 {
     changes_vtab *vtab = (changes_vtab *)cursor->base.pVtab;
-    if (!vtab->has_findings) ODP_TRY(odp_in_lists_read(vtab->db, &vtab->findings, err));
+    if (!vtab->has_findings) ODP_TRY(odp_findings_read(vtab->db, &vtab->findings, err));
     vtab->has_findings = true;
-    return odp_in_lists_check(vtab->findings, true, key, err);
+    return odp_findings_check(vtab->findings, true, key, err);
 }
 
 static odp_status look_up(changes_cursor *cursor, sqlite3_value *key, odp_error *err)

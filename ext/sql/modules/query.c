@@ -8,14 +8,14 @@
 #include "sql/errors.h"
 #include "sql/modules/kept_rows.h"
 #include "sql/modules/modules.h"
-#include "store/scan/in_lists.h"
+#include "sql/modules/statement_text.h"
 
 /* One run of the statement. Its first scan streams, and a second one keeps the rows if they fit. */
 typedef struct run {
     odp_query *query;
     sqlite3_stmt *given; /* as the user wrote it */
     sqlite3_stmt *rows;
-    unsigned findings; /* about the IN lists of the statements that read the table */
+    unsigned findings; /* about the statements that read the table */
     int scan_count;
     odp_kept_rows kept;
     bool is_kept;
@@ -219,10 +219,10 @@ static odp_status start_scan(table *self, cursor *own, int column, sqlite3_value
 {
     if (!own->run && !(own->run = odp_alloc(sizeof *own->run))) return odp_fail_memory(err);
     run *current = own->run;
-    if (!current->rows && wanted) ODP_TRY(odp_in_lists_read(self->db, &current->findings, err));
+    if (!current->rows && wanted) ODP_TRY(odp_findings_read(self->db, &current->findings, err));
     if (!current->rows) ODP_TRY(start_run(self, current, err));
     if (wanted && current->findings)
-        ODP_TRY(odp_in_lists_check(current->findings, may_be_text(current->given, column), wanted, err));
+        ODP_TRY(odp_findings_check(current->findings, may_be_text(current->given, column), wanted, err));
     sqlite3_reset(current->rows);
     if (current->scan_count < 2 && ++current->scan_count == 2) {
         odp_status rc = odp_kept_rows_read(&current->kept, current->rows, err);

@@ -35,8 +35,8 @@ static bool read_digits(const odp_value *text, double *number)
     return *number < 1e15;
 }
 
-/* Errs on the side of yes. Inf is how SQLite writes an infinite number as text. */
-static bool may_spell_number(const odp_value *text)
+/* Inf is how SQLite writes an infinite number as text. */
+bool odp_may_spell_number(const odp_value *text)
 {
     bool has_digit = false;
     for (uint32_t i = 0; i < text->size; i++) {
@@ -69,7 +69,7 @@ odp_status odp_equality_hash(odp_equality_hasher *hasher, const odp_value *value
     double number = shown.real;
     if (shown.kind == ODP_NULL || shown.kind == ODP_BLOB) {
         *hash = odp_value_hash(shown.kind, &shown);
-    } else if (as_number && (shown.kind != ODP_TEXT || may_spell_number(&shown))) {
+    } else if (as_number && (shown.kind != ODP_TEXT || odp_may_spell_number(&shown))) {
         ODP_TRY(to_rounded_number(hasher, &shown, &number, err));
         *hash = hash_number(number);
     } else if (shown.kind == ODP_TEXT) {

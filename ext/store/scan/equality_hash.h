@@ -14,3 +14,6 @@ typedef struct odp_equality_hasher {
 odp_status odp_equality_hash(odp_equality_hasher *hasher, const odp_value *value, bool as_number, uint64_t *hash,
                              odp_error *err);
 void odp_equality_hasher_close(odp_equality_hasher *hasher);
+
+/* Errs on the side of yes. */
+bool odp_may_spell_number(const odp_value *text);

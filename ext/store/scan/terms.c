@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "store/scan/in_lists.h"
-
 enum { FEW_VALUES = 64, SHORT_LIST = 8, LEAST_SIEVE_BYTES = 256, SIEVE_BYTES_PER_VALUE = 4 };
 
 static bool is_text_column(const odp_field *field)
@@ -88,10 +86,10 @@ static bool may_sink_below(const odp_term *term, const odp_field *field)
 static odp_status read_findings(const odp_terms *terms, unsigned *findings, odp_error *err)
 {
     if (*terms->findings == ODP_UNREAD) {
-        ODP_TRY(odp_in_lists_read(terms->host, findings, err));
+        ODP_TRY(terms->read_findings(terms->host, findings, err));
         *terms->findings = (char)(ODP_NO_FINDINGS | *findings);
     }
-    *findings = *terms->findings & ODP_LIST_FINDINGS;
+    *findings = *terms->findings & ODP_ALL_FINDINGS;
     return ODP_OK;
 }
 
@@ -110,7 +108,19 @@ static odp_status check_equality(const odp_terms *terms, const odp_field *field,
     unsigned findings;
     if (sqlite3_value_frombind(argument)) return ODP_OK;
     ODP_TRY(read_findings(terms, &findings, err));
-    return findings & ODP_ROW_LIST ? odp_in_lists_check(findings, is_text_column(field), argument, err) : ODP_OK;
+    return findings & ODP_ROW_LIST ? odp_findings_check(findings, is_text_column(field), argument, err) : ODP_OK;
+}
+
+/* Numbers sort first. A text stands for a number only where the statement may give it a numeric affinity. */
+static odp_status settle_affinity(const odp_terms *terms, odp_term *term, odp_error *err)
+{
+    const odp_value *first = term->values;
+    unsigned findings;
+    term->as_number = first->kind == ODP_INT || first->kind == ODP_REAL;
+    if (first->kind != ODP_TEXT || term->is_literal || term->planned == ODP_TEST_IN) return ODP_OK;
+    ODP_TRY(read_findings(terms, &findings, err));
+    term->as_number = findings & ODP_TEXT_AS_NUMBER && odp_may_spell_number(first);
+    return ODP_OK;
 }
 
 static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *field, sqlite3_value *argument,
@@ -133,7 +143,7 @@ static odp_status bind_term(odp_terms *terms, odp_term *term, const odp_field *f
     }
     terms->matches_nothing |= term->count == 0;
     if (term->count && is_text_column(field)) {
-        term->as_number = term->values[0].kind == ODP_INT || term->values[0].kind == ODP_REAL; /* numbers sort first */
+        ODP_TRY(settle_affinity(terms, term, err));
         term->is_loose = term->as_number || term->is_collated;
         if (term->test != ODP_TEST_IN && (term->as_number || may_sink_below(term, field))) term->test = ODP_TEST_NONE;
     }

@@ -7,6 +7,7 @@
 #include "store/scan/compare.h"
 #include "store/scan/equality_hash.h"
 #include "store/scan/estimates.h"
+#include "store/scan/findings.h"
 
 enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16, ODP_MOST_USED_COLUMNS = 8 };
 
@@ -58,7 +59,8 @@ typedef struct odp_terms {
     int rarity; /* one in so many rows is expected to pass the literal terms */
     bool matches_nothing;
     sqlite3 *host;  /* the connection that runs the statement */
-    char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of in_lists.h */
+    char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of findings.h */
+    odp_findings_reader *read_findings;
     odp_arena arena;
 } odp_terms;
 

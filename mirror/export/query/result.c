@@ -133,7 +133,7 @@ static odp_status start_narrow(result *self, odp_error *err)
 {
     ODP_TRY(export_narrow_prepare(&self->narrow, self->statement, err));
     if (!self->narrow.statement) return ODP_OK;
-    odp_query_bind(self->query, self->narrow.statement);
+    ODP_TRY(odp_query_bind(self->query, self->narrow.statement, err));
     self->tables = odp_alloc((size_t)self->narrow.table_count * sizeof(export_block_cells *));
     for (int i = 0; i < self->narrow.table_count; i++)
         if (!self->tables || !(self->tables[i] = export_block_cells_new(self->batch, &self->narrow, i)))
