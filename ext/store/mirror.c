@@ -89,14 +89,19 @@ static odp_status check_format(odp_mirror *mirror, odp_error *err)
     return odp_format_read(mirror->db, "main", &format, err);
 }
 
-static odp_status start_writing(odp_mirror *mirror, bool may_create, odp_error *err)
+static odp_status start_writing(odp_mirror *mirror, odp_access access, odp_error *err)
 {
+    bool may_create = access == ODP_ACCESS_CREATE;
     /* Asking SQLite rolls back a first transaction that was cut off, which leaves a database with nothing in it. */
     int64_t objects;
     bool is_new = may_create && odp_db_int(mirror->db, &objects, err, "SELECT count(*) FROM sqlite_schema") == ODP_OK &&
                   objects == 0 && odp_file_size(mirror->path) != 1; /* SQLite takes any one byte for an empty file */
     if (!is_new) ODP_TRY(check_format(mirror, err));
-    ODP_TRY(take_lock(mirror, err));
+    odp_status rc = take_lock(mirror, err);
+    /* The lock's holder may be an older release, whose file must not be migrated under it. */
+    if (rc == ODP_LATER && access == ODP_ACCESS_LABEL)
+        ODP_TRY(odp_format_is_current(mirror->db, &mirror->is_guest, err));
+    if (rc != ODP_OK && !mirror->is_guest) return rc;
     return prepare_to_write(mirror, is_new, err);
 }
 
@@ -127,9 +132,7 @@ odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host 
     opened->host = host;
     opened->owner = opened;
     odp_status rc = connect(opened, false, err);
-    if (rc == ODP_OK)
-        rc = access == ODP_ACCESS_READ ? start_reading(opened, err)
-                                       : start_writing(opened, access == ODP_ACCESS_CREATE, err);
+    if (rc == ODP_OK) rc = access == ODP_ACCESS_READ ? start_reading(opened, err) : start_writing(opened, access, err);
     if (rc == ODP_OK) {
         *mirror = opened;
         return ODP_OK;

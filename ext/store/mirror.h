@@ -11,6 +11,7 @@ typedef enum odp_access {
     ODP_ACCESS_READ,   /* sees one state of the file while it is open, and cannot write */
     ODP_ACCESS_WRITE,  /* the only writer: a second one gets ODP_LATER */
     ODP_ACCESS_CREATE, /* the same, making the file if there is none */
+    ODP_ACCESS_LABEL,  /* a writer of labels alone, whose transactions take turns with those of another writer */
 } odp_access;
 
 /* What the program that opens a mirror brings to it. */
@@ -28,6 +29,7 @@ typedef struct odp_mirror {
     const char *file; /* the same in full */
     odp_mirror_host host;
     odp_lock *lock;
+    bool is_guest; /* it writes labels while another process holds the lock */
     bool is_in_wal;
     struct odp_handover *handover;
     int64_t busy_since_ms;

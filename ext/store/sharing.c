@@ -20,7 +20,10 @@ int odp_sharing_wait_while_busy(void *context, int earlier_calls)
     odp_error ignored;
     bool waits_for_peer = !mirror->is_writing && mirror->owner->writers > 0;
     if (earlier_calls == 0 || waits_for_peer) mirror->busy_since_ms = odp_clock_steady_ms();
-    if (odp_clock_steady_ms() - mirror->busy_since_ms > BUSY_WAIT_MS) return 0;
+    if (mirror->is_guest && earlier_calls == QUIET_WAIT_MS / POLL_MS && mirror->host.notice)
+        mirror->host.notice(mirror->host.notice_context, "waiting for another odp-mirror to store what it has read");
+    if (odp_clock_steady_ms() - mirror->busy_since_ms > (mirror->is_guest ? mirror->host.wait_ms : BUSY_WAIT_MS))
+        return 0;
     return odp_clock_wait(POLL_MS, &mirror->host.cancel, &ignored) == ODP_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "core/os/clock.h"
+#include "store/history/labels.h"
 #include "store/tables/naming.h"
 #include "store/tables/reshape.h"
 
@@ -130,6 +131,7 @@ odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *
     application.plan = job->plan;
     application.is_new = job->comparison.is_new;
     application.sync = job->outcome->sync;
+    ODP_TRY(odp_labels_pass(table->db, &application.sync, err));
     application.cancel = &job->mirror->host.cancel;
     application.watcher = job->watcher;
     application.counts = &job->counts;
@@ -139,7 +141,9 @@ odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *
         ODP_TRY(odp_reshape_fields(table, &job->plan->contract.schema, application.sync, err));
         job->counts.deleted += rows - table->rows;
     }
-    return records ? odp_apply_records(&application, records, err) : ODP_OK;
+    if (records) ODP_TRY(odp_apply_records(&application, records, err));
+    if (table->last_sync == application.sync) job->outcome->sync = application.sync;
+    return ODP_OK;
 }
 
 odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *settings, odp_error *err)

@@ -138,7 +138,7 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
     odp_schema schema = {0};
     sample first = {.stream = {&schema, next_sample, NULL}};
     search found = {.client = client, .shown = &schema, .wanted = cli_number(call, "rows", USUAL_ROWS)};
-    export_job job = {.rows = &first.stream};
+    export_job job = {.rows = &first.stream, .vertical = cli_given(call, "vertical")};
     source->links_set = NULL; /* no delta will follow, so any filter may be sent */
     odp_status rc = choose_fields(cli_text(call, "fields"), source, &schema, err);
     if (rc == ODP_OK) rc = cli_explore_plan(call, source, &found.plan, err);
@@ -146,7 +146,7 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
     first.rows = found.rows;
     if (rc == ODP_OK) rc = cli_output_show(cli_given(call, "json") ? export_json : export_aligned, &job, err);
     if (rc == ODP_OK) {
-        if (job.hidden_columns) cli_note("choose columns with --fields A,B, or see all with --json");
+        if (job.hidden_columns) cli_note("choose columns with --fields A,B, or see all with --vertical");
         if (found.received == 0) cli_note("SAP sent no rows for %s", source->name);
         if (falls_short(&found))
             cli_note(
@@ -162,6 +162,8 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
+    if (cli_given(call, "vertical") && cli_given(call, "json"))
+        return odp_fail_hint(err, ODP_USAGE, "give one of them", "--vertical and --json exclude each other");
     if (cli_number(call, "rows", 0) <= MOST_ROWS) return cli_explore_source(call, true, show, err);
     return odp_fail_hint(err, ODP_USAGE, "for more, mirror the source with add and sync",
                          "a preview has at most %d rows", MOST_ROWS);
@@ -170,6 +172,7 @@ static odp_status run(const cli_call *call, odp_error *err)
 static const cli_option options[] = {
     {.name = "rows", .kind = CLI_COUNT, .placeholder = "N", .help = "How many, up to 1000 (default 10)", .letter = 'n'},
     {.name = "fields", .kind = CLI_TEXT, .placeholder = "A,B", .help = "Show only these fields, in this order"},
+    CLI_VERTICAL_OPTION,
     {0},
 };
 

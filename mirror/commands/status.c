@@ -1,6 +1,8 @@
+#include "commands/shared/labels.h"
 #include "commands/shared/mirror.h"
 #include "commands/shared/work.h"
 #include "core/os/clock.h"
+#include "sql.h"
 #include "sync/contract/settings.h"
 #include "sync/summary.h"
 #include "ui/human.h"
@@ -15,6 +17,8 @@ typedef struct report {
     cli_listing listing;
     odp_buf remarks; /* each ends with a NUL */
     json_t *tables;  /* NULL without --json */
+    odp_labels labels;
+    odp_names views; /* the name and the SQL of each */
 } report;
 
 /* -1 for a table that has never been synced. */
@@ -111,6 +115,41 @@ static odp_status add_table(report *out, const odp_mirror *mirror, const char *n
     return rc;
 }
 
+static odp_status read_labels_and_views(report *out, sqlite3 *db, odp_error *err)
+{
+    odp_status rc = odp_labels_read(db, 0, &out->labels, err);
+    if (rc != ODP_OK && rc != ODP_CORRUPT) return rc;
+    if (rc == ODP_CORRUPT) cli_report(err); /* damaged labels must not hide the tables */
+    ODP_TRY(
+        odp_names_select(db, &out->views, err, "SELECT name, sql FROM sqlite_schema WHERE type = 'view' ORDER BY 1"));
+    return odp_names_select(db, &out->views, err, "%s", odp_sql_stored_queries);
+}
+
+static json_t *json_views(const odp_names *views)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < views->count; i += 2)
+        cli_json_append(&list, json_pack("{so so}", "name", cli_json_text(views->items[i]), "sql",
+                                         cli_json_text(views->items[i + 1])));
+    return list;
+}
+
+static void add_labels_and_views(report *out)
+{
+    enum { MOST_LABELS = 12 };
+    size_t first = out->labels.count > MOST_LABELS ? out->labels.count - MOST_LABELS : 0;
+    for (size_t i = first; i < out->labels.count; i++)
+        odp_buf_printf(&out->remarks, "%s%s (sync %lld)", i == first ? "labels: " : ", ", out->labels.items[i].name,
+                       (long long)out->labels.items[i].sync);
+    if (first)
+        odp_buf_printf(&out->remarks, "; odp-mirror label also lists %s",
+                       cli_counted((int64_t)first, "older one").text);
+    if (out->labels.count) odp_buf_byte(&out->remarks, 0);
+    for (int i = 0; i < out->views.count; i += 2)
+        odp_buf_printf(&out->remarks, "%s%s", i ? ", " : "views: ", out->views.items[i]);
+    if (out->views.count) odp_buf_byte(&out->remarks, 0);
+}
+
 static odp_status print(report *out, const cli_call *call, const odp_mirror *mirror, odp_error *err)
 {
     int64_t last_sync;
@@ -118,18 +157,22 @@ static odp_status print(report *out, const cli_call *call, const odp_mirror *mir
     bool is_blocked = cli_mirror_blocked_since(call, since);
     int64_t bytes = odp_file_size(mirror->path);
     ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &last_sync, err));
+    ODP_TRY(read_labels_and_views(out, mirror->db, err));
     if (out->tables)
-        return cli_print_json(json_pack("{sI sI ss? sO}", "bytes", (json_int_t)bytes, "last_sync",
+        return cli_print_json(json_pack("{sI sI ss? sO so so}", "bytes", (json_int_t)bytes, "last_sync",
                                         (json_int_t)last_sync, "sync_blocked_since", is_blocked ? since : NULL,
-                                        "tables", out->tables),
+                                        "tables", out->tables, "labels", cli_labels_json(&out->labels), "views",
+                                        json_views(&out->views)),
                               err);
     ODP_TRY(cli_listing_print(&out->listing, err));
+    add_labels_and_views(out);
+    ODP_TRY(odp_buf_check(&out->remarks, err));
     for (size_t at = 0; at < out->remarks.size; at += strlen(out->remarks.data + at) + 1)
         cli_print("%s", out->remarks.data + at);
     if (is_blocked)
         cli_print("a sync could not start at %s UTC, and none has since: another program was reading the file", since);
     cli_print("%s: %s, %s", mirror->path, cli_size(bytes).text, cli_counted(last_sync, "sync").text);
-    return odp_buf_check(&out->remarks, err);
+    return ODP_OK;
 }
 
 static odp_status run(const cli_call *call, odp_error *err)
@@ -145,6 +188,8 @@ static odp_status run(const cli_call *call, odp_error *err)
     json_decref(out.tables);
     cli_listing_free(&out.listing);
     odp_buf_free(&out.remarks);
+    odp_labels_free(&out.labels);
+    odp_names_free(&out.views);
     odp_names_free(&names);
     odp_mirror_close(mirror);
     return rc;
@@ -155,7 +200,7 @@ static const cli_option options[] = {{.name = "json", .kind = CLI_FLAG, .help = 
 const cli_command cli_status = {
     .name = "status",
     .synopsis = "FILE [TABLE...]",
-    .summary = "Show each table's rows, size, age, state and last error",
+    .summary = "Show each table's rows, size, age, state and last error, and the labels and views",
     .description =
         "Works offline, and while a sync runs. A table's age is the time since a sync last found it up to date.",
     .example = "odp-mirror status sap.db",

@@ -1,7 +1,7 @@
 #include "commands/shared/feeding.h"
 #include "commands/shared/mirror.h"
 #include "schedule/scheduler.h"
-#include "store/history/sync_ref.h"
+#include "store/history/labels.h"
 #include "ui/print.h"
 
 static odp_status add_label(const cli_call *call, odp_mirror *mirror, const cli_tasks *tasks, odp_error *err)

@@ -37,6 +37,7 @@ typedef struct export_job {
     bool decimal_comma;         /* CSV */
     bool bom;                   /* CSV */
     char separator;             /* CSV: a comma if 0 */
+    bool vertical;              /* table: a line for each field of each row */
     int terminal_columns;       /* table: the width to fit, or 0 for any */
 
     /* Results, which each run adds to. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "export/unicode.h"
 #include "ui/print.h"
 
 odp_status cli_print_json(json_t *document, odp_error *err)
@@ -13,4 +14,31 @@ odp_status cli_print_json(json_t *document, odp_error *err)
     cli_print("%s", text);
     free(text);
     return ODP_OK;
+}
+
+json_t *cli_json_bytes(const char *bytes, size_t size)
+{
+    odp_buf valid = {0};
+    for (const char *at = bytes, *end = bytes + size; at < end;) {
+        const char *start = at;
+        if (export_next_character(&at, end) == EXPORT_MALFORMED)
+            odp_buf_puts(&valid, "\xEF\xBF\xBD");
+        else
+            odp_buf_add(&valid, start, (size_t)(at - start));
+    }
+    json_t *text = valid.failed ? NULL : json_stringn(odp_buf_text(&valid), valid.size);
+    odp_buf_free(&valid);
+    return text;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    return cli_json_bytes(text, strlen(text));
+}
+
+void cli_json_append(json_t **list, json_t *item)
+{
+    if (json_array_append_new(*list, item) == 0) return;
+    json_decref(*list);
+    *list = NULL;
 }

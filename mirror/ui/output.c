@@ -20,6 +20,7 @@ const cli_option cli_output_options[] = {
      .placeholder = "PATH",
      .help = "Write to this file instead of standard output; a further .gz or .lz4 compresses it",
      .letter = 'o'},
+    CLI_VERTICAL_OPTION,
     {.name = "rows-per-file", .kind = CLI_COUNT, .placeholder = "N", .help = "Split the output into numbered files"},
     {.name = "clean-names",
      .kind = CLI_FLAG,
@@ -53,6 +54,8 @@ static odp_status choose_format(export_format *on_terminal, cli_output *output, 
     bool is_shown = !output->path && odp_terminal_columns(stdout);
     if (name)
         output->format = export_format_named(name);
+    else if (output->job.vertical && !(output->path && export_format_of_path(output->path)))
+        output->format = export_aligned;
     else if (output->path)
         output->format = export_format_of_path(output->path);
     else
@@ -82,6 +85,8 @@ static odp_status check_options(const cli_output *output, odp_error *err)
         output->format == export_csv || output->format == export_xlsx || output->format == export_aligned;
     if (for_csv && output->format != export_csv)
         return odp_fail_hint(err, ODP_USAGE, "leave it out, or write CSV", "--%s is only for CSV", for_csv);
+    if (job->vertical && output->format != export_aligned)
+        return odp_fail_hint(err, ODP_USAGE, "leave it out", "--vertical is only for the format table");
     if (job->labels && !has_headings)
         return odp_fail_hint(err, ODP_USAGE, "leave it out", "--labels is only for CSV and XLSX");
     if (job->labels && job->clean_names)
@@ -99,6 +104,7 @@ odp_status cli_output_choose(const cli_call *call, export_format *on_terminal, c
                            .job = {.compression = path ? export_compression_of_path(path) : EXPORT_UNCOMPRESSED,
                                    .clean_names = cli_given(call, "clean-names"),
                                    .labels = cli_given(call, "labels"),
+                                   .vertical = cli_given(call, "vertical"),
                                    .verbatim = cli_given(call, "verbatim"),
                                    .decimal_comma = cli_given(call, "decimal-comma"),
                                    .bom = cli_given(call, "bom")}};
@@ -189,6 +195,7 @@ static odp_status write_files(const cli_output *output, const char *mirror_path,
 
 static void report(const export_job *job)
 {
+    if (job->hidden_columns) cli_note("--vertical shows all columns");
     if (job->guarded_cells)
         cli_note("put an apostrophe before %s that a spreadsheet would run as a formula; --verbatim turns this off",
                  cli_counted(job->guarded_cells, "value").text);

@@ -4,6 +4,11 @@
 #include "commands/command.h"
 #include "export/export.h"
 
+#define CLI_VERTICAL_OPTION                                                                                     \
+    {                                                                                                           \
+        .name = "vertical", .kind = CLI_FLAG, .help = "Show each row with a line for each field", .letter = 'x' \
+    }
+
 extern const cli_option cli_output_options[];
 
 typedef struct cli_output {

@@ -146,7 +146,8 @@ def test_a_terminal_gets_aligned_columns_with_labels(mirror):
 def test_a_narrow_terminal_cuts_text_but_no_number(mirror):
     sql = f"SELECT '{'漢' * 30}' AS a, 1234567890123456789 AS b, 'left out' AS c, 1 AS d"
     assert on_terminal("query", mirror.path, sql, columns=37).splitlines()[2:] == [
-        "漢" * 7 + "…   1234567890123456789", "odp-mirror: the terminal is too narrow for 2 more columns"]
+        "漢" * 7 + "…   1234567890123456789", "odp-mirror: the terminal is too narrow for 2 more columns",
+        "odp-mirror: --vertical shows all columns"]
 
 
 def test_a_long_table_widens_for_later_rows(mirror):

@@ -117,12 +117,12 @@ static odp_status start(changes_cursor *cursor, odp_error *err)
     sqlite3 *db = ((changes_vtab *)cursor->base.pVtab)->db;
     const char *name = cursor->arguments.texts[0];
     const char *when = cursor->arguments.texts[1];
-    int64_t since = -1;
+    odp_span span = {.since = -1, .until = INT64_MAX};
     if (!name) return odp_fail(err, ODP_USAGE, "odp_changes needs a table, as in odp_changes('orders')");
     ODP_TRY(odp_find_mirrored(db, name, &cursor->table, err));
     ODP_TRY(odp_hold_mirror(db, cursor->table->database, &cursor->hold, err));
-    if (when) ODP_TRY(odp_sync_ref_resolve(db, cursor->table->database, when, ODP_DAY_START, &since, err));
-    ODP_TRY(odp_changes_open(cursor->table, since, INT64_MAX, NULL, &cursor->lines, err));
+    if (when) ODP_TRY(odp_sync_ref_resolve(db, cursor->table->database, when, ODP_DAY_START, &span.since, err));
+    ODP_TRY(odp_changes_open(cursor->table, &span, NULL, &cursor->lines, err));
     return odp_stream_step(cursor->lines, &cursor->line, err);
 }
 

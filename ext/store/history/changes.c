@@ -10,7 +10,7 @@ typedef struct changes {
     odp_stream stream;
     odp_schema columns;
     const odp_table *table;
-    int64_t until;
+    odp_span span;
     odp_batch *lines;
     odp_number_speller *spell;
     odp_buf key, declared[2], spelled[2];
@@ -38,6 +38,7 @@ static odp_value shown(const changes *self, const odp_field *field, const odp_va
 static void add_line(changes *self, const char *operation, odp_value key, const odp_field *field, const odp_value *old,
                      const odp_value *new)
 {
+    if (field && self->span.fields.count && !odp_texts_have(self->span.fields, field->name)) return;
     const odp_field *type = field ? field : &self->columns.fields[NEW];
     odp_value cells[ODP_CHANGES_COLUMNS] = {odp_int(self->step.sync),
                                             odp_text(self->time.count ? self->time.items[0] : ""),
@@ -132,7 +133,7 @@ static odp_status enter_next_step(changes *self, odp_error *err)
     odp_stream_close(self->rows);
     self->rows = NULL;
     ODP_TRY(odp_history_next_step(table, self->step.id, &self->step, err));
-    self->at_end = !self->step.id || self->step.sync > self->until;
+    self->at_end = !self->step.id || self->step.sync > self->span.until;
     if (self->at_end) return ODP_OK;
     odp_names_free(&self->time);
     ODP_TRY(odp_sync_ref_check(table->db, table->database, self->step.sync, err));
@@ -183,7 +184,32 @@ static void changes_close(odp_stream *stream)
     odp_free(self);
 }
 
-static odp_status start(changes *self, int64_t since, odp_error *err)
+/* The id of the last step that the span leaves out, or 0. */
+static odp_status step_before(const odp_table *table, const odp_span *span, int64_t *id, odp_error *err)
+{
+    *id = 0;
+    ODP_TRY(odp_sync_ref_require_kept(table->db, table->database, span->since < 0 ? span->until : span->since, err));
+    return span->since < 0 ? ODP_OK : odp_history_step_at(table, span->since, id, err);
+}
+
+/* Any field that the table once had will do. */
+static odp_status require_field(const odp_table *table, const char *name, odp_error *err)
+{
+    int at = odp_schema_find(&table->schema, name);
+    for (odp_step step = {0}; at < 0;) {
+        odp_schema fields = {0};
+        ODP_TRY(odp_history_next_step(table, step.id, &step, err));
+        if (!step.id) return odp_schema_require(&table->schema, name, &at, err);
+        if (step.layout_before == step.layout_after) continue;
+        odp_status rc = odp_table_read_layout(table, step.layout_before, &fields, err);
+        at = odp_schema_find(&fields, name);
+        odp_schema_free(&fields);
+        ODP_TRY(rc);
+    }
+    return ODP_OK;
+}
+
+static odp_status start(changes *self, odp_error *err)
 {
     static const char *const names[ODP_CHANGES_COLUMNS] = {"sync", "time", "operation", "key", "field", "old", "new"};
     for (int i = 0; i < ODP_CHANGES_COLUMNS; i++) {
@@ -196,23 +222,37 @@ static odp_status start(changes *self, int64_t since, odp_error *err)
     }
     self->lines = odp_batch_new(ODP_CHANGES_COLUMNS);
     if (!self->lines) return odp_fail_memory(err);
-    if (since < 0) return ODP_OK;
-    ODP_TRY(odp_sync_ref_require_kept(self->table->db, self->table->database, since, err));
-    return odp_history_step_at(self->table, since, &self->step.id, err);
+    for (int i = 0; i < self->span.fields.count; i++)
+        ODP_TRY(require_field(self->table, self->span.fields.items[i], err));
+    return step_before(self->table, &self->span, &self->step.id, err);
 }
 
-odp_status odp_changes_open(const odp_table *table, int64_t since, int64_t until, odp_number_speller *spell,
+odp_status odp_changes_open(const odp_table *table, const odp_span *span, odp_number_speller *spell,
                             odp_stream **stream, odp_error *err)
 {
     changes *self = odp_alloc(sizeof *self);
     *stream = NULL;
     if (!self) return odp_fail_memory(err);
     *self = (changes){
-        .stream = {&self->columns, changes_next, changes_close}, .table = table, .until = until, .spell = spell};
-    odp_status rc = start(self, since, err);
+        .stream = {&self->columns, changes_next, changes_close}, .table = table, .span = *span, .spell = spell};
+    odp_status rc = start(self, err);
     if (rc == ODP_OK)
         *stream = &self->stream;
     else
         changes_close(&self->stream);
     return rc;
+}
+
+odp_status odp_changes_count(const odp_table *table, const odp_span *span, odp_change_counts *counts, odp_error *err)
+{
+    odp_step step;
+    *counts = (odp_change_counts){0};
+    ODP_TRY(step_before(table, span, &step.id, err));
+    for (;;) {
+        ODP_TRY(odp_history_next_step(table, step.id, &step, err));
+        if (!step.id || step.sync > span->until) return ODP_OK;
+        *(odp_step_is(&step, ODP_STEP_LOAD) ? &counts->loaded : &counts->inserted) += step.inserted;
+        counts->updated += step.updated;
+        counts->deleted += step.deleted;
+    }
 }

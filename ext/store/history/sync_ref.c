@@ -37,6 +37,13 @@ bool odp_sync_ref_means_newest(const char *when)
     return is_word(when, "last") || is_word(when, "now");
 }
 
+bool odp_sync_ref_is_number_or_time(const char *when)
+{
+    int64_t ms;
+    return odp_sync_ref_means_newest(when) || parse_datetime(when, ODP_DAY_END, &ms) ||
+           strspn(when, "0123456789") == strlen(when);
+}
+
 static odp_status not_understood(sqlite3 *db, const char *database, const char *when, odp_error *err)
 {
     odp_names labels = {0};
@@ -90,33 +97,16 @@ odp_status odp_sync_ref_resolve(sqlite3 *db, const char *database, const char *w
     return *sync ? ODP_OK : not_understood(db, database, when, err);
 }
 
+odp_status odp_sync_ref_oldest(sqlite3 *db, const char *database, int64_t *sync, odp_error *err)
+{
+    return odp_checksum_select(db, "pruned_before", sync, err, "SELECT * FROM \"%w\".odp_mirror", database);
+}
+
 odp_status odp_sync_ref_require_kept(sqlite3 *db, const char *database, int64_t sync, odp_error *err)
 {
     int64_t oldest;
-    ODP_TRY(odp_checksum_select(db, "pruned_before", &oldest, err, "SELECT * FROM \"%w\".odp_mirror", database));
+    ODP_TRY(odp_sync_ref_oldest(db, database, &oldest, err));
     if (sync >= oldest) return ODP_OK;
     odp_error_set(err, ODP_ERROR, "that part of the history has been pruned");
     return odp_hint(err, "the oldest state that is kept is that of sync %lld", (long long)oldest);
-}
-
-odp_status odp_label_check(sqlite3 *db, const char *label, odp_error *err)
-{
-    int64_t number;
-    if (!*label || odp_sync_ref_means_newest(label) || parse_datetime(label, ODP_DAY_END, &number) ||
-        strspn(label, "0123456789") == strlen(label))
-        return odp_fail_hint(err, ODP_USAGE, "put a word in it, as in close-2026-11",
-                             "the label '%s' would read as a number or a time", label);
-    ODP_TRY(odp_db_int(db, &number, err, "SELECT sync FROM odp_labels WHERE label = %Q", label));
-    return number ? odp_fail_hint(err, ODP_USAGE, "choose another label", "%s already names sync %lld", label,
-                                  (long long)number)
-                  : ODP_OK;
-}
-
-odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_error *err)
-{
-    ODP_TRY(odp_mirror_last_sync(db, "main", sync, err));
-    if (!*sync) return odp_fail(err, ODP_ERROR, "there is no sync to label yet");
-    return odp_checksum_write(db, err,
-                              "INSERT INTO odp_labels (label, sync) VALUES (%Q, %lld) RETURNING 'odp_labels', *", label,
-                              (long long)*sync);
 }

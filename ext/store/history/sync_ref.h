@@ -12,13 +12,12 @@ odp_status odp_sync_ref_resolve(sqlite3 *db, const char *database, const char *w
                                 odp_error *err);
 /* Whether `when` is a word for the newest sync, whichever that is. */
 bool odp_sync_ref_means_newest(const char *when);
+/* Whether `when` has a meaning of its own, or is empty, so that it cannot be a label. */
+bool odp_sync_ref_is_number_or_time(const char *when);
+/* The oldest sync whose state is kept; 0 if nothing has been pruned. */
+odp_status odp_sync_ref_oldest(sqlite3 *db, const char *database, int64_t *sync, odp_error *err);
 /* Fails if prune has removed what it takes to show the state after this sync. */
 odp_status odp_sync_ref_require_kept(sqlite3 *db, const char *database, int64_t sync, odp_error *err);
-
-/* Fails for a label that is taken, or that would read as a number or a time. */
-odp_status odp_label_check(sqlite3 *db, const char *label, odp_error *err);
-/* Names the newest sync, within the caller's transaction. */
-odp_status odp_label_add(sqlite3 *db, const char *label, int64_t *sync, odp_error *err);
 
 /* Fails as damage unless the sync has a sound row in odp_syncs. */
 odp_status odp_sync_ref_check(sqlite3 *db, const char *database, int64_t sync, odp_error *err);

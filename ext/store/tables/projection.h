@@ -5,7 +5,7 @@
 #include "core/schema.h"
 
 /* Fields are matched by slot; one that `from` lacks is NULL. A number keeps its exact value in a column of another
- * numeric type. Borrows `from` and `schema`. */
+ * exact numeric type, and any value is spelled out in a column of text. Borrows `from` and `schema`. */
 odp_status odp_projection_open(odp_stream *from, const odp_schema *schema, odp_stream **stream, odp_error *err);
 
 /* The index of the field in this slot, or -1. */

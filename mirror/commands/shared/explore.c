@@ -22,15 +22,6 @@ const cli_option cli_source_options[] = {
     {0},
 };
 
-/* Reads a repeated option as add does. */
-static odp_status read_setting(const cli_call *call, const char *name, odp_arena *arena, odp_table_settings *settings,
-                               odp_error *err)
-{
-    const odp_table_setting *setting = odp_table_setting_list;
-    while (strcmp(setting->name, name) != 0) setting++;
-    return cli_table_option_read(call, setting, arena, settings, err);
-}
-
 odp_status cli_explore_client(const cli_call *call, odp_client **client, odp_error *err)
 {
     return cli_client_open(call, cli_given(call, "system") ? cli_text(call, "system") : "default", client, err);
@@ -42,8 +33,8 @@ odp_status cli_explore_source(const cli_call *call, bool reads_rows, cli_source_
     odp_source *source = NULL;
     odp_arena arena = {0};
     odp_table_settings given = {0};
-    odp_status rc = read_setting(call, "parameter", &arena, &given, err);
-    if (rc == ODP_OK) rc = read_setting(call, "option", &arena, &given, err);
+    odp_status rc = cli_table_option_read_named(call, "parameter", &arena, &given, err);
+    if (rc == ODP_OK) rc = cli_table_option_read_named(call, "option", &arena, &given, err);
     if (rc == ODP_OK) rc = cli_explore_client(call, &client, err);
     if (rc == ODP_OK)
         rc = (reads_rows ? odp_source_open : odp_source_describe)(
@@ -58,7 +49,7 @@ odp_status cli_explore_source(const cli_call *call, bool reads_rows, cli_source_
 odp_status cli_explore_plan(const cli_call *call, odp_source *source, odp_plan *plan, odp_error *err)
 {
     odp_table_settings settings = {.apply = source->key_form == ODP_KEY_TRUE ? NULL : "append"};
-    ODP_TRY(read_setting(call, "filter", &source->arena, &settings, err));
+    ODP_TRY(cli_table_option_read_named(call, "filter", &source->arena, &settings, err));
     return odp_plan_make(plan, source, &settings, NULL, true, err);
 }
 

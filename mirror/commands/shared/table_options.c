@@ -14,8 +14,8 @@ const cli_option cli_table_options[] = {
     {0},
 };
 
-odp_status cli_table_option_read(const cli_call *call, const odp_table_setting *setting, odp_arena *arena,
-                                 odp_table_settings *settings, odp_error *err)
+static odp_status read_option(const cli_call *call, const odp_table_setting *setting, odp_arena *arena,
+                              odp_table_settings *settings, odp_error *err)
 {
     const char *text;
     switch (setting->kind) {
@@ -30,10 +30,18 @@ odp_status cli_table_option_read(const cli_call *call, const odp_table_setting *
     }
 }
 
+odp_status cli_table_option_read_named(const cli_call *call, const char *name, odp_arena *arena,
+                                       odp_table_settings *settings, odp_error *err)
+{
+    const odp_table_setting *setting = odp_table_setting_list;
+    while (strcmp(setting->name, name) != 0) setting++;
+    return read_option(call, setting, arena, settings, err);
+}
+
 odp_status cli_table_options_read(const cli_call *call, odp_arena *arena, odp_table_settings *settings, odp_error *err)
 {
     for (const odp_table_setting *setting = odp_table_setting_list; setting->name; setting++)
-        if (cli_given(call, setting->name)) ODP_TRY(cli_table_option_read(call, setting, arena, settings, err));
+        if (cli_given(call, setting->name)) ODP_TRY(read_option(call, setting, arena, settings, err));
     return ODP_OK;
 }
 

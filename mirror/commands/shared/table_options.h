@@ -8,8 +8,8 @@
 extern const cli_option cli_table_options[];
 
 /* One option, which must have been given unless it is a repeated one. */
-odp_status cli_table_option_read(const cli_call *call, const odp_table_setting *setting, odp_arena *arena,
-                                 odp_table_settings *settings, odp_error *err);
+odp_status cli_table_option_read_named(const cli_call *call, const char *name, odp_arena *arena,
+                                       odp_table_settings *settings, odp_error *err);
 /* Fills zeroed settings with the options that were given. */
 odp_status cli_table_options_read(const cli_call *call, odp_arena *arena, odp_table_settings *settings, odp_error *err);
 /* Says how the table is kept: its key, and where each filter is applied. */

@@ -1,5 +1,5 @@
 /* aligned.c - a table for people to read. Widths come from the rows seen so far, so that memory stays bounded; when a
- * later batch changes them, the heading is shown again. */
+ * later batch changes them, the heading is shown again. Shown vertically, each row is a small table of its own. */
 #include <limits.h>
 
 #include "export/export.h"
@@ -12,6 +12,8 @@ enum {
     WIDEST_PADDING = 200,
     FLUSH_BYTES = 64 << 10,
 };
+
+#define ELLIPSIS "\xE2\x80\xA6"
 
 typedef struct column {
     int needed;        /* by its name and its cells */
@@ -130,6 +132,17 @@ static bool lay_out(table *self)
     return changed;
 }
 
+static void pay_blanks(table *self)
+{
+    for (; self->cell.size && self->owed_blanks; self->owed_blanks--) odp_buf_byte(&self->out, ' ');
+}
+
+static void end_line(table *self)
+{
+    odp_buf_byte(&self->out, '\n');
+    self->owed_blanks = 0;
+}
+
 static void add_cell(table *self, int index)
 {
     const column *shown = &self->columns[index];
@@ -141,13 +154,11 @@ static void add_cell(table *self, int index)
     int padding = larger(shown->width - width - is_cut, 0);
     bool at_right = odp_field_is_numeric(&self->schema->fields[index]) || (shown->widest_number && !shown->has_text);
     if (at_right) self->owed_blanks += padding;
-    for (; self->cell.size && self->owed_blanks; self->owed_blanks--) odp_buf_byte(&self->out, ' ');
+    pay_blanks(self);
     odp_buf_add(&self->out, text, size);
-    if (is_cut) odp_buf_puts(&self->out, "\xE2\x80\xA6");
+    if (is_cut) odp_buf_puts(&self->out, ELLIPSIS);
     self->owed_blanks += GAP + (at_right ? 0 : padding);
-    if (index < self->shown_count - 1) return;
-    odp_buf_byte(&self->out, '\n');
-    self->owed_blanks = 0;
+    if (index == self->shown_count - 1) end_line(self);
 }
 
 static void add_heading(table *self)
@@ -198,11 +209,58 @@ static odp_status write_table(table *self, odp_error *err)
     }
 }
 
+static void add_padded(table *self, const char *text, int width)
+{
+    set_text(self, text);
+    pay_blanks(self);
+    int used;
+    size_t size = export_fit_columns(odp_buf_text(&self->cell), self->cell.size, width, &used);
+    bool is_cut = size < self->cell.size;
+    if (is_cut) size = export_fit_columns(self->cell.data, size, width - 1, &used);
+    odp_buf_add(&self->out, self->cell.data, size);
+    if (is_cut) odp_buf_puts(&self->out, ELLIPSIS);
+    self->owed_blanks += width - used - is_cut + GAP;
+}
+
+/* Values are never cut: a long one runs on into the next line of the terminal. */
+static void add_vertical_row(table *self, odp_row row, int64_t number, int name_width, int label_width)
+{
+    odp_buf_printf(&self->out, "%s-- row %lld\n", number > 1 ? "\n" : "", (long long)number);
+    for (int i = 0; i < self->schema->count; i++) {
+        add_padded(self, self->schema->fields[i].name, name_width);
+        if (label_width) add_padded(self, self->schema->fields[i].label, label_width);
+        set_value(self, i, odp_row_cell(row, i));
+        pay_blanks(self);
+        odp_buf_add(&self->out, self->cell.data, self->cell.size);
+        end_line(self);
+    }
+}
+
+static odp_status write_vertically(table *self, odp_error *err)
+{
+    int name_width = 0;
+    int label_width = 0;
+    measure_headings(self);
+    for (int i = 0; i < self->schema->count; i++) {
+        name_width = larger(name_width, self->columns[i].needed);
+        label_width = larger(label_width, self->columns[i].label_width);
+    }
+    if (self->job->terminal_columns)
+        label_width = smaller(label_width, larger((self->job->terminal_columns - name_width) / 2, NARROWEST_CUT));
+    odp_row row = {0};
+    for (int64_t number = 1;; number++) {
+        ODP_TRY(odp_stream_step(self->job->rows, &row, err));
+        if (!row.batch) return ODP_OK;
+        add_vertical_row(self, row, number, name_width, label_width);
+        if (self->out.size >= FLUSH_BYTES || row.index + 1 == row.batch->row_count) ODP_TRY(flush(self, err));
+    }
+}
+
 odp_status export_aligned(export_job *job, odp_error *err)
 {
     table self = {.job = job, .schema = job->rows->schema};
     self.columns = odp_alloc((size_t)self.schema->count * sizeof *self.columns);
-    odp_status rc = self.columns ? write_table(&self, err) : odp_fail_memory(err);
+    odp_status rc = self.columns ? (job->vertical ? write_vertically : write_table)(&self, err) : odp_fail_memory(err);
     odp_free(self.columns);
     odp_buf_free(&self.cell);
     odp_buf_free(&self.out);
