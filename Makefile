@@ -15,7 +15,7 @@ PKG_CONFIG := env PKG_CONFIG_PATH=$(subst $() ,:,$(strip $(PKG_CONFIG_PATH) $(KE
 endif
 
 EXT_PACKAGES := libcurl jansson liblz4 expat zlib libsodium libutf8proc
-TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) xlsxwriter
+TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) xlsxwriter libpcre2-8
 SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 # Before 7.87, libcurl signs an upload to S3 as if it were empty. Before 7.84, it lacks curl_easy_header.
 OLDEST_CURL := 7.87

@@ -1,6 +1,7 @@
 #include "sql/offline.h"
 
 #include "query/handles.h"
+#include "sql/functions/functions.h"
 #include "sql/modules/modules.h"
 #include "store/scan/allowance.h"
 
@@ -18,5 +19,7 @@ int odp_offline_register(sqlite3 *db)
     if (code == SQLITE_OK) code = sqlite3_create_module(db, ODP_SUMMARY_TABLE, &odp_summary_module, NULL);
     if (code == SQLITE_OK) code = sqlite3_overload_function(db, ODP_TABLE_FUNCTION, 1);
     if (code == SQLITE_OK) code = odp_explain_register(db);
+    if (code == SQLITE_OK) code = odp_text_functions_register(db);
+    if (code == SQLITE_OK) code = odp_money_functions_register(db, false);
     return code == SQLITE_OK ? odp_sum_register(db) : code;
 }

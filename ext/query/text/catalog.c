@@ -121,6 +121,8 @@ static void list_functions(odp_query *query)
                                    .is_aggregate = *odp_make_column_text(query, rows, TYPE) != 's',
                                    .is_built_in = sqlite3_column_int(rows, BUILT_IN),
                                    .is_deterministic = flags & SQLITE_DETERMINISTIC};
+        /* These read the mirror, so they are the same throughout one statement. */
+        function->is_deterministic |= odp_is_one_of(function->name, "odp_amount odp_convert");
         function->is_harmless = !(flags & SQLITE_DIRECTONLY) && (function->is_built_in || (flags & SQLITE_INNOCUOUS));
         odp_list_add(query, &query->functions, function);
     }

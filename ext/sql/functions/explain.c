@@ -1,7 +1,6 @@
 /* explain.c - odp_explain(): says what odp_query would speed up in a statement. */
 #include "query/query.h"
-#include "sql/errors.h"
-#include "sql/modules/modules.h"
+#include "sql/functions/functions.h"
 
 static void explain(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
@@ -14,15 +13,8 @@ static void explain(sqlite3_context *context, int argc, sqlite3_value **argv)
     odp_status rc = odp_query_prepare(db, sql ? sql : "", &statement, &err);
     sqlite3_finalize(statement);
     if (rc == ODP_OK) rc = odp_query_open(db, sql, &(odp_query_options){0}, &query, &err);
-    if (rc == ODP_OK) {
-        sqlite3_result_text(context, odp_query_explanation(query), -1, SQLITE_TRANSIENT);
-    } else {
-        char *message = NULL;
-        int code = odp_error_to_sqlite(&err, &message);
-        if (message) sqlite3_result_error(context, message, -1);
-        sqlite3_result_error_code(context, code);
-        sqlite3_free(message);
-    }
+    odp_value lines = odp_text(rc == ODP_OK ? odp_query_explanation(query) : "");
+    odp_function_return(context, rc, &lines, &err);
     odp_query_close(query);
 }
 

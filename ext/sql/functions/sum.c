@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "core/decimal.h"
-#include "sql/modules/modules.h"
+#include "sql/functions/functions.h"
 
 /* From here on, a double cannot show whether the amount had cents that it has lost. */
 #define LARGEST_REAL 1e13

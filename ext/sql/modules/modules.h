@@ -5,9 +5,6 @@
 
 extern const sqlite3_module odp_store_module, odp_asof_module, odp_changes_module, odp_query_module, odp_summary_module;
 
-int odp_sum_register(sqlite3 *db);
-int odp_explain_register(sqlite3 *db);
-
 /* Loads a mirrored table that SQL names as TABLE or DATABASE.TABLE, from the first mirror that has it. */
 odp_status odp_find_mirrored(sqlite3 *db, const char *name, odp_table **table, odp_error *err);
 /* Keeps one state of a mirror in view, over many statements, until *hold is finalized. */

@@ -3,6 +3,7 @@
 #include "sql.h"
 #include "store/history/past.h"
 #include "store/history/sync_ref.h"
+#include "store/shown_exchange.h"
 #include "store/tables/reader.h"
 
 const cli_option cli_as_of_options[] = {
@@ -52,6 +53,7 @@ odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_er
     ODP_TRY(odp_sync_ref_resolve(db, "main", cli_text(call, "as-of"), ODP_DAY_END, &sync, err));
     ODP_TRY(odp_sync_ref_require_kept(db, "main", sync, err));
     odp_status rc = odp_db_exec(db, err, "PRAGMA query_only = OFF");
+    if (rc == ODP_OK) rc = odp_moment_set(db, ODP_MOMENT_SHOWN, sync, err);
     if (rc == ODP_OK) rc = odp_table_names(db, "main", &tables, err);
     for (int i = 0; rc == ODP_OK && i < tables.count; i++)
         rc = odp_db_exec(db, err, "CREATE VIRTUAL TABLE temp.\"%w\" USING odp_asof('main.%q', %lld)", tables.items[i],

@@ -4,7 +4,7 @@
 #include "core/os/config.h"
 #include "core/os/environment.h"
 #include "core/units.h"
-#include "sql/offline.h"
+#include "functions/functions.h"
 #include "ui/print.h"
 
 enum { DEFAULT_WAIT_MS = 10 * 60 * 1000 };
@@ -79,7 +79,7 @@ static odp_status read_wait(int64_t *ms, odp_error *err)
 odp_status cli_mirror_open(const cli_call *call, odp_access access, odp_mirror **mirror, odp_error *err)
 {
     odp_mirror_host host = {.cancel = *call->cancel,
-                            .register_sql = odp_offline_register,
+                            .register_sql = cli_functions_register,
                             .notice = tell_of_wait,
                             .notice_context = (void *)call};
     *mirror = NULL;

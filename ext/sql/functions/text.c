@@ -1,0 +1,40 @@
+/* text.c - odp_pad(), odp_unpad() and odp_fold(). */
+#include "core/alpha.h"
+#include "core/fold.h"
+#include "sql/functions/functions.h"
+
+typedef odp_status text_function(const odp_value *arguments, odp_buf *room, odp_value *result, odp_error *err);
+
+static odp_status pad(const odp_value *arguments, odp_buf *room, odp_value *result, odp_error *err)
+{
+    return odp_alpha_pad(&arguments[0], &arguments[1], room, result, err);
+}
+
+static const struct definition {
+    const char *name;
+    int argument_count;
+    text_function *compute;
+} definitions[] = {{"odp_pad", 2, pad}, {"odp_unpad", 1, odp_alpha_unpad}, {"odp_fold", 1, odp_fold}};
+
+static void call(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    const struct definition *function = sqlite3_user_data(context);
+    odp_value arguments[2];
+    odp_value result;
+    odp_buf room = {0};
+    odp_error err;
+    odp_status rc = odp_function_arguments(argc, argv, arguments, &err);
+    if (rc == ODP_OK) rc = function->compute(arguments, &room, &result, &err);
+    odp_function_return(context, rc, &result, &err);
+    odp_buf_free(&room);
+}
+
+int odp_text_functions_register(sqlite3 *db)
+{
+    int code = SQLITE_OK;
+    for (int i = 0; code == SQLITE_OK && i < ODP_COUNT(definitions); i++)
+        code = sqlite3_create_function(db, definitions[i].name, definitions[i].argument_count,
+                                       SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, (void *)&definitions[i],
+                                       call, NULL, NULL);
+    return code;
+}

@@ -1,0 +1,167 @@
+/* statistics.c - median(), percentile() and stddev(), with their relatives, as aggregate and window functions. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "functions/functions.h"
+#include "sql/functions/functions.h"
+
+typedef enum measure { INTERPOLATED, DISCRETE, SAMPLE_DEVIATION, POPULATION_DEVIATION } measure;
+
+static const struct definition {
+    const char *name;
+    measure is;
+    int highest_rank; /* of the second argument, or 0 if there is none */
+} definitions[] = {
+    {"median", INTERPOLATED, 0},
+    {"percentile", INTERPOLATED, 100},
+    {"percentile_cont", INTERPOLATED, 1},
+    {"percentile_disc", DISCRETE, 1},
+    {"stddev", SAMPLE_DEVIATION, 0},
+    {"stddev_samp", SAMPLE_DEVIATION, 0},
+    {"stddev_pop", POPULATION_DEVIATION, 0},
+};
+
+/* Welford's running sums. Taking a large value out of them would leave its rounding error behind. */
+typedef struct spread {
+    size_t count;
+    double mean, squares;
+} spread;
+
+typedef struct sample {
+    double *values;
+    size_t count, capacity;
+    bool is_sorted; /* from a window's first result on */
+    bool has_rank;
+    double rank;
+    spread spread; /* of the first values */
+} sample;
+
+static bool is_number(sqlite3_value *value)
+{
+    int type = sqlite3_value_numeric_type(value);
+    return type == SQLITE_INTEGER || (type == SQLITE_FLOAT && isfinite(sqlite3_value_double(value)));
+}
+
+static odp_status take_rank(const struct definition *function, sample *self, sqlite3_value *given, odp_error *err)
+{
+    double rank = is_number(given) ? sqlite3_value_double(given) : -1;
+    if (rank < 0 || rank > function->highest_rank)
+        return odp_fail(err, ODP_ERROR, "the second argument must be a number from 0 to %d", function->highest_rank);
+    if (self->has_rank && rank != self->rank)
+        return odp_fail(err, ODP_ERROR, "the second argument must be the same for all rows");
+    self->has_rank = true;
+    self->rank = rank;
+    return ODP_OK;
+}
+
+/* Of the first sorted value that is not below this one. */
+static size_t find_place(const sample *self, double value)
+{
+    size_t low = 0;
+    for (size_t high = self->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (self->values[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static odp_status add(const struct definition *function, sample *self, sqlite3_value **arguments, odp_error *err)
+{
+    if (function->highest_rank) ODP_TRY(take_rank(function, self, arguments[1], err));
+    if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return ODP_OK;
+    if (!is_number(arguments[0]))
+        return odp_fail_hint(err, ODP_ERROR,
+                             "leave out empty texts with nullif(FIELD, ''), and give dates as julianday()",
+                             "'%.40s' is not a number", (const char *)sqlite3_value_text(arguments[0]));
+    if (!odp_grow(&self->values, &self->capacity, self->count + 1, sizeof *self->values)) return odp_fail_memory(err);
+    double value = sqlite3_value_double(arguments[0]);
+    size_t place = self->is_sorted ? find_place(self, value) : self->count;
+    memmove(self->values + place + 1, self->values + place, (self->count++ - place) * sizeof value);
+    self->values[place] = value;
+    return ODP_OK;
+}
+
+static void step(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    const struct definition *function = sqlite3_user_data(context);
+    sample *self = sqlite3_aggregate_context(context, sizeof *self);
+    odp_error err;
+    (void)argc;
+    if ((self ? add(function, self, argv, &err) : odp_fail_memory(&err)) != ODP_OK)
+        odp_function_return(context, odp_context(&err, "%s", function->name), NULL, &err);
+}
+
+static void inverse(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    sample *self = sqlite3_aggregate_context(context, 0);
+    (void)argc;
+    if (!self || !is_number(argv[0])) return;
+    double value = sqlite3_value_double(argv[0]);
+    size_t place = self->is_sorted ? find_place(self, value) : 0;
+    while (place < self->count && self->values[place] != value) place++;
+    if (place == self->count) return;
+    memmove(self->values + place, self->values + place + 1, (--self->count - place) * sizeof value);
+    self->spread = (spread){0};
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double percentile(const struct definition *function, sample *self)
+{
+    if (!self->is_sorted) qsort(self->values, self->count, sizeof *self->values, compare);
+    self->is_sorted = true;
+    double last = (double)(self->count - 1);
+    double place = function->highest_rank ? self->rank * last / function->highest_rank : last / 2;
+    const double *below = &self->values[(size_t)place];
+    if (function->is == INTERPOLATED)
+        return place == floor(place) ? *below : *below + (below[1] - *below) * (place - floor(place));
+    /* The first value with at least that share of all at or below it. 0.07 * 100 is a little more than 7. */
+    double wanted = ceil(self->rank * (double)self->count * (1 - 1e-15));
+    return self->values[wanted < 1 ? 0 : (size_t)wanted - 1];
+}
+
+static double deviation(sample *self, size_t divisor)
+{
+    spread *sums = &self->spread;
+    while (sums->count < self->count) {
+        double value = self->values[sums->count++];
+        double distance = value - sums->mean;
+        sums->mean += distance / (double)sums->count;
+        sums->squares += distance * (value - sums->mean);
+    }
+    return sqrt(sums->squares / (double)divisor);
+}
+
+static void result(sqlite3_context *context)
+{
+    const struct definition *function = sqlite3_user_data(context);
+    sample *self = sqlite3_aggregate_context(context, 0);
+    size_t spent = function->is == SAMPLE_DEVIATION;
+    if (!self || self->count <= spent) return;
+    sqlite3_result_double(context, function->is >= SAMPLE_DEVIATION ? deviation(self, self->count - spent)
+                                                                    : percentile(function, self));
+}
+
+static void finish(sqlite3_context *context)
+{
+    const sample *self = sqlite3_aggregate_context(context, 0);
+    result(context);
+    if (self) odp_free(self->values);
+}
+
+int cli_statistics_register(sqlite3 *db)
+{
+    int code = SQLITE_OK;
+    for (int i = 0; code == SQLITE_OK && i < ODP_COUNT(definitions); i++)
+        code = sqlite3_create_window_function(db, definitions[i].name, definitions[i].highest_rank ? 2 : 1,
+                                              SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+                                              (void *)&definitions[i], step, finish, result, inverse, NULL);
+    return code;
+}
