@@ -27,7 +27,7 @@ static const member numbers[] = {{AT(slot), 0, MOST_SLOTS},
 static const member flags[] = {{AT(date_only), 0, 0},  {AT(digits_only), 0, 0},
                                {AT(upper_case), 0, 0}, {AT(measure), 0, 0},
                                {AT(in_utc), 0, 0},     {"late", offsetof(odp_field, added_after_load), 0, 0},
-                               {AT(dropped), 0, 0}};
+                               {AT(dropped), 0, 0},    {AT(personal), 0, 0}};
 
 _Static_assert(sizeof(odp_role) == sizeof(int) && sizeof(odp_restriction) == sizeof(int), "stored as numbers");
 

@@ -79,6 +79,7 @@ typedef struct odp_field {
     bool required_in_filter; /* by the service; not stored */
     bool generated;          /* SAP's key for a row of one reply, which says nothing about the row; not stored */
     bool measure;            /* annotated as one; in a sum table, summed */
+    bool personal;           /* annotated as personal data */
     bool added_after_load;   /* appeared in SAP after the load, so older rows hold NULL */
     bool dropped;            /* gone from SAP; the column keeps its data */
 } odp_field;

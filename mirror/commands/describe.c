@@ -1,5 +1,6 @@
-#include "sql/live/describe.h"
+#include "commands/shared/describe_mirror.h"
 #include "commands/shared/explore.h"
+#include "commands/shared/fields.h"
 #include "core/calendar.h"
 #include "core/os/clock.h"
 #include "core/typed.h"
@@ -133,15 +134,6 @@ static odp_status write_command(const cli_call *call, odp_source *source, odp_bu
     return odp_buf_check(command, err);
 }
 
-static json_t *json_cell(odp_row row, int column)
-{
-    const odp_value *cell = odp_row_cell(row, column);
-    if (cell->kind == ODP_TEXT) return json_stringn(cell->bytes, cell->size);
-    if (cell->kind != ODP_INT) return json_null();
-    return odp_describe_columns[column].type == ODP_TYPE_BOOLEAN ? json_boolean(cell->integer)
-                                                                 : json_integer(cell->integer);
-}
-
 static json_t *json_omissions(const odp_source *source)
 {
     json_t *list = json_array();
@@ -179,49 +171,16 @@ static json_t *json_parameters(const odp_source *source)
     return failed ? NULL : list;
 }
 
-static json_t *json_required(const odp_source *source)
+static odp_status print_json(const odp_source *source, const odp_schema *fields, const char *command, odp_error *err)
 {
-    json_t *list = json_array();
-    for (const odp_field *field = source->schema.fields; field < source->schema.fields + source->schema.count;
-         field++) {
-        if (!field->required_in_filter || json_array_append_new(list, json_string(field->name)) == 0) continue;
-        json_decref(list);
-        return NULL;
-    }
-    return list;
-}
-
-static odp_status print_json(const odp_source *source, odp_stream *rows, const char *command, odp_error *err)
-{
-    json_t *fields = json_array();
-    odp_row row = {0};
-    odp_status rc;
-    bool failed = false;
-    while ((rc = odp_stream_step(rows, &row, err)) == ODP_OK && row.batch) {
-        json_t *field = json_object();
-        for (int i = 0; i < ODP_DESCRIBE_COLUMNS; i++)
-            failed |= json_object_set_new(field, odp_describe_columns[i].name, json_cell(row, i)) != 0;
-        failed |= json_array_append_new(fields, field) != 0;
-    }
-    if (rc == ODP_OK && !failed)
-        return cli_print_json(json_pack("{ss sb sb so so so sb so ss}", "source", source->name, "delta",
-                                        source->links_set != NULL, "has_key", source->key_form == ODP_KEY_TRUE,
-                                        "fields", fields, "left_out", json_omissions(source), "parameters",
-                                        json_parameters(source), "requires_filter", source->requires_filter,
-                                        "required_in_filter", json_required(source), "add", command),
-                              err);
-    json_decref(fields);
-    return rc == ODP_OK ? odp_fail_memory(err) : rc;
-}
-
-static void add_row(odp_row row, cli_listing *listing)
-{
-    cli_explore_add_text(row, ODP_DESCRIBE_FIELD, listing);
-    cli_explore_add_text(row, ODP_DESCRIBE_LABEL, listing);
-    cli_explore_add_text(row, ODP_DESCRIBE_TYPE, listing);
-    cli_listing_add(listing, "%s", odp_row_cell(row, ODP_DESCRIBE_KEY)->kind == ODP_NULL ? "" : "key");
-    cli_explore_add_text(row, ODP_DESCRIBE_FILTER, listing);
-    cli_explore_add_text(row, ODP_DESCRIBE_UNIT, listing);
+    return cli_print_json(
+        json_pack("{ss sb sb so so so so sb so ss}", "source", source->name, "delta", source->links_set != NULL,
+                  "has_key", source->key_form == ODP_KEY_TRUE, "fields", cli_fields_json(fields), "personal",
+                  cli_fields_json_names(fields, offsetof(odp_field, personal)), "left_out", json_omissions(source),
+                  "parameters", json_parameters(source), "requires_filter", source->requires_filter,
+                  "required_in_filter", cli_fields_json_names(&source->schema, offsetof(odp_field, required_in_filter)),
+                  "add", command),
+        err);
 }
 
 static odp_status print_parameters(const odp_source *source, odp_error *err)
@@ -253,13 +212,10 @@ static void print_required(const odp_source *source)
     if (source->requires_filter && !is_told) cli_print("SAP requires a filter, on any field that takes one.");
 }
 
-static odp_status print_text(const odp_source *source, odp_stream *rows, const char *command, offers made,
+static odp_status print_text(const odp_source *source, const odp_schema *fields, const char *command, offers made,
                              odp_error *err)
 {
-    static const cli_heading headings[] = {{"field", false}, {"label", false},  {"type", false},
-                                           {"key", false},   {"filter", false}, {"unit", false}};
-    cli_listing listing = {.headings = headings, .column_count = ODP_COUNT(headings)};
-    ODP_TRY(cli_explore_list(rows, add_row, &listing, err));
+    ODP_TRY(cli_fields_print(fields, true, err));
     ODP_TRY(cli_write("\n", 1, err));
     if (source->parameter_count) ODP_TRY(print_parameters(source, err));
     print_required(source);
@@ -286,35 +242,47 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
 {
     (void)client;
     odp_buf command = {0};
-    odp_stream *rows = NULL;
+    odp_schema fields = {0};
     offers made = {0};
     odp_status rc = write_command(call, source, &command, &made, err);
-    if (rc == ODP_OK) rc = odp_describe_open(source, &rows, err);
+    if (rc == ODP_OK) rc = cli_fields_find(call, &source->schema, true, &fields, err);
     if (rc == ODP_OK)
-        rc = cli_given(call, "json") ? print_json(source, rows, odp_buf_text(&command), err)
-                                     : print_text(source, rows, odp_buf_text(&command), made, err);
-    odp_stream_close(rows);
+        rc = cli_given(call, "json") ? print_json(source, &fields, odp_buf_text(&command), err)
+                                     : print_text(source, &fields, odp_buf_text(&command), made, err);
+    odp_schema_free(&fields);
     odp_buf_free(&command);
     return rc;
 }
 
 static odp_status run(const cli_call *call, odp_error *err)
 {
-    return cli_explore_source(call, false, show, err);
+    return cli_describes_mirror(call) ? cli_describe_mirror(call, err) : cli_explore_source(call, false, show, err);
 }
+
+static const cli_option options[] = {
+    {.name = "find",
+     .kind = CLI_TEXT,
+     .placeholder = "WORDS",
+     .help = "Only the fields that have all of these words in their name or label"},
+    {0},
+};
 
 const cli_command cli_describe = {
     .name = "describe",
-    .synopsis = "SOURCE",
-    .summary = "Show a source's fields, and the command that mirrors it",
+    .synopsis = "SOURCE | FILE [TABLE [WORD...]]",
+    .summary = "Show the fields of a source, or of a mirrored table",
     .description =
         "Shows each field's label, column type, currency or unit, whether it is part of the key, and which "
         "filters SAP accepts on it; then the parameters, and the filters that SAP requires. The last line is an add "
         "command to paste, with the values that you have given here. Needs no catalog, and reads a "
-        "row only to see whether SAP sends a field that it marks as invisible.",
-    .example = "odp-mirror describe ZSD_SRV/EntityOf2LIS_11_VAITM",
+        "row only to see whether SAP sends a field that it marks as invisible.\n\n"
+        "With a FILE it works offline, and shows the fields of that table or of all. Words search them as --find "
+        "does. Fields that SAP annotates as personal are marked, and the word personal finds them.",
+    .example = "odp-mirror describe ZSD_SRV/EntityOf2LIS_11_VAITM\n"
+               "odp-mirror describe sap.db ledger clearing date\n"
+               "odp-mirror describe sap.db --find personal",
     .min_arguments = 1,
-    .max_arguments = 1,
-    .options = {cli_source_options, cli_explore_options},
+    .max_arguments = CLI_UNLIMITED,
+    .options = {options, cli_source_options, cli_explore_options},
     .run = run,
 };

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/decimal.h"
+#include "export/unicode.h"
 
 /* The fewest digits, from 15 on, that read back as the same double. */
 static void spell_float(double real, odp_buf *out)
@@ -112,6 +113,19 @@ void export_spell_hex(const odp_value *blob, odp_buf *out)
         unsigned char byte = (unsigned char)blob->bytes[i];
         odp_buf_add(out, (char[]){digits[byte >> 4], digits[byte & 15]}, 2);
     }
+}
+
+bool export_spell_printable(const odp_field *field, const odp_value *value, odp_buf *out)
+{
+    if (export_spell_number(field, value, out)) return true;
+    odp_value other = export_other_value(value);
+    if (other.kind == ODP_TEXT)
+        export_add_printable(other.bytes, other.size, false, out);
+    else if (other.kind == ODP_BLOB)
+        export_spell_hex(&other, out);
+    else
+        odp_buf_puts(out, "NULL");
+    return false;
 }
 
 static const char *label_or_name(const odp_field *field)

@@ -20,6 +20,8 @@ bool export_spell_number(const odp_field *field, const odp_value *value, odp_buf
 odp_value export_other_value(const odp_value *value);
 
 void export_spell_hex(const odp_value *blob, odp_buf *out);
+/* Appends any value as it is shown on a terminal, and returns whether it is a number. */
+bool export_spell_printable(const odp_field *field, const odp_value *value, odp_buf *out);
 
 /* A column's name or, with `labels`, its label if it has one. A label that is not unique is followed by the name. */
 void export_spell_heading(const odp_schema *schema, int column, bool labels, odp_buf *out);

@@ -1,5 +1,6 @@
 """Simple scans, lookups and the CSV export. Each run has a new connection, so nothing is decoded beforehand."""
 import csv
+import json
 import math
 import random
 import re
@@ -73,6 +74,17 @@ def queries(folder, pages):
             line(work if other != "DuckDB" else "The same", milliseconds(elapsed), other, milliseconds(theirs),
                  theirs / elapsed)
     plain.path.unlink()
+
+
+def profile(folder, rows):
+    """SQLite is asked for less: no fill, range, commonest values or joins."""
+    elapsed, done = seconds(lambda: Tool(folder / "compressed.db", {})("profile", "t", "--json"), 3)
+    fields = json.loads(done.stdout)["fields"]
+    counts = ", ".join(f'count(DISTINCT "{field["field"]}")' for field in fields)
+    shell, found = seconds(lambda: run("sqlite3", folder / "plain.db", f"SELECT {counts} FROM t"))
+    for field, count in zip(fields, map(int, found.split("|")), strict=True):
+        assert abs(field["distinct"] - count) <= (count * 0.05 if field["distinct_is_estimate"] else 0)
+    line("`profile`", rate(rows, elapsed), "`count(DISTINCT)` of each field", rate(rows, shell), shell / elapsed)
 
 
 def csv_export(folder, rows):

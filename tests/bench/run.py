@@ -35,6 +35,7 @@ def measure(folder, title, make, rows):
     loads.file_sizes(folder, shuffled.rows)
     answers.csv_export(folder, shuffled.rows)
     answers.queries(folder, shuffled)
+    answers.profile(folder, shuffled.rows)
     if is_main:
         loads.slow_loads(folder, shuffled)
         loads.slow_loads(folder, small_pages)

@@ -1,6 +1,7 @@
 #include "odata/metadata/fields.h"
 
 #include "core/units.h"
+#include "odata/metadata/personal.h"
 
 enum {
     LONGEST_PATH = 512,
@@ -13,6 +14,7 @@ typedef struct flattener {
     odp_schema *schema;
     odp_omission **omitted; /* the end of that list */
     bool is_hidden;         /* the property in hand, or a complex one around it */
+    bool is_personal;       /* likewise */
     odp_buf path;           /* of the property in hand */
     odp_buf name;
     odp_buf unit;
@@ -97,6 +99,7 @@ static odp_status add_field(flattener *walk, const odp_element *property, odp_ed
         .required_in_filter =
             restriction != ODP_FILTER_NEVER && odp_element_has(property, "sap:required-in-filter", "true"),
         .hidden = walk->is_hidden,
+        .personal = walk->is_personal,
         .measure = odp_element_has(property, "sap:aggregation-role", "measure"),
     };
     if (walk->name.failed || walk->unit.failed) return odp_fail_memory(err);
@@ -155,9 +158,11 @@ static odp_status add_type(flattener *walk, const odp_element *type, int depth, 
         return odp_fail(err, ODP_ERROR, "its complex types nest deeper than %d levels", ODP_MAX_TYPE_DEPTH);
     size_t size = walk->path.size;
     bool is_within_hidden = walk->is_hidden;
+    bool is_within_personal = walk->is_personal;
     for (int i = 0; i < count; i++) {
         for (const odp_element *at = odp_element_child(lineage[i], "Property"); at; at = odp_element_next(at)) {
             walk->is_hidden = is_within_hidden || odp_element_has(at, "sap:visible", "false");
+            walk->is_personal = is_within_personal || odp_property_is_personal(walk->metadata, at);
             ODP_TRY(add_property(walk, at, depth, err));
             walk->path.size = size;
         }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "odata/metadata/personal.h"
+
 enum { MOST_DEFINITIONS = 200000, LONGEST_QUALIFIER = 512 };
 
 typedef struct odp_definition {
@@ -33,6 +35,10 @@ static const char *const elements[] = {"Property",
                                        "FunctionImport",
                                        "End",
                                        "Using",
+                                       "Annotation",
+                                       "Annotations",
+                                       "Include",
+                                       "Reference",
                                        "Schema",
                                        "DataServices",
                                        NULL};
@@ -50,6 +56,7 @@ static odp_status define_all(odp_metadata *metadata, const odp_element *schema, 
 {
     if (!schema || !*qualifier) return ODP_OK;
     for (const odp_element *child = schema->first_child; child; child = child->next_sibling) {
+        if (strcmp(child->name, "Annotations") == 0) continue;
         if (metadata->definition_count == MOST_DEFINITIONS)
             return odp_fail(err, ODP_ERROR, "it defines more than %d names", MOST_DEFINITIONS);
         if (!odp_grow(&metadata->definitions, &metadata->definition_capacity, metadata->definition_count + 1,
@@ -101,8 +108,8 @@ int odp_metadata_lineage(const odp_metadata *metadata, const odp_element *type,
     return 0;
 }
 
-static const odp_element *find_member(const odp_metadata *metadata, const odp_element *type, const char *kind,
-                                      const char *name)
+const odp_element *odp_metadata_find_member(const odp_metadata *metadata, const odp_element *type, const char *kind,
+                                            const char *name)
 {
     const odp_element *lineage[ODP_MAX_TYPE_DEPTH];
     const odp_element *member = NULL;
@@ -165,8 +172,9 @@ static const odp_entity_set *navigation_target(const odp_metadata *metadata, con
 static void pair_links_sets(odp_metadata *metadata)
 {
     for (odp_entity_set *set = metadata->sets; set < metadata->sets + metadata->set_count; set++) {
-        const odp_element *navigation = find_member(metadata, set->type, "NavigationProperty", "ChangesAfter");
-        set->is_links = navigation && find_member(metadata, set->type, "Property", "DeltaToken");
+        const odp_element *navigation =
+            odp_metadata_find_member(metadata, set->type, "NavigationProperty", "ChangesAfter");
+        set->is_links = navigation && odp_metadata_find_member(metadata, set->type, "Property", "DeltaToken");
         const odp_entity_set *target = set->is_links ? navigation_target(metadata, set, navigation) : NULL;
         if (!target) continue;
         metadata->sets[target - metadata->sets].links = set;
@@ -179,8 +187,8 @@ const odp_entity_set *odp_metadata_find_rows(const odp_metadata *metadata, const
                                              const char **navigation)
 {
     const odp_element *way =
-        find_member(metadata, view->type, "NavigationProperty", *navigation ? *navigation : "Results");
-    if (!way && !*navigation) way = find_member(metadata, view->type, "NavigationProperty", "Set");
+        odp_metadata_find_member(metadata, view->type, "NavigationProperty", *navigation ? *navigation : "Results");
+    if (!way && !*navigation) way = odp_metadata_find_member(metadata, view->type, "NavigationProperty", "Set");
     if (!way && !*navigation) way = odp_element_child(view->type, "NavigationProperty");
     if (!way) return NULL;
     *navigation = odp_element_get(way, "Name");
@@ -211,7 +219,8 @@ static odp_status list_sets(odp_metadata *metadata, odp_error *err)
         odp_entity_set set = {.name = odp_element_get(element, "Name"), .element = element};
         if (!*set.name) return odp_fail(err, ODP_ERROR, "it has an entity set without a name");
         set.type = odp_metadata_resolve(metadata, "EntityType", odp_element_get(element, "EntityType"));
-        set.is_odp = odp_provider_name(set.name) || find_member(metadata, set.type, "Property", "ODQ_CHANGEMODE");
+        set.is_odp =
+            odp_provider_name(set.name) || odp_metadata_find_member(metadata, set.type, "Property", "ODQ_CHANGEMODE");
         metadata->sets[metadata->set_count++] = set;
     }
     pair_links_sets(metadata);
@@ -234,12 +243,14 @@ odp_status odp_metadata_parse(const char *xml, size_t size, odp_metadata *metada
     for (; schema; schema = odp_element_next(schema)) ODP_TRY(index_schema(metadata, schema, err));
     if (metadata->definitions)
         qsort(metadata->definitions, metadata->definition_count, sizeof *metadata->definitions, compare_definitions);
-    return list_sets(metadata, err);
+    ODP_TRY(list_sets(metadata, err));
+    return odp_personal_find(metadata, root, err);
 }
 
 void odp_metadata_free(odp_metadata *metadata)
 {
     odp_free(metadata->definitions);
+    odp_free(metadata->personal);
     odp_arena_free(&metadata->arena);
     *metadata = (odp_metadata){0};
 }

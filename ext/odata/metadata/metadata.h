@@ -24,6 +24,9 @@ typedef struct odp_metadata {
     struct odp_definition *definitions; /* types and associations, sorted by qualified name */
     size_t definition_count;
     size_t definition_capacity;
+    const char *personal_alias; /* the rest is for personal.h */
+    uintptr_t *personal;        /* the addresses of properties, sorted */
+    size_t personal_count, personal_capacity;
     odp_arena arena;
 } odp_metadata;
 
@@ -37,6 +40,9 @@ const odp_element *odp_metadata_resolve(const odp_metadata *metadata, const char
 /* Lists a type after its base types, and returns how many there are; 0 if one is missing or they go too deep. */
 int odp_metadata_lineage(const odp_metadata *metadata, const odp_element *type,
                          const odp_element *lineage[ODP_MAX_TYPE_DEPTH]);
+/* The Property or NavigationProperty of that name in a type or its base types, or NULL. */
+const odp_element *odp_metadata_find_member(const odp_metadata *metadata, const odp_element *type, const char *kind,
+                                            const char *name);
 const odp_entity_set *odp_metadata_find_set(const odp_metadata *metadata, const char *name);
 /* The set with the rows of a view, or NULL. *navigation is the way there; if it is NULL, it becomes the usual one. */
 const odp_entity_set *odp_metadata_find_rows(const odp_metadata *metadata, const odp_entity_set *view,

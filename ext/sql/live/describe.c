@@ -34,8 +34,7 @@ static void set_spelled(odp_batch *batch, int column, void (*spell)(const odp_fi
 
 static bool fill(void *items, int index, odp_batch *batch)
 {
-    const odp_field *field = &((const odp_source *)items)->schema.fields[index];
-    if (field->role != ODP_ROLE_DATA) return false;
+    const odp_field *field = (const odp_field *)items + index;
     odp_list_set_text(batch, ODP_DESCRIBE_FIELD, field->name);
     odp_list_set_text(batch, ODP_DESCRIBE_LABEL, field->label);
     set_spelled(batch, ODP_DESCRIBE_TYPE, odp_field_declare, field);
@@ -47,8 +46,21 @@ static bool fill(void *items, int index, odp_batch *batch)
     return true;
 }
 
+static bool fill_data(void *items, int index, odp_batch *batch)
+{
+    return ((const odp_field *)items)[index].role == ODP_ROLE_DATA && fill(items, index, batch);
+}
+
+odp_status odp_describe_fields_open(const odp_schema *fields, odp_stream **stream, odp_error *err)
+{
+    return odp_list_open(
+        &(odp_list){odp_describe_columns, ODP_DESCRIBE_COLUMNS, fields->count, fields->fields, fill, NULL}, stream,
+        err);
+}
+
 odp_status odp_describe_open(odp_source *source, odp_stream **stream, odp_error *err)
 {
-    odp_list list = {odp_describe_columns, ODP_DESCRIBE_COLUMNS, source->schema.count, source, fill, NULL};
+    odp_list list = {
+        odp_describe_columns, ODP_DESCRIBE_COLUMNS, source->schema.count, source->schema.fields, fill_data, NULL};
     return odp_list_open(&list, stream, err);
 }

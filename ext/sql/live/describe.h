@@ -19,3 +19,5 @@ extern const odp_listed_column odp_describe_columns[ODP_DESCRIBE_COLUMNS];
 
 /* A row for each column that a table of the source has. The stream borrows the source. */
 odp_status odp_describe_open(odp_source *source, odp_stream **stream, odp_error *err);
+/* A row for each of these fields, which it borrows. */
+odp_status odp_describe_fields_open(const odp_schema *fields, odp_stream **stream, odp_error *err);

@@ -1,8 +1,8 @@
 #include "sql/live/sources.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 
+#include "core/words.h"
 #include "odata/metadata/catalog.h"
 
 enum { MOST_LOOKUPS = 20 }; /* of $metadata, where the catalog says too little */
@@ -21,41 +21,17 @@ typedef struct hit {
 
 typedef struct finder {
     odp_catalog catalog;
-    odp_buf words; /* folded, each ended by a NUL */
+    odp_words words;
     odp_buf text;
     hit *hits;
     size_t capacity;
     int lookups;
 } finder;
 
-/* In small letters, and with a blank at the end. The C library's folding would depend on the host's locale. */
-static void add_folded(const char *text, odp_buf *out)
-{
-    for (const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text; *at;) {
-        utf8proc_int32_t letter;
-        utf8proc_uint8_t folded[4] = {*at};
-        utf8proc_ssize_t size = utf8proc_iterate(at, -1, &letter);
-        odp_buf_add(out, folded, size > 0 ? (size_t)utf8proc_encode_char(utf8proc_tolower(letter), folded) : 1);
-        at += size > 0 ? size : 1;
-    }
-    odp_buf_byte(out, ' ');
-}
-
-static void take_words(finder *self, const char *words)
-{
-    add_folded(words ? words : "", &self->words);
-    for (size_t i = 0; i < self->words.size; i++)
-        if (strchr(" \t*", self->words.data[i])) self->words.data[i] = '\0';
-}
-
 static bool matches(finder *self, const odp_service *service, const char *source)
 {
     const char *texts[] = {source, service->title, service->technical_name, service->description};
-    self->text.size = 0;
-    for (int i = 0; i < ODP_COUNT(texts); i++) add_folded(texts[i], &self->text);
-    for (size_t at = 0; at < self->words.size; at += strlen(self->words.data + at) + 1)
-        if (!strstr(odp_buf_text(&self->text), self->words.data + at)) return false;
-    return true;
+    return odp_words_match(&self->words, texts, ODP_COUNT(texts));
 }
 
 typedef struct shortlist {
@@ -132,8 +108,8 @@ static int compare_hits(const void *left, const void *right)
 
 static odp_status find(finder *self, odp_client *client, odp_search *search, odp_error *err)
 {
-    take_words(self, search->words);
-    ODP_TRY(odp_buf_check(&self->words, err));
+    odp_words_add(&self->words, search->words);
+    ODP_TRY(odp_words_check(&self->words, err));
     odp_status rc = odp_catalog_read_sets(client, &self->catalog, err);
     ODP_TRY(rc == ODP_ERROR ? try_as_name(self, client, search->words, err) : rc);
     ODP_TRY(settle_likely(self, client, err));
@@ -145,6 +121,7 @@ static odp_status find(finder *self, odp_client *client, odp_search *search, odp
             ODP_TRY(offer(self, search, (hit){.service = service, .set = &service->sets[j]}, err));
     }
     if (self->hits) qsort(self->hits, (size_t)search->found, sizeof *self->hits, compare_hits);
+    ODP_TRY(odp_words_check(&self->words, err));
     return odp_buf_check(&self->text, err);
 }
 
@@ -165,7 +142,7 @@ static void release(void *items)
 {
     finder *self = items;
     odp_catalog_free(&self->catalog);
-    odp_buf_free(&self->words);
+    odp_words_free(&self->words);
     odp_buf_free(&self->text);
     odp_free(self->hits);
     odp_free(self);

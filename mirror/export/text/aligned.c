@@ -53,15 +53,7 @@ static void set_text(table *self, const char *text)
 static bool set_value(table *self, int index, const odp_value *value)
 {
     self->cell.size = 0;
-    if (export_spell_number(&self->schema->fields[index], value, &self->cell)) return true;
-    odp_value other = export_other_value(value);
-    if (other.kind == ODP_TEXT)
-        export_add_printable(other.bytes, other.size, false, &self->cell);
-    else if (other.kind == ODP_BLOB)
-        export_spell_hex(&other, &self->cell);
-    else
-        odp_buf_puts(&self->cell, "NULL");
-    return false;
+    return export_spell_printable(&self->schema->fields[index], value, &self->cell);
 }
 
 static int cell_width(table *self)
