@@ -1,5 +1,7 @@
 #include "commands/shared/checkup.h"
 #include "commands/shared/mirror.h"
+#include "export/unicode.h"
+#include "feed/target.h"
 #include "store/check.h"
 #include "sync/engine.h"
 #include "ui/human.h"
@@ -128,16 +130,42 @@ static void check_space(doctor *self, const char *path)
     }
 }
 
+static void check_feed(doctor *self, const char *text)
+{
+    feed_target target;
+    odp_buf finding = {0};
+    odp_error err;
+    odp_status rc = feed_target_open(text, *self->call->cancel, &target, &err);
+    if (rc == ODP_OK && target.check) rc = target.check(&target, &finding, &err);
+    if (rc == ODP_OK) rc = odp_buf_check(&finding, &err);
+    if (rc != ODP_OK) {
+        cli_checkup_fail(&self->checkup, "feed", &err);
+    } else if (target.check) {
+        odp_buf printable = {0};
+        export_add_printable(finding.data, finding.size, false, &printable);
+        cli_checkup_pass(&self->checkup, "feed", "%s", odp_buf_text(&printable));
+        odp_buf_free(&printable);
+    } else {
+        odp_error_set(&err, ODP_ERROR, "the command was not run, since it would take that for a batch");
+        odp_hint(&err, "try it in a shell, with a few lines on its standard input");
+        cli_checkup_warn(&self->checkup, "feed", &err);
+    }
+    odp_buf_free(&finding);
+    feed_target_close(&target);
+}
+
 static odp_status examine(doctor *self, const json_t *given, odp_error *err)
 {
     const char *path = self->call->arguments[0];
+    const char *target = cli_text(self->call, "feed");
     odp_error trouble;
     odp_status rc = path ? cli_mirror_open(self->call, ODP_ACCESS_READ, &self->mirror, &trouble) : ODP_OK;
     if (path && rc == ODP_OK)
         rc = odp_names_select(self->mirror->db, &self->tables, &trouble,
                               "SELECT name, system FROM odp_tables ORDER BY id");
     /* Without the file, it is not known which system is meant. */
-    if (rc == ODP_OK || cli_given(self->call, "system")) check_systems(self, given);
+    if ((rc == ODP_OK && (path || !target)) || cli_given(self->call, "system")) check_systems(self, given);
+    if (target) check_feed(self, target);
     ODP_TRY(odp_cancel_check(self->call->cancel, err));
     if (path && rc == ODP_OK) rc = check_file(self, &trouble);
     if (rc != ODP_OK) cli_checkup_fail(&self->checkup, "file", &trouble);
@@ -166,6 +194,10 @@ static const cli_option options[] = {
      .placeholder = "NAME",
      .kind = CLI_TEXT,
      .help = "Check this system only; otherwise the mirror's, or default"},
+    {.name = "feed",
+     .placeholder = "TARGET",
+     .kind = CLI_TEXT,
+     .help = "Check a feed's target, and send no rows; alone, it checks nothing else"},
     {.name = "json", .kind = CLI_FLAG, .help = "Print one JSON object"},
     {0},
 };
@@ -182,7 +214,7 @@ const cli_command cli_doctor = {
         "before, "
         "which other commands send again only after it has worked here. What it prints holds no secret, and can go in "
         "a ticket.",
-    .example = "odp-mirror doctor --system prd\nodp-mirror doctor sap.db",
+    .example = "odp-mirror doctor --system prd\nodp-mirror doctor sap.db\nodp-mirror doctor --feed s3://lake/sap",
     .max_arguments = 1,
     .options = {options},
     .run = run,

@@ -79,7 +79,10 @@ static odp_status run(const cli_call *call, odp_error *err)
 }
 
 static const cli_option options[] = {
-    {.name = "to", .kind = CLI_TEXT, .placeholder = "TARGET", .help = "A folder, s3://BUCKET/PREFIX or exec:COMMAND"},
+    {.name = "to",
+     .kind = CLI_TEXT,
+     .placeholder = "TARGET",
+     .help = "A folder, s3://BUCKET/PREFIX, kinesis://STREAM or exec:COMMAND"},
     {.name = "restart", .kind = CLI_FLAG, .help = "Start over with the current rows; no file is overwritten"},
     {.name = "list", .kind = CLI_FLAG, .help = "Show the feeds, and how far each has come"},
     {.name = "forget",
@@ -92,15 +95,17 @@ static const cli_option options[] = {
 const cli_command cli_feed = {
     .name = "feed",
     .synopsis = "FILE [TABLE]",
-    .summary = "Send a table's rows, then its changes, to a folder, S3 or a command",
+    .summary = "Send a table's rows, then its changes, to a folder, S3, Kinesis or a command",
     .description = "The first run sends the current rows, and each later one what has changed since, without "
                    "contacting SAP. A record has the row's fields, _op (L for a loaded row, I, U or D), _sync and "
                    "_seq. A batch that was interrupted is sent again with the same rows and name.\n\n"
-                   "S3 takes its settings from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, AWS_REGION "
+                   "S3 and Kinesis take their settings from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "
+                   "AWS_SESSION_TOKEN, AWS_REGION "
                    "and AWS_ENDPOINT_URL. A command gets each batch on standard input; ODP_FEED_KIND is data, except "
                    "for the notices of a change of structure.",
     .example = "odp-mirror feed sap.db orders --to lake --format parquet\n"
                "odp-mirror feed sap.db orders --to s3://lake/sap --compress gz\n"
+               "odp-mirror feed sap.db orders --to kinesis://sap-changes\n"
                "odp-mirror feed sap.db --list",
     .min_arguments = 1,
     .max_arguments = 2,

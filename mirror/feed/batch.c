@@ -6,7 +6,7 @@
 #include "feed/marker.h"
 #include "feed/names.h"
 
-#define NOTICE_FOLDER "_notices" /* hidden from a data lake, as the markers are */
+enum { FILE_ROWS = 100000, STREAM_ROWS = 5000 }; /* a stream gets all of an interrupted batch again, and keeps both */
 
 const char *const feed_formats[] = {"jsonl", "json", "csv", "parquet", NULL};
 
@@ -23,7 +23,7 @@ typedef struct draft {
 
 static const char *stage_kind(int64_t stage)
 {
-    return stage == FEED_ADDED_FIELDS ? "added-fields" : stage == FEED_ALL_FIELDS ? "fields" : "data";
+    return stage == FEED_ADDED_FIELDS ? "added-fields" : stage == FEED_ALL_FIELDS ? "fields" : FEED_DATA;
 }
 
 static odp_status draft_open(draft *self, feed_run *run, const char *ending, odp_error *err)
@@ -139,7 +139,7 @@ static odp_status name_batch(const feed_run *run, odp_buf *name, odp_error *err)
                          (long long)at->sync);
     feed_name_parts parts = {run->table->system, run->table->name, date.count ? date.items[0] : "undated",
                              at->sync,           at->part + 1,     options->slash};
-    if (is_notice) odp_buf_puts(name, NOTICE_FOLDER "/");
+    if (is_notice) odp_buf_puts(name, FEED_NOTICE_FOLDER "/");
     if (rc == ODP_OK) rc = feed_name_fill(options->names, &parts, name, err);
     odp_names_free(&date);
     const char *format = export_format_ending(export_format_named(options->format));
@@ -162,24 +162,29 @@ static odp_status plan_batch(feed_run *run, odp_error *err)
     odp_buf_printf(&text, "%016llx%016llx", random[0], random[1]);
     at->batch_claim = odp_arena_text(&run->arena, odp_buf_text(&text));
     at->batch_format = run->options->format;
-    at->batch_rows = run->options->batch_rows;
+    at->batch_rows = run->options->batch_rows     ? run->options->batch_rows
+                     : run->target.is_partitioned ? STREAM_ROWS
+                                                  : FILE_ROWS;
     at->batch_compression = run->options->compression;
     at->batch_clean_names = run->options->clean_names;
-    at->batch_keyed = run->options->keyed;
+    at->batch_keyed = run->options->keyed || run->target.is_partitioned;
     if (rc == ODP_OK && (text.failed || run->arena.failed)) rc = odp_fail_memory(err);
     odp_buf_free(&text);
     return rc;
 }
 
 /* A batch that is under way comes from the mirror file, which anyone may have edited. */
-static odp_status check_plan(const feed_position *at, odp_error *err)
+static odp_status check_plan(const feed_run *run, odp_error *err)
 {
+    const feed_position *at = &run->position;
     bool has_format = false;
     for (const char *const *name = feed_formats; *name && at->batch_format; name++)
         has_format |= strcmp(*name, at->batch_format) == 0;
     bool is_sound = has_format && at->batch_claim && at->batch_rows > 0 && feed_name_is_inside(at->batch_name) &&
                     export_format_of_path(at->batch_name) == export_format_named(at->batch_format) &&
                     export_compression_of_path(at->batch_name) == at->batch_compression;
+    if (is_sound && run->target.is_partitioned)
+        is_sound = at->batch_keyed && !at->batch_compression && strcmp(at->batch_format, "jsonl") == 0;
     if (is_sound) return ODP_OK;
     return odp_fail_hint(err, ODP_CORRUPT, "add --restart", "the feed's record of its last batch is damaged");
 }
@@ -198,9 +203,12 @@ static odp_status check_room(feed_run *run, const feed_parcel *parcel, bool is_n
                          "the target already has %s, which is not from this feed", parcel->name);
 }
 
-static odp_status write_contents(const feed_position *at, odp_stream *rows, feed_records *records, draft *file,
+static odp_status write_contents(const feed_run *run, odp_stream *rows, feed_records *records, draft *file,
                                  odp_error *err)
 {
+    const feed_position *at = &run->position;
+    feed_partition partition = {
+        .template = run->options->partition_key, .system = run->table->system, .table = run->table->name};
     bool is_keyed = records && at->batch_keyed;
     export_job job = {.rows = rows,
                       .sink = {is_keyed ? draft_write_keyed : draft_write, file},
@@ -212,8 +220,14 @@ static odp_status write_contents(const feed_position *at, odp_stream *rows, feed
         records->seq = at->seq;
         records->left = at->batch_rows;
         records->keys = is_keyed ? &file->keys : NULL;
+        records->partition = run->target.is_partitioned ? &partition : NULL;
     }
-    return export_run(export_format_named(at->batch_format), &job, err);
+    odp_status rc =
+        records && records->partition ? feed_partition_open(&partition, records->rows->schema, err) : ODP_OK;
+    if (rc == ODP_OK) rc = export_run(export_format_named(at->batch_format), &job, err);
+    if (records) records->partition = NULL;
+    feed_partition_close(&partition);
+    return rc;
 }
 
 /* Nothing is recorded before the contents are whole, so options that cannot work are never held on to. */
@@ -222,12 +236,12 @@ static odp_status deliver(feed_run *run, odp_stream *rows, feed_records *records
     feed_position *at = &run->position;
     bool is_new = !at->batch_name;
     if (is_new) ODP_TRY(plan_batch(run, err));
-    ODP_TRY(check_plan(at, err));
+    ODP_TRY(check_plan(run, err));
     draft file;
     odp_status rc = draft_open_batch(&file, run, err);
     file.parcel.name = at->batch_name;
     file.parcel.kind = stage_kind(at->stage);
-    if (rc == ODP_OK) rc = write_contents(at, rows, records, &file, err);
+    if (rc == ODP_OK) rc = write_contents(run, rows, records, &file, err);
     if (rc == ODP_OK) rc = check_room(run, &file.parcel, is_new, err);
     if (rc == ODP_OK && is_new) rc = feed_save(run, true, err);
     if (rc == ODP_OK && !run->is_claimed)

@@ -10,7 +10,8 @@ typedef struct feed_options {
     const char *format;
     const char *names; /* the template */
     const char *slash;
-    int64_t batch_rows;
+    const char *partition_key; /* the template, for a stream */
+    int64_t batch_rows;        /* or 0 for what suits the target */
     export_compression compression;
     bool clean_names;
     bool keyed;   /* each line starts with its key and a tab */

@@ -79,7 +79,7 @@ odp_status feed_marker_spell(const feed_run *run, odp_buf *name, odp_buf *text, 
     return odp_buf_check(text, err);
 }
 
-#define FOLDER_HINT "a feed to a command keeps its marker there; name a folder that you can write to in XDG_CONFIG_HOME"
+#define FOLDER_HINT "such a feed keeps its marker there; name a folder that you can write to in XDG_CONFIG_HOME"
 
 /* The last batch that this user has given to a command. */
 typedef struct command_marker {
@@ -178,8 +178,8 @@ odp_status feed_marker_check_command(feed_run *run, odp_error *err)
         return at->claim ? write_command_marker(run, (command_marker){at->claim, {at->sync, at->seq, at->part}}, err)
                          : ODP_OK;
     return odp_fail_hint(err, ODP_DECISION,
-                         "feed from the newest copy of the mirror, or empty the command's reader and add --restart",
-                         "the command %s; nothing was sent",
+                         "feed from the newest copy of the mirror, or empty the feed's reader and add --restart",
+                         "the %s %s; nothing was sent", run->target.is_partitioned ? "stream" : "command",
                          at->id ? "is ahead of this mirror, which must be an older copy or a restored backup"
                                 : "has had an earlier feed of this table, as before a backup was restored");
 }

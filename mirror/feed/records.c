@@ -30,7 +30,10 @@ static void add_record(feed_records *self, odp_row row)
     odp_batch_add(self->added, cells, 0);
     self->left--;
     if (!self->keys) return;
-    odp_key_json(self->rows->schema, row, self->keys);
+    if (self->partition)
+        feed_partition_add_key(self->partition, row, self->keys);
+    else
+        odp_key_json(self->rows->schema, row, self->keys);
     odp_buf_byte(self->keys, '\n');
 }
 

@@ -3,13 +3,15 @@
 
 #include "core/batch.h"
 #include "core/schema.h"
+#include "feed/partition.h"
 
 typedef struct feed_records {
     odp_stream stream; /* the fields, _op, _sync and _seq. It ends when `left` is 0, and is not to be closed. */
     int64_t sync;
-    int64_t seq;   /* of the record that was read last */
-    int64_t left;  /* the caller sets it before each batch */
-    odp_buf *keys; /* unless NULL, gets a line with the key of each record that is read */
+    int64_t seq;               /* of the record that was read last */
+    int64_t left;              /* the caller sets it before each batch */
+    odp_buf *keys;             /* unless NULL, gets a line with the key of each record that is read */
+    feed_partition *partition; /* unless NULL, that is its partition key */
 
     odp_stream *rows;
     odp_row next;

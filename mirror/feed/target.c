@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/sqlite.h"
 
@@ -36,6 +37,21 @@ static odp_status get_from_folder(feed_target *target, const char *name, odp_buf
     return rc;
 }
 
+/* A folder that is missing stays so: the nearest one that exists is tried in its place. */
+static odp_status check_folder(feed_target *target, odp_buf *finding, odp_error *err)
+{
+    odp_spool *probe;
+    char *folder = odp_arena_text(&target->arena, target->folder);
+    if (!folder) return odp_fail_memory(err);
+    for (char *at = folder + strlen(folder); at > folder && odp_file_size(folder) < 0; *at = '\0')
+        while (--at > folder && *at != '/' && *at != '\\') continue;
+    ODP_TRY(odp_spool_open(feed_target_text(target, "%s/.odp-doctor", folder), true, &probe, err));
+    odp_spool_close(probe);
+    odp_buf_printf(finding, "the folder %s %s", target->folder,
+                   strcmp(folder, target->folder) == 0 ? "can be written to" : "is not there yet, and can be made");
+    return ODP_OK;
+}
+
 static odp_status open_folder(const char *path, feed_target *target, odp_error *err)
 {
     odp_buf resolved = {0};
@@ -44,6 +60,7 @@ static odp_status open_folder(const char *path, feed_target *target, odp_error *
     target->identity = target->folder = feed_target_text(target, "%s", odp_buf_text(&resolved));
     target->put = put_in_folder;
     target->get = get_from_folder;
+    target->check = check_folder;
     odp_buf_free(&resolved);
     return rc;
 }
@@ -87,8 +104,11 @@ static odp_status open_by_prefix(const char *text, feed_target *target, odp_erro
 {
     if (sqlite3_strlike("exec:%", text, 0) == 0) return open_command(text + strlen("exec:"), target, err);
     if (sqlite3_strlike("s3://%", text, 0) == 0) return feed_s3_open(text + strlen("s3://"), target, err);
-    if (*text && !strstr(text, "://") && sqlite3_strlike("s3:%", text, 0) != 0) return open_folder(text, target, err);
-    return odp_fail_hint(err, ODP_USAGE, "name a folder, s3://BUCKET/PREFIX or exec:COMMAND",
+    if (sqlite3_strlike("kinesis://%", text, 0) == 0)
+        return feed_kinesis_open(text + strlen("kinesis://"), target, err);
+    bool is_mistyped = sqlite3_strlike("s3:%", text, 0) == 0 || sqlite3_strlike("kinesis:%", text, 0) == 0;
+    if (*text && !strstr(text, "://") && !is_mistyped) return open_folder(text, target, err);
+    return odp_fail_hint(err, ODP_USAGE, "name a folder, s3://BUCKET/PREFIX, kinesis://STREAM or exec:COMMAND",
                          "a feed cannot go to this kind of target");
 }
 

@@ -162,3 +162,12 @@ def test_a_kill_before_the_reply_repeats_the_batch_and_an_older_copy_is_refused(
     feed(tool, "--format", "csv")
     assert seen.items() <= store.batches().items()
     assert replay(records(store.batches())) == sim.rows("T")
+
+
+def test_doctor_reads_from_the_bucket_and_puts_nothing(tool, store):
+    assert "has the bucket" in tool.run("doctor", "--feed", "s3://lake/sap").stdout
+    for refusal, exit, cause in ((404, "NoSuchBucket"), 1, "create the bucket"), ((403, "AccessDenied"), 3, "owner"):
+        store.refusals = [refusal]
+        said = tool.run("doctor", "--feed", "s3://lake/sap", exit=exit).stdout
+        assert cause in said and "s3cret" not in said
+    assert not store.objects

@@ -1,4 +1,6 @@
-"""Feeds to SeaweedFS and to Kafka. Read back with other clients, they give the source's table, also after kills."""
+"""Feeds to SeaweedFS, kinesalite and Kafka. Read back with other clients, they give the source's table, also after
+kills."""
+import base64
 import contextlib
 import json
 import os
@@ -17,6 +19,7 @@ import pytest
 import conda_forge
 from fed import change, load, parse, records, replay, without_repeats
 from network import reserved_port
+from node_scripts import node
 from preload import build_preload
 from simulator import Simulator
 from tool import Tool
@@ -115,6 +118,30 @@ def kafka(tmp_path):
         yield address
 
 
+@pytest.fixture
+def kinesalite():
+    """The address of a server that has the stream `changes`, with three shards."""
+    with subprocess.Popen(**node("kinesis_server.js"), stdout=subprocess.PIPE) as process:
+        try:
+            url = process.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:"), "kinesalite did not start"
+            assert_only_loopback(process)
+            kinesis(url, "CreateStream", StreamName="changes", ShardCount=3)
+            while kinesis(url, "DescribeStream", StreamName="changes")["StreamDescription"]["StreamStatus"] != "ACTIVE":
+                time.sleep(0.05)
+            yield url
+        finally:
+            process.kill()
+
+
+def kinesis(url, action, **request):
+    reply = subprocess.run(["curl", "--silent", "--fail", "--noproxy", "*", "--aws-sigv4", "aws:amz:us-east-1:kinesis",
+                            "--user", f"{KEY_ID}:{SECRET}", "--header", f"X-Amz-Target: Kinesis_20131202.{action}",
+                            "--header", "Content-Type: application/x-amz-json-1.1", "--max-time", "60", "--data",
+                            json.dumps(request), url], capture_output=True, check=True).stdout
+    return json.loads(reply or "{}")
+
+
 def feed_with_kills(sim, tool, target, *options):
     """Kills runs as they record a batch or its acceptance, and syncs between them. Ends with one that is left alone."""
     preload = build_preload(tool.path.parent)
@@ -126,6 +153,15 @@ def feed_with_kills(sim, tool, target, *options):
                           env={**preload, "KILL_AT_WRITE": str(choose.randrange(20, 45))}, exit=None).returncode)
     assert set(exits) <= {0, -signal.SIGKILL} and exits.count(-signal.SIGKILL) >= 3
     tool("feed", "t", "--to", target, *options)
+
+
+def assert_give_the_table(sim, arrived):
+    """Both in the order of their numbers, and as each key's last to arrive, which a compacted topic would keep."""
+    once = without_repeats(arrived)
+    assert replay(sorted(once, key=lambda record: (record["_sync"], record["_seq"]))) == sim.rows("T")
+    latest = {record["ID"]: record for record in arrived}
+    assert sorted((key, record["NAME"], str(record["NET"])) for key, record in latest.items()
+                  if record["_op"] != "D") == sim.rows("T")
 
 
 def test_s3(sim, tool, seaweed):
@@ -145,6 +181,22 @@ def test_s3(sim, tool, seaweed):
     assert "another mirror" in other("feed", "t", "--to", target, *options, exit=5).stderr
 
 
+def test_kinesis(sim, tool, kinesalite):
+    tool.env |= {"AWS_ENDPOINT_URL": kinesalite, "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
+    assert "3 shards" in tool.run("doctor", "--feed", "kinesis://changes").stdout
+    assert "ResourceNotFoundException" in tool("feed", "t", "--to", "kinesis://other", exit=1).stderr
+    feed_with_kills(sim, tool, "kinesis://changes")
+    messages = []
+    for shard in kinesis(kinesalite, "ListShards", StreamName="changes")["Shards"]:
+        start = kinesis(kinesalite, "GetShardIterator", StreamName="changes", ShardId=shard["ShardId"],
+                        ShardIteratorType="TRIM_HORIZON")
+        found = kinesis(kinesalite, "GetRecords", **start)["Records"]
+        assert found
+        messages += [(entry["PartitionKey"], *parse("", base64.b64decode(entry["Data"]))) for entry in found]
+    assert all(key == f't/["{record["ID"]}"]' for key, record in messages)
+    assert_give_the_table(sim, [record for _, record in messages])
+
+
 def test_kafka(sim, tool, kafka):
     target = f"exec:kcat -P -b {kafka} -t \"$ODP_FEED_TABLE.$ODP_FEED_KIND\" -K '\\t' -X enable.idempotence=true "
     target += "&& ${THEN:-true} $PPID"
@@ -155,13 +207,8 @@ def test_kafka(sim, tool, kafka):
     pairs = (line.split(b"\t") for line in read.splitlines())
     messages = [(json.loads(key), *parse("", value)) for key, value in pairs]
     assert all(key == [record["ID"]] for key, record in messages)
-    once = without_repeats(record for _, record in messages)
-    assert len(messages) >= len(once) + 50
-    assert replay(sorted(once, key=lambda record: (record["_sync"], record["_seq"]))) == sim.rows("T")
-    # What a compacted topic would keep.
-    latest = {record["ID"]: record for _, record in messages}
-    assert sorted((key, record["NAME"], str(record["NET"])) for key, record in latest.items()
-                  if record["_op"] != "D") == sim.rows("T")
+    assert len(messages) >= len(without_repeats(record for _, record in messages)) + 50
+    assert_give_the_table(sim, [record for _, record in messages])
 
 
 def table_in_duckdb(tool, key):

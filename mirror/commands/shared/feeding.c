@@ -2,9 +2,8 @@
 
 #include "feed/feed.h"
 #include "feed/names.h"
+#include "feed/partition.h"
 #include "feed/target.h"
-
-enum { DEFAULT_BATCH_ROWS = 100000 };
 
 const cli_option cli_feed_options[] = {
     {.name = "format",
@@ -20,7 +19,7 @@ const cli_option cli_feed_options[] = {
     {.name = "rows-per-file",
      .kind = CLI_COUNT,
      .placeholder = "N",
-     .help = "The most records in a batch, by default 100000"},
+     .help = "The most records in a batch, by default 100000, or 5000 for Kinesis"},
     {.name = "names",
      .kind = CLI_TEXT,
      .placeholder = "TEMPLATE",
@@ -39,6 +38,11 @@ const cli_option cli_feed_options[] = {
     {.name = "keyed",
      .kind = CLI_FLAG,
      .help = "Start each line of jsonl with the row's key and a tab, as Kafka's producers take it"},
+    {.name = "partition-key",
+     .kind = CLI_TEXT,
+     .placeholder = "TEMPLATE",
+     .help = "What chooses a record's shard in Kinesis, by default " FEED_DEFAULT_PARTITION_KEY
+             "; there are also {system} and each field of the key"},
     {0},
 };
 
@@ -61,7 +65,8 @@ static feed_options read_options(const cli_call *call, const char *target)
                           .format = text_or(call, "format", "jsonl"),
                           .names = text_or(call, "names", FEED_DEFAULT_NAMES),
                           .slash = text_or(call, "slash", "-"),
-                          .batch_rows = cli_number(call, "rows-per-file", DEFAULT_BATCH_ROWS),
+                          .partition_key = text_or(call, "partition-key", FEED_DEFAULT_PARTITION_KEY),
+                          .batch_rows = cli_number(call, "rows-per-file", 0),
                           .compression = compressions[cli_number(call, "compress", -1) + 1],
                           .clean_names = cli_given(call, "clean-names"),
                           .keyed = cli_given(call, "keyed"),
@@ -84,6 +89,20 @@ static odp_status check_names(const cli_call *call, const feed_options *options,
     return odp_fail_hint(err, ODP_USAGE, "put {table} in it", "--names would give several tables the same names");
 }
 
+static odp_status check_stream_options(const cli_call *call, const feed_options *options, odp_error *err)
+{
+    static const char *const for_files[] = {"names", "slash", "compress", "keyed"};
+    for (int i = 0; i < ODP_COUNT(for_files); i++)
+        if (cli_given(call, for_files[i]))
+            return odp_fail_hint(err, ODP_USAGE, "leave it out", "--%s does not go with Kinesis", for_files[i]);
+    if (strcmp(options->format, "jsonl") != 0)
+        return odp_fail_hint(err, ODP_USAGE, "leave --format out", "Kinesis gets each record as one JSON object");
+    ODP_TRY(feed_partition_check(options->partition_key, err));
+    if (is_feed_command(call) || strstr(options->partition_key, "{table}")) return ODP_OK;
+    return odp_fail_hint(err, ODP_USAGE, "put {table} in it",
+                         "--partition-key would not tell the tables' records apart");
+}
+
 odp_status cli_feed_check(const cli_call *call, const char *target, odp_error *err)
 {
     for (const cli_option *option = cli_feed_options; !target && option->name; option++)
@@ -99,6 +118,9 @@ odp_status cli_feed_check(const cli_call *call, const char *target, odp_error *e
     ODP_TRY(check_names(call, &options, err));
     feed_target opened;
     odp_status rc = feed_target_open(target, *call->cancel, &opened, err);
+    if (rc == ODP_OK && opened.is_partitioned) rc = check_stream_options(call, &options, err);
+    if (rc == ODP_OK && !opened.is_partitioned && cli_given(call, "partition-key"))
+        rc = odp_fail_hint(err, ODP_USAGE, "leave it out", "--partition-key is only for kinesis://STREAM");
     feed_target_close(&opened);
     return rc;
 }
