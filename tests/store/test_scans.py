@@ -97,3 +97,49 @@ def test_statements_that_run_while_another_is_open_do_not_share_its_index(sim, m
             assert db.execute(sql.format("t", "t", n % 3) + " " * n).fetchall() == expected[n % 3]
         assert [(seen + len(outer.fetchall()),)] == db.execute(
             "SELECT count(*) FROM reference a JOIN reference b USING (PART)").fetchall()
+
+
+class Last:
+    value = None
+
+    def step(self, value):
+        self.value = value
+
+    def finalize(self):
+        return self.value
+
+
+def steps_of(db, sql):
+    """The rows, and the thousands of steps that SQLite takes for them."""
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 1000)
+    return db.execute(sql).fetchall(), len(steps)
+
+
+def test_min_of_a_key_field_ends_at_the_first_row_that_sqlite_takes(sim, tmp_path):
+    companies = ["07", "7", "B", "C", "a", "b"]
+    rows = [(companies[n % 6], f"2026-01-{9 - n % 6 + n % 5:02}" if n % 101 else None, n, 7) for n in range(9000)]
+    tool = Tool(tmp_path / "sap.db", sim.env(), "compressed")
+    tool.load(sim.create("T", "CO String(2) key, DAY Date key, N Int32 key, SEVEN Int32", rows))
+    each = "SELECT (SELECT {} FROM {{t}} WHERE {}) FROM {{t}} a WHERE a.N % 97 = 0"
+    quick = [each.format(*parts) for parts in [
+        ("min(CO)", "CO > a.CO"), ("min(DAY)", "CO = a.CO"), ("min(DAY)", "CO = a.CO AND DAY > a.DAY"),
+        ("min(CO)", "CO >= a.CO AND N % 7 = a.N % 5 AND CO <> 'B'"),
+        ("min(N)", "CO = a.CO AND DAY IS a.DAY AND N > a.N")]]
+    others = [each.format(*parts) for parts in [
+        ("min(DAY)", "CO >= a.CO"), ("min(CO COLLATE NOCASE)", "CO > a.CO"), ("min(CO) || count(*)", "CO > a.CO"),
+        ("min(coalesce(nullif(DAY, '2026-01-01') || '', CO))", "CO > a.CO"), ("min(ifnull(DAY, CO))", "CO > a.CO"),
+        ("min(DAY)", "CO = a.CO COLLATE NOCASE"), ("min(DAY)", "CO IN (a.CO, '07')"), ("min(-N)", "CO > a.CO"),
+        ("min(CO) || (SELECT count(CO) FROM {t} WHERE CO > a.CO)", "CO > a.CO"),
+        ("min(DAY)", "CO = a.SEVEN"), ("min(CO) FILTER (WHERE N > a.N)", "CO > ''")]]
+    with closing(tool.connect()) as db:
+        queries.copy_source(db, sim, "T")
+        for sql in quick + others:
+            assert db.execute(sql.format(t="t")).fetchall() == db.execute(sql.format(t="reference")).fetchall(), sql
+        db.execute("CREATE INDEX by_key ON reference (CO, DAY, N)")
+        for sql in quick:
+            ours, plain = (steps_of(db, sql.format(t=table))[1] for table in ("t", "reference"))
+            assert ours < 2 * plain + 100, sql
+        db.create_aggregate("min", 1, Last)
+        expected = db.execute(quick[0].format(t="reference").replace("min(", "max(")).fetchall()
+        assert db.execute(quick[0].format(t="t")).fetchall() == expected

@@ -38,12 +38,10 @@ static bool take_term(sqlite3_index_info *info, int i, odp_term *term)
     return term->is_collated ? is_equality(term->planned) : sqlite3_stricmp(collation, "BINARY") == 0;
 }
 
-static bool pins_down(const odp_term *terms, int count, int column, bool may_be_list)
+static bool pins_down(const odp_term *terms, int count, int column)
 {
     for (const odp_term *term = terms; term < terms + count; term++)
-        if (term->column == column && !term->is_collated && is_equality(term->planned) &&
-            (may_be_list || term->planned != ODP_TEST_IN))
-            return true;
+        if (term->column == column && !term->is_collated && is_equality(term->planned)) return true;
     return false;
 }
 
@@ -51,7 +49,7 @@ int odp_terms_plan(sqlite3_index_info *info)
 {
     odp_buf plan = {0};
     int count = 0;
-    odp_buf_byte(&plan, ODP_UNREAD);
+    for (int i = 0; i < ODP_PLAN_NOTES; i++) odp_buf_byte(&plan, ODP_UNREAD);
     /* Past its first 32 constraints, SQLite passes a list off as an equality. */
     for (int i = 0; i < info->nConstraint && i < ODP_MOST_TERMS; i++) {
         odp_term term;
@@ -88,7 +86,7 @@ static double selectivity(odp_estimates *estimates, const odp_term *term)
 
 static bool repeats_equality(const odp_terms *terms, const odp_term *term)
 {
-    return is_equality(term->planned) && pins_down(terms->items, (int)(term - terms->items), term->column, true);
+    return is_equality(term->planned) && pins_down(terms->items, (int)(term - terms->items), term->column);
 }
 
 /* In SQLite's units, in which a row of a plain table costs about 3.
@@ -104,7 +102,7 @@ static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_inde
     double rows = (double)estimates->table->rows + 1;
     double indexed_cost = fmin(fmax(rows / 20000, 16), 256);
     int prefix = 0;
-    while (prefix < schema->key_count && pins_down(terms->items, terms->count, schema->keys[prefix], true)) prefix++;
+    while (prefix < schema->key_count && pins_down(terms->items, terms->count, schema->keys[prefix])) prefix++;
     bool is_unique = prefix == schema->key_count;
     bool is_filtered = false;
     bool has_list = false;
@@ -141,8 +139,7 @@ static void price(odp_estimates *estimates, const odp_terms *terms, sqlite3_inde
 static bool follows_key(const odp_schema *schema, const odp_terms *terms, const sqlite3_index_info *info,
                         int *pinned_count, bool *descends)
 {
-    int place = 0;
-    while (place < schema->key_count && pins_down(terms->items, terms->count, schema->keys[place], false)) place++;
+    int place = odp_terms_pinned_keys(terms, schema);
     *pinned_count = place;
     *descends = false;
     for (int i = 0; i < info->nOrderBy; i++) {
@@ -233,13 +230,13 @@ int odp_terms_plan_blocks(odp_estimates *estimates, sqlite3_index_info *info)
 void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host)
 {
     terms->host = host;
-    terms->findings = (char *)plan;
+    terms->notes = (char *)plan;
     terms->read_findings = odp_findings_read;
     terms->count = terms->group_count = terms->used_count = 0;
     terms->rarity = 1;
     terms->pinned_count = -1;
     terms->descends = false;
-    for (const char *at = plan + 1; *at >= '0' && *at <= '9'; at++) {
+    for (const char *at = plan + ODP_PLAN_NOTES; *at >= '0' && *at <= '9'; at++) {
         odp_term term = {0};
         while (*at >= '0' && *at <= '9') term.column = term.column * 10 + (*at++ - '0');
         char letter = *at++;

@@ -2,11 +2,18 @@
 
 #include "query/handles.h"
 #include "sql/errors.h"
+#include "sql/modules/min_loops.h"
+
+enum { READS_BEFORE_LOOK = 8192, MOST_MIN_READS = 63 };
 
 typedef struct odp_vtab_cursor {
     sqlite3_vtab_cursor base;
     int plan_number;   /* of the terms that have been parsed, or 0 */
     uint64_t compared; /* a bit for each of their columns and of the key's, as far as there are bits */
+    /* Unless 0, the rows only go into min() of a column that rises, so the scan ends once SQLite has taken a value. */
+    int min_reads;
+    int min_column;
+    uint64_t reads_before_row;
     odp_scan scan;
 } scan_cursor;
 
@@ -151,21 +158,57 @@ static void take_plan(scan_cursor *cursor, int plan_number, const char *plan)
     for (int i = 0; i < schema->key_count; i++) mark_compared(cursor, schema->keys[i]);
 }
 
+/* A look at the statement's program is worth its cost only once the column has been read often. */
+static odp_status consider_min(scan_cursor *cursor, odp_error *err)
+{
+    const odp_scan *scan = &cursor->scan;
+    char *note = &scan->terms.notes[ODP_NOTE_MIN_READS];
+    int column = *note == ODP_NOTED || !odp_scan_has_row(scan) ? -1 : odp_scan_rising_column(scan);
+    if (column < 0 || (*note == ODP_UNREAD && scan->reads[column] < READS_BEFORE_LOOK)) return ODP_OK;
+    if (*note == ODP_UNREAD) {
+        int reads;
+        ODP_TRY(odp_min_loops_find(scan->terms.host, scan->terms.notes, column, &reads, err));
+        *note = (char)(ODP_NOTED + (reads <= MOST_MIN_READS ? reads : 0));
+    }
+    cursor->min_reads = *note - ODP_NOTED;
+    cursor->min_column = column;
+    cursor->reads_before_row = scan->reads[column];
+    return ODP_OK;
+}
+
 int odp_vtab_filter(sqlite3_vtab_cursor *base, int plan_number, const char *plan, int count, sqlite3_value **arguments)
 {
     scan_cursor *cursor = (scan_cursor *)base;
     odp_error err;
     (void)count;
-    if (plan_number != cursor->plan_number || plan != cursor->scan.terms.findings) take_plan(cursor, plan_number, plan);
-    return odp_scan_start(&cursor->scan, plan_number, arguments, &err) == ODP_OK ? SQLITE_OK
-                                                                                 : report(base->pVtab, &err);
+    if (plan_number != cursor->plan_number || plan != cursor->scan.terms.notes) take_plan(cursor, plan_number, plan);
+    cursor->min_reads = 0;
+    odp_status rc = odp_scan_start(&cursor->scan, plan_number, arguments, &err);
+    if (rc == ODP_OK) rc = consider_min(cursor, &err);
+    return rc == ODP_OK ? SQLITE_OK : report(base->pVtab, &err);
 }
 
 /* The fetches are kept out of line, so that the calls for each row need no stack for an error. */
 __attribute__((noinline)) static int fetch_rows(scan_cursor *cursor)
 {
     odp_error err;
-    return odp_scan_fetch(&cursor->scan, &err) == ODP_OK ? SQLITE_OK : report(cursor->base.pVtab, &err);
+    odp_status rc = odp_scan_fetch(&cursor->scan, &err);
+    if (rc == ODP_OK) rc = consider_min(cursor, &err);
+    return rc == ODP_OK ? SQLITE_OK : report(cursor->base.pVtab, &err);
+}
+
+__attribute__((noinline)) static int next_for_min(scan_cursor *cursor)
+{
+    odp_scan *scan = &cursor->scan;
+    odp_value value;
+    odp_spelling spelling;
+    if (scan->reads[cursor->min_column] - cursor->reads_before_row == (uint64_t)cursor->min_reads &&
+        odp_scan_cell(scan, cursor->min_column, &value, &spelling) && odp_value_shown(&value).kind != ODP_NULL) {
+        odp_scan_finish(scan);
+        return SQLITE_OK;
+    }
+    cursor->reads_before_row = scan->reads[cursor->min_column];
+    return odp_scan_step(scan) ? SQLITE_OK : fetch_rows(cursor);
 }
 
 /* SQLite copies each text that is not static, and reallocates one without a NUL after it if the host reads it. A NUL
@@ -205,6 +248,7 @@ __attribute__((noinline)) static int fetch_cell(scan_cursor *cursor, sqlite3_con
 int odp_vtab_next(sqlite3_vtab_cursor *base)
 {
     scan_cursor *cursor = (scan_cursor *)base;
+    if (cursor->min_reads) return next_for_min(cursor);
     return odp_scan_step(&cursor->scan) ? SQLITE_OK : fetch_rows(cursor);
 }
 

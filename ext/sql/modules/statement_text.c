@@ -3,7 +3,6 @@
 #include "sql/modules/statement_text.h"
 
 #include "core/sql_token.h"
-#include "core/texts.h"
 #include "query/query.h"
 
 enum { ROW_FINDINGS = ODP_ROW_LIST | ODP_ROW_COLLATED | ODP_ROW_OUTER };
@@ -194,16 +193,22 @@ static odp_status read_statement(sqlite3 *db, const char *text, const odp_texts 
     return ODP_OK;
 }
 
+bool odp_running_statements(sqlite3 *db, odp_texts *texts, odp_arena *arena)
+{
+    bool writes = false;
+    for (sqlite3_stmt *statement = NULL; (statement = sqlite3_next_stmt(db, statement));) {
+        if (!sqlite3_stmt_busy(statement) || !sqlite3_sql(statement)) continue;
+        odp_texts_add(texts, sqlite3_sql(statement), arena);
+        writes |= !sqlite3_stmt_readonly(statement);
+    }
+    return writes;
+}
+
 static odp_status read_running(sqlite3 *db, odp_arena *arena, unsigned *findings, odp_error *err)
 {
     odp_texts texts = {0};
     odp_texts definitions = {0};
-    bool writes = false;
-    for (sqlite3_stmt *statement = NULL; (statement = sqlite3_next_stmt(db, statement));) {
-        if (!sqlite3_stmt_busy(statement) || !sqlite3_sql(statement)) continue;
-        odp_texts_add(&texts, sqlite3_sql(statement), arena);
-        writes |= !sqlite3_stmt_readonly(statement);
-    }
+    bool writes = odp_running_statements(db, &texts, arena);
     /* A file that the statement does not read has no view over its tables, and may be locked. */
     for (int i = 0; sqlite3_db_name(db, i); i++)
         if (i == 1 || sqlite3_txn_state(db, sqlite3_db_name(db, i)) > SQLITE_TXN_NONE)

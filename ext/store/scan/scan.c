@@ -266,14 +266,22 @@ odp_status odp_scan_fetch(odp_scan *scan, odp_error *err)
     return scan->grouping ? fetch_grouped(scan, err) : fetch_unsorted(scan, err);
 }
 
-/* Whether the key's order is the promised one. A number compared with a text field can match several of its values,
- * such as 7 and 007. */
-static bool is_pinned(const odp_terms *terms, const odp_keyspan *span)
+/* Whether so many of the key's first fields have one value each. A number compared with a text field can match several
+ * of its values, such as 7 and 007. */
+static bool is_pinned(const odp_keyspan *span, int count)
 {
-    if (terms->pinned_count < 0 || span->prefix_count < terms->pinned_count) return false;
-    for (int place = 0; place < terms->pinned_count; place++)
+    if (count < 0 || span->prefix_count < count) return false;
+    for (int place = 0; place < count; place++)
         if (span->prefix[place]->count != 1) return false;
     return true;
+}
+
+int odp_scan_rising_column(const odp_scan *scan)
+{
+    const odp_schema *schema = &table_of(scan)->schema;
+    int place = odp_terms_pinned_keys(&scan->terms, schema);
+    bool rises = !scan->terms.group_count && place < schema->key_count && is_pinned(&scan->cursor.span, place);
+    return rises ? schema->keys[place] : -1;
 }
 
 static void end_scan(odp_scan *scan)
@@ -300,7 +308,7 @@ odp_status odp_scan_start(odp_scan *scan, int plan_number, sqlite3_value **argum
     scan->use->scans++;
     odp_keyspan_choose(&cursor->span, schema, &scan->terms);
     cursor->is_backwards = scan->terms.descends;
-    bool needs_sorting = scan->terms.group_count && !is_pinned(&scan->terms, &cursor->span);
+    bool needs_sorting = scan->terms.group_count && !is_pinned(&cursor->span, scan->terms.pinned_count);
     ODP_TRY(consider_index(scan, err));
     if (!needs_sorting) return start_unsorted(scan, err);
     if (!choose_carried(scan, NULL, &carried)) return odp_fail_memory(err);

@@ -52,6 +52,16 @@ static inline bool odp_scan_has_row(const odp_scan *scan)
     return scan->at < scan->cursor.found_count;
 }
 
+/* Leaves out the rest of the rows. */
+static inline void odp_scan_finish(odp_scan *scan)
+{
+    scan->at = scan->cursor.found_count;
+}
+
+/* The first key field that the plan's equalities leave open, if the rows come in its order; else -1. For one plan it is
+ * always the same field. */
+int odp_scan_rising_column(const odp_scan *scan);
+
 /* A cell of the current row, which lasts until any scan moves. False if it takes odp_scan_load. */
 __attribute__((always_inline)) static inline bool odp_scan_cell(const odp_scan *scan, int column, odp_value *value,
                                                                 odp_spelling *spelling)

@@ -85,11 +85,12 @@ static bool may_sink_below(const odp_term *term, const odp_field *field)
 
 static odp_status read_findings(const odp_terms *terms, unsigned *findings, odp_error *err)
 {
-    if (*terms->findings == ODP_UNREAD) {
+    char *note = &terms->notes[ODP_NOTE_FINDINGS];
+    if (*note == ODP_UNREAD) {
         ODP_TRY(terms->read_findings(terms->host, findings, err));
-        *terms->findings = (char)(ODP_NO_FINDINGS | *findings);
+        *note = (char)(ODP_NOTED | *findings);
     }
-    *findings = *terms->findings & ODP_ALL_FINDINGS;
+    *findings = *note & ODP_ALL_FINDINGS;
     return ODP_OK;
 }
 
@@ -159,6 +160,17 @@ odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_va
     for (int i = 0; i < terms->count; i++)
         ODP_TRY(bind_term(terms, &terms->items[i], &schema->fields[terms->items[i].column], arguments[i], hasher, err));
     return ODP_OK;
+}
+
+int odp_terms_pinned_keys(const odp_terms *terms, const odp_schema *schema)
+{
+    uint64_t pinned = 0; /* a bit for each place in the key */
+    for (const odp_term *term = terms->items; term < terms->items + terms->count; term++) {
+        int key = schema->fields[term->column].key;
+        bool pins = term->planned == ODP_TEST_EQ || term->planned == ODP_TEST_IS || term->planned == ODP_TEST_NULL;
+        if (pins && !term->is_collated && key > 0 && key < 64) pinned |= (uint64_t)1 << (key - 1);
+    }
+    return __builtin_ctzll(~pinned);
 }
 
 /* The first of the term's values that is not below this one. */

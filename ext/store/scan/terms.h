@@ -11,7 +11,10 @@
 
 enum { ODP_MOST_TERMS = 32, ODP_MOST_GROUP_COLUMNS = 16, ODP_MOST_USED_COLUMNS = 8 };
 
-enum { ODP_UNREAD = '?', ODP_NO_FINDINGS = '@' };
+/* A plan's text lasts as long as its statement, and starts with notes of what has been learnt about that: its findings,
+ * and the reads of min_loops.h. Each is ODP_UNREAD, or ODP_NOTED plus a number below 64. */
+enum { ODP_NOTE_FINDINGS, ODP_NOTE_MIN_READS, ODP_PLAN_NOTES };
+enum { ODP_UNREAD = '?', ODP_NOTED = '@' };
 
 /* These letters stand for the terms in a plan's text. */
 typedef enum odp_test {
@@ -58,8 +61,8 @@ typedef struct odp_terms {
     int used_count;
     int rarity; /* one in so many rows is expected to pass the literal terms */
     bool matches_nothing;
-    sqlite3 *host;  /* the connection that runs the statement */
-    char *findings; /* in the plan's text, which lasts as long as the statement: ODP_UNREAD, or those of findings.h */
+    sqlite3 *host; /* the connection that runs the statement */
+    char *notes;   /* the plan's text */
     odp_findings_reader *read_findings;
     odp_arena arena;
 } odp_terms;
@@ -78,6 +81,9 @@ void odp_terms_parse(odp_terms *terms, const char *plan, sqlite3 *host);
 /* xFilter: copies the arguments. Fails where SQLite might go on to give a wrong result. */
 odp_status odp_terms_bind(odp_terms *terms, const odp_schema *schema, sqlite3_value **arguments,
                           odp_equality_hasher *hasher, odp_error *err);
+
+/* How many of the key's first fields the plan has an equality for, not counting lists. */
+int odp_terms_pinned_keys(const odp_terms *terms, const odp_schema *schema);
 
 /* Whether a value between these two, or NULL, could pass. */
 bool odp_term_overlaps(const odp_term *term, const odp_value *lowest, const odp_value *highest);
