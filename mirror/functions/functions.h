@@ -2,6 +2,8 @@
  * extension may have functions of its own under these names. Each returns one of SQLite's codes. */
 #pragma once
 
+#include <stddef.h>
+
 #include "core/sqlite.h"
 
 /* All that a mirror's connection has in the tool: these, and the extension's offline part. */
@@ -10,3 +12,6 @@ int cli_functions_register(sqlite3 *db);
 int cli_statistics_register(sqlite3 *db);
 int cli_regexp_register(sqlite3 *db);
 int cli_series_register(sqlite3 *db);
+
+/* None may be NaN. */
+void cli_sort_numbers(double *numbers, size_t count);

@@ -1,9 +1,9 @@
 /* statistics.c - median(), percentile() and stddev(), with their relatives, as aggregate and window functions. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/memory.h"
 #include "functions/functions.h"
+#include "query/kernel.h"
 #include "sql/functions/functions.h"
 
 typedef enum measure { INTERPOLATED, DISCRETE, SAMPLE_DEVIATION, POPULATION_DEVIATION } measure;
@@ -43,9 +43,8 @@ static bool is_number(sqlite3_value *value)
     return type == SQLITE_INTEGER || (type == SQLITE_FLOAT && isfinite(sqlite3_value_double(value)));
 }
 
-static odp_status take_rank(const struct definition *function, sample *self, sqlite3_value *given, odp_error *err)
+static odp_status take_rank(const struct definition *function, sample *self, double rank, odp_error *err)
 {
-    double rank = is_number(given) ? sqlite3_value_double(given) : -1;
     if (rank < 0 || rank > function->highest_rank)
         return odp_fail(err, ODP_ERROR, "the second argument must be a number from 0 to %d", function->highest_rank);
     if (self->has_rank && rank != self->rank)
@@ -71,7 +70,8 @@ static size_t find_place(const sample *self, double value)
 
 static odp_status add(const struct definition *function, sample *self, sqlite3_value **arguments, odp_error *err)
 {
-    if (function->highest_rank) ODP_TRY(take_rank(function, self, arguments[1], err));
+    if (function->highest_rank)
+        ODP_TRY(take_rank(function, self, is_number(arguments[1]) ? sqlite3_value_double(arguments[1]) : -1, err));
     if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return ODP_OK;
     if (!is_number(arguments[0]))
         return odp_fail_hint(err, ODP_ERROR,
@@ -83,16 +83,6 @@ static odp_status add(const struct definition *function, sample *self, sqlite3_v
     memmove(self->values + place + 1, self->values + place, (self->count++ - place) * sizeof value);
     self->values[place] = value;
     return ODP_OK;
-}
-
-static void step(sqlite3_context *context, int argc, sqlite3_value **argv)
-{
-    const struct definition *function = sqlite3_user_data(context);
-    sample *self = sqlite3_aggregate_context(context, sizeof *self);
-    odp_error err;
-    (void)argc;
-    if ((self ? add(function, self, argv, &err) : odp_fail_memory(&err)) != ODP_OK)
-        odp_function_return(context, odp_context(&err, "%s", function->name), NULL, &err);
 }
 
 static void inverse(sqlite3_context *context, int argc, sqlite3_value **argv)
@@ -108,15 +98,15 @@ static void inverse(sqlite3_context *context, int argc, sqlite3_value **argv)
     self->spread = (spread){0};
 }
 
-static int compare(const void *a, const void *b)
+static void sort(sample *self)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    if (!self->is_sorted) cli_sort_numbers(self->values, self->count);
+    self->is_sorted = true;
 }
 
 static double percentile(const struct definition *function, sample *self)
 {
-    if (!self->is_sorted) qsort(self->values, self->count, sizeof *self->values, compare);
-    self->is_sorted = true;
+    sort(self);
     double last = (double)(self->count - 1);
     double place = function->highest_rank ? self->rank * last / function->highest_rank : last / 2;
     const double *below = &self->values[(size_t)place];
@@ -139,21 +129,61 @@ static double deviation(sample *self, size_t divisor)
     return sqrt(sums->squares / (double)divisor);
 }
 
-static void result(sqlite3_context *context)
+static odp_value measure_so_far(const struct definition *function, sample *self)
+{
+    size_t spent = function->is == SAMPLE_DEVIATION;
+    if (self->count <= spent) return (odp_value){0};
+    return odp_real(function->is >= SAMPLE_DEVIATION ? deviation(self, self->count - spent)
+                                                     : percentile(function, self));
+}
+
+/* Sorted, the values give a deviation whose last digit does not depend on the order of the rows. */
+static odp_value measure_all(const struct definition *function, sample *self)
+{
+    if (!self->spread.count) sort(self);
+    return measure_so_far(function, self);
+}
+
+static odp_status summarize(const odp_kernel *kernel, double *numbers, size_t count, const odp_value *second,
+                            odp_value *result, odp_error *err)
+{
+    sample all = {.values = numbers, .count = count};
+    if (second) {
+        double rank = second->kind == ODP_REAL ? second->real : second->kind == ODP_INT ? (double)second->integer : -1;
+        ODP_TRY(take_rank(kernel->function, &all, rank, err));
+    }
+    *result = measure_all(kernel->function, &all);
+    if (result->kind == ODP_REAL && isnan(result->real)) *result = (odp_value){0}; /* as SQLite has it */
+    return ODP_OK;
+}
+
+static void step(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
     const struct definition *function = sqlite3_user_data(context);
+    sample *self = sqlite3_aggregate_context(context, sizeof *self);
+    odp_error err;
+    odp_kernel *kernel = odp_kernel_wanted(argv);
+    (void)argc;
+    if (kernel)
+        *kernel = (odp_kernel){.function = sqlite3_user_data(context), .summarize = summarize};
+    else if ((self ? add(function, self, argv, &err) : odp_fail_memory(&err)) != ODP_OK)
+        odp_function_return(context, odp_context(&err, "%s", function->name), NULL, &err);
+}
+
+static void result(sqlite3_context *context)
+{
     sample *self = sqlite3_aggregate_context(context, 0);
-    size_t spent = function->is == SAMPLE_DEVIATION;
-    if (!self || self->count <= spent) return;
-    sqlite3_result_double(context, function->is >= SAMPLE_DEVIATION ? deviation(self, self->count - spent)
-                                                                    : percentile(function, self));
+    odp_value value = self ? measure_so_far(sqlite3_user_data(context), self) : (odp_value){0};
+    odp_value_result(&value, context);
 }
 
 static void finish(sqlite3_context *context)
 {
-    const sample *self = sqlite3_aggregate_context(context, 0);
-    result(context);
-    if (self) odp_free(self->values);
+    sample *self = sqlite3_aggregate_context(context, 0);
+    if (!self) return;
+    odp_value value = measure_all(sqlite3_user_data(context), self);
+    odp_value_result(&value, context);
+    odp_free(self->values);
 }
 
 int cli_statistics_register(sqlite3 *db)

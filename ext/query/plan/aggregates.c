@@ -23,31 +23,42 @@ int odp_add_output(odp_draft *draft, odp_expr *expr)
     return place;
 }
 
-odp_expr *odp_add_aggregate(odp_draft *draft, odp_fold fold, bool is_distinct, odp_expr *operand)
+static odp_expr *add_aggregate(odp_draft *draft, odp_aggregate wanted)
 {
     odp_list *aggregates = &draft->plan.aggregates;
     int place = 0;
     for (; place < aggregates->count; place++) {
         const odp_aggregate *known = aggregates->items[place];
-        if (known->fold == fold && known->is_distinct == is_distinct && known->operand == operand) break;
+        if (known->fold == wanted.fold && known->is_distinct == wanted.is_distinct &&
+            known->operand == wanted.operand && known->kernel == wanted.kernel && known->second == wanted.second)
+            break;
     }
     if (place == ODP_MOST_OUTPUTS) odp_decline(draft->query, "it has more than %d aggregates", ODP_MOST_OUTPUTS);
     if (place == aggregates->count) {
         odp_aggregate *aggregate = odp_make(draft->query, sizeof *aggregate);
-        *aggregate = (odp_aggregate){fold, is_distinct, operand};
+        *aggregate = wanted;
         odp_list_add(draft->query, aggregates, aggregate);
     }
     return group_column(draft, draft->plan.keys.count + place);
 }
 
+odp_expr *odp_add_aggregate(odp_draft *draft, odp_fold fold, odp_expr *operand)
+{
+    return add_aggregate(draft, (odp_aggregate){.fold = fold, .operand = operand});
+}
+
 static odp_fold fold_of(odp_query *query, const odp_node *call)
 {
-    static const char *const names[] = {"count", "sum", "total", "avg", "odp_sum", "min", "max"};
+    static const char *const names[] = {[ODP_FOLD_COUNT] = "count", [ODP_FOLD_SUM] = "sum", [ODP_FOLD_TOTAL] = "total",
+                                        [ODP_FOLD_AVERAGE] = "avg", [ODP_FOLD_MIN] = "min", [ODP_FOLD_MAX] = "max"};
+    const odp_function *function = call->function;
+    if (function->kernel && !call->has_own_order)
+        return function->kernel->is_exact_sum ? ODP_FOLD_EXACT_SUM : ODP_FOLD_STATISTIC;
     for (int fold = 0; fold < ODP_COUNT(names); fold++)
-        if (odp_same_name(call->name, names[fold]) && !call->has_own_order &&
-            (call->function->is_built_in || fold == ODP_FOLD_EXACT_SUM))
+        if (odp_same_name(call->name, names[fold]) && !call->has_own_order && function->is_built_in)
             return (odp_fold)fold;
-    odp_decline(query, "it has the aggregate %s()%s", call->name, call->function->is_built_in ? "" : " of the host");
+    odp_decline(query, "it has the aggregate %s()%s", call->name,
+                function->is_built_in || function->kernel ? "" : " of the host");
 }
 
 static void mark_summed(odp_query *query, odp_expr *expr)
@@ -55,7 +66,7 @@ static void mark_summed(odp_query *query, odp_expr *expr)
     odp_count_step(query);
     if (expr->is_summed || expr->scale < 0) return;
     expr->is_summed = true;
-    if (expr->operation == ODP_DO_CALL || expr->operation == ODP_DO_ROUND) return;
+    if (expr->operation == ODP_DO_CALL || expr->operation == ODP_DO_ROUND || expr->operation == ODP_DO_KERNEL) return;
     for (int i = 0; i < expr->operand_count; i++) mark_summed(query, expr->operands[i]);
 }
 
@@ -78,25 +89,42 @@ static odp_expr *with_quick_rounding(odp_draft *draft, odp_node *node, odp_expr 
     return odp_expr_make(draft, quick);
 }
 
-odp_expr *odp_bind_aggregate(odp_draft *draft, odp_node *call)
+/* Binds what the aggregate takes of each row. */
+static void bind_operands(odp_draft *draft, odp_node *call, odp_aggregate *wanted)
 {
     odp_query *query = draft->query;
-    odp_fold fold = fold_of(query, call);
-    bool has_operand = odp_argument_count(call) > 0;
-    bool is_sum = has_operand && fold > ODP_FOLD_COUNT && fold < ODP_FOLD_MIN;
-    if (has_operand && (call->is_distinct || fold >= ODP_FOLD_MIN)) odp_require_binary(query, odp_child(call, 0));
-    bool was_past_groups = draft->is_past_groups;
-    draft->is_past_groups = false;
-    odp_expr *operand = has_operand ? odp_bind(draft, odp_child(call, 0)) : odp_expr_constant(draft, odp_int(1));
+    odp_fold fold = wanted->fold;
+    int count = odp_argument_count(call);
+    bool is_sum = count && fold > ODP_FOLD_COUNT && fold <= ODP_FOLD_EXACT_SUM;
+    if (count && (call->is_distinct || fold >= ODP_FOLD_MIN)) odp_require_binary(query, odp_child(call, 0));
+    odp_expr *filter = call->filter ? odp_bind_truth(draft, call->filter) : NULL;
+    odp_expr *operand = !count   ? odp_expr_constant(draft, odp_int(1))
+                        : filter ? odp_bind_where(draft, filter, odp_child(call, 0))
+                                 : odp_bind(draft, odp_child(call, 0));
     /* DISTINCT tells '1' from 1, so it must see them before they become numbers. */
     if (is_sum && fold != ODP_FOLD_EXACT_SUM && !call->is_distinct) operand = as_summand(draft, operand);
     if (is_sum && !call->is_distinct) operand = with_quick_rounding(draft, odp_child(call, 0), operand);
-    if (call->filter)
-        operand = odp_expr_apply(draft, ODP_DO_IF, odp_bind_truth(draft, call->filter), operand,
-                                 odp_expr_constant(draft, (odp_value){0}));
+    if (filter) operand = odp_expr_apply(draft, ODP_DO_IF, filter, operand, odp_expr_constant(draft, (odp_value){0}));
     if (is_sum) mark_summed(query, operand);
+    wanted->operand = operand;
+    if (count < 2) return;
+    wanted->second = odp_bind(draft, odp_child(call, 1));
+    if (wanted->second->operation != ODP_DO_CONSTANT)
+        odp_decline(query, "the second argument of %s() is no constant", call->name);
+}
+
+odp_expr *odp_bind_aggregate(odp_draft *draft, odp_node *call)
+{
+    odp_aggregate wanted = {.fold = fold_of(draft->query, call), .kernel = call->function->kernel};
+    bool was_past_groups = draft->is_past_groups;
+    const odp_guard *guard = draft->guard;
+    wanted.is_distinct = call->is_distinct && wanted.fold < ODP_FOLD_MIN;
+    draft->is_past_groups = false;
+    draft->guard = NULL;
+    bind_operands(draft, call, &wanted);
     draft->is_past_groups = was_past_groups;
-    return odp_add_aggregate(draft, fold, call->is_distinct && fold < ODP_FOLD_MIN, operand);
+    draft->guard = guard;
+    return add_aggregate(draft, wanted);
 }
 
 odp_expr *odp_bind_in_group(odp_draft *draft, odp_node *node)
@@ -105,9 +133,12 @@ odp_expr *odp_bind_in_group(odp_draft *draft, odp_node *node)
     for (int i = 0; node->kind != ODP_NODE_LITERAL && i < draft->key_nodes.count; i++)
         if (odp_nodes_match(draft->query, node, odp_node_at(&draft->key_nodes, i))) return group_column(draft, i);
     if (node->kind != ODP_NODE_NAME) return NULL;
+    const odp_guard *guard = draft->guard;
     draft->is_past_groups = false;
+    draft->guard = NULL;
     odp_expr *column = odp_bind(draft, node);
     draft->is_past_groups = true;
+    draft->guard = guard;
     int key = odp_list_find(&draft->plan.keys, column);
-    return key >= 0 ? group_column(draft, key) : odp_add_aggregate(draft, ODP_FOLD_ONLY, false, column);
+    return key >= 0 ? group_column(draft, key) : odp_add_aggregate(draft, ODP_FOLD_ONLY, column);
 }

@@ -132,18 +132,32 @@ static odp_expr *bind_operator(odp_draft *draft, odp_node *node)
     return call(draft, odp_make_text(draft->query, "?1 %s ?2", node->name), a, b, -1);
 }
 
+odp_expr *odp_bind_where(odp_draft *draft, odp_expr *truth, odp_node *node)
+{
+    const odp_guard guard = {truth, true, draft->guard};
+    draft->guard = &guard;
+    odp_expr *expr = odp_bind(draft, node);
+    draft->guard = guard.outer;
+    return expr;
+}
+
 static odp_expr *bind_case(odp_draft *draft, const odp_node *node)
 {
     int end = node->children.count - node->has_else;
-    odp_expr *result =
-        node->has_else ? odp_bind(draft, odp_child(node, end)) : odp_expr_constant(draft, (odp_value){0});
-    for (int i = end - 2; i >= node->has_base; i -= 2) {
+    odp_list results = {0};
+    for (int i = node->has_base; i < end; i += 2) {
         odp_node *when = odp_child(node, i);
         odp_expr *test =
             node->has_base ? compare(draft, ODP_IF_EQUAL, odp_child(node, 0), when) : odp_bind(draft, when);
-        result = odp_expr_apply(draft, ODP_DO_IF, odp_expr_truth(draft, test), odp_bind(draft, odp_child(node, i + 1)),
-                                result);
+        odp_guard *guard = odp_make(draft->query, sizeof *guard);
+        *guard = (odp_guard){odp_expr_truth(draft, test), false, draft->guard};
+        odp_list_add(draft->query, &results, odp_bind_where(draft, guard->test, odp_child(node, i + 1)));
+        draft->guard = guard;
     }
+    odp_expr *result =
+        node->has_else ? odp_bind(draft, odp_child(node, end)) : odp_expr_constant(draft, (odp_value){0});
+    for (int i = results.count; i-- > 0; draft->guard = draft->guard->outer)
+        result = odp_expr_apply(draft, ODP_DO_IF, draft->guard->test, results.items[i], result);
     return result;
 }
 
@@ -168,7 +182,8 @@ static int rounded_scale(const odp_expr *call)
 static void require_plain_function(odp_query *query, const odp_node *node)
 {
     if (node->window || node->function->is_aggregate) odp_decline(query, "%s() is used where it cannot be", node->name);
-    if (!node->function->is_built_in) odp_decline(query, "%s() is not SQLite's own", node->name);
+    if (!node->function->is_built_in && !node->function->kernel)
+        odp_decline(query, "%s() is a function of the host", node->name);
     /* These look at more than their arguments' values. */
     if (sqlite3_strnicmp(node->name, "json", 4) == 0 || sqlite3_strnicmp(node->name, "sqlite_", 7) == 0 ||
         odp_is_one_of(node->name, "likely unlikely likelihood subtype") || node->children.count > ODP_MOST_OPERANDS)
@@ -181,6 +196,7 @@ static odp_expr *bind_function(odp_draft *draft, const odp_node *node)
 {
     odp_query *query = draft->query;
     int count = node->children.count;
+    odp_kernel *kernel = node->function->kernel;
     require_plain_function(query, node);
     if (odp_is_one_of(node->name, "coalesce ifnull") && count > 0) return bind_coalesce(draft, node);
     if (odp_same_name(node->name, "iif") && count == 3)
@@ -199,7 +215,7 @@ static odp_expr *bind_function(odp_draft *draft, const odp_node *node)
         return odp_expr_apply(draft, ODP_DO_SUBSTR, first, wanted.operands[1], wanted.operands[2]);
     if (odp_same_name(node->name, "round")) wanted.scale = rounded_scale(&wanted);
     wanted.sql = odp_make_text(query, "\"%w\"(%s)", node->name, list);
-    return odp_expr_make(draft, wanted);
+    return kernel ? odp_bind_kernel(draft, kernel, wanted) : odp_expr_make(draft, wanted);
 }
 
 static odp_expr *bind_unnegated(odp_draft *draft, odp_node *node)

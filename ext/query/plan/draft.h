@@ -4,6 +4,13 @@
 #include "query/run/plan.h"
 #include "query/text/tree.h"
 
+/* What is being bound is needed only for the rows where the test is true, or only for the others. */
+typedef struct odp_guard {
+    odp_expr *test;
+    bool holds;
+    const struct odp_guard *outer;
+} odp_guard;
+
 typedef struct odp_draft {
     odp_query *query;
     odp_plan plan;
@@ -14,6 +21,7 @@ typedef struct odp_draft {
     odp_list key_nodes;    /* what the plan's keys were made from */
     odp_list probes;       /* of a correlated subquery: the outer expression that each key must equal */
     bool is_past_groups;   /* what is being bound is computed for each group, and not for each row */
+    const odp_guard *guard;
     /* While the result of a correlated subquery is bound: its draft, and the source that stands for it here. */
     struct odp_draft *inner;
     const odp_source *inner_source;
@@ -44,7 +52,8 @@ odp_expr *odp_expr_compare(odp_draft *draft, int outcomes, odp_expr *a, odp_expr
 odp_expr *odp_expr_is_null(odp_draft *draft, odp_expr *operand);
 /* 0, 1 or NULL, as a condition would take the operand. */
 odp_expr *odp_expr_truth(odp_draft *draft, odp_expr *operand);
-/* The value of SQL with ?1 and so on for the operands. */
+/* The value of SQL with ?1 and so on for the operands. A constant is computed by SQLite's own functions alone. */
+odp_value odp_value_of(odp_query *query, sqlite3 *db, const char *sql, const odp_value *operands, int count);
 odp_value odp_constant_of(odp_query *query, const char *sql, const odp_value *operands, int count);
 /* The SQL of ODP_DO_TO_NUMBER or ODP_DO_TO_TEXT for any operand; of another operation, the operand itself. */
 const char *odp_conversion_sql(odp_query *query, odp_operation conversion, const char *operand);
@@ -52,6 +61,8 @@ const char *odp_conversion_sql(odp_query *query, odp_operation conversion, const
 /* bind.c: from the tree to expressions. */
 odp_expr *odp_bind(odp_draft *draft, odp_node *node);
 odp_expr *odp_bind_truth(odp_draft *draft, odp_node *node);
+/* For what is needed only where a truth is true. The result may be anything elsewhere. */
+odp_expr *odp_bind_where(odp_draft *draft, odp_expr *truth, odp_node *node);
 /* NULL where odp_bind would decline, and the draft is then as it was. */
 odp_expr *odp_try_bind(odp_draft *draft, odp_node *node);
 /* For what is grouped or ordered by: declines a collation other than BINARY. */
@@ -69,9 +80,12 @@ odp_expr *odp_bind_comparison(odp_draft *draft, int outcomes, odp_node *left, od
 int odp_outcomes_of(const odp_node *node);
 const char *odp_comparison_sign(int outcomes);
 
+/* kernels.c: `wanted` is the call as SQLite would compute it. */
+odp_expr *odp_bind_kernel(odp_draft *draft, odp_kernel *kernel, odp_expr wanted);
+
 /* aggregates.c: these return a column of the groups. */
 void odp_add_key(odp_draft *draft, odp_node *node);
-odp_expr *odp_add_aggregate(odp_draft *draft, odp_fold fold, bool is_distinct, odp_expr *operand);
+odp_expr *odp_add_aggregate(odp_draft *draft, odp_fold fold, odp_expr *operand);
 odp_expr *odp_bind_aggregate(odp_draft *draft, odp_node *call);
 /* For a key, an aggregate or a bare column; NULL for any other node. */
 odp_expr *odp_bind_in_group(odp_draft *draft, odp_node *node);

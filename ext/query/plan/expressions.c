@@ -10,21 +10,25 @@ static void close_calculator(void *resource)
     sqlite3_close((*(odp_query **)resource)->calculator);
 }
 
-odp_value odp_constant_of(odp_query *query, const char *sql, const odp_value *operands, int count)
+odp_value odp_value_of(odp_query *query, sqlite3 *db, const char *sql, const odp_value *operands, int count)
 {
-    odp_count_step(query);
-    if (!query->calculator) {
-        *(odp_query **)odp_make_resource(query, &query->lasting, sizeof query, close_calculator) = query;
-        odp_require(query, odp_calculator_open(&query->calculator, &query->failure));
-    }
     odp_value value;
+    odp_count_step(query);
     const odp_cleanup *mark = query->passing;
-    sqlite3_stmt *statement =
-        odp_make_statement(query, &query->passing, query->calculator, odp_make_text(query, "SELECT %s", sql));
+    sqlite3_stmt *statement = odp_make_statement(query, &query->passing, db, odp_make_text(query, "SELECT %s", sql));
     odp_require(query, odp_calculate(statement, operands, count, &query->arena, &value, &query->failure));
     query->steps += (int)(value.size / 100);
     odp_release_since(&query->passing, mark);
     return value;
+}
+
+odp_value odp_constant_of(odp_query *query, const char *sql, const odp_value *operands, int count)
+{
+    if (!query->calculator) {
+        *(odp_query **)odp_make_resource(query, &query->lasting, sizeof query, close_calculator) = query;
+        odp_require(query, odp_calculator_open(&query->calculator, &query->failure));
+    }
+    return odp_value_of(query, query->calculator, sql, operands, count);
 }
 
 static int scale_of_constant(const odp_value *value)
@@ -43,6 +47,7 @@ static int scale_of(const odp_expr *expr)
     case ODP_DO_CONSTANT: return scale_of_constant(&expr->constant);
     case ODP_DO_COLUMN:
     case ODP_DO_ROUND:
+    case ODP_DO_KERNEL:
     case ODP_DO_CALL: return expr->scale;
     case ODP_DO_ADD:
     case ODP_DO_SUBTRACT:
@@ -60,6 +65,7 @@ static int scale_of(const odp_expr *expr)
 static bool is_same(const odp_expr *a, const odp_expr *b)
 {
     return a->operation == b->operation && a->source == b->source && a->column == b->column && a->set == b->set &&
+           a->kernel == b->kernel && a->operand_count == b->operand_count &&
            memcmp(a->operands, b->operands, sizeof a->operands) == 0 && odp_value_equal(&a->constant, &b->constant) &&
            (!a->sql || !b->sql || strcmp(a->sql, b->sql) == 0);
 }

@@ -160,7 +160,7 @@ static odp_expr *inner_column(odp_draft *outer, odp_expr *of_groups)
 
 static odp_expr *inner_fold(odp_draft *outer, odp_fold fold, odp_expr *operand)
 {
-    return inner_column(outer, odp_add_aggregate(outer->inner, fold, false, operand));
+    return inner_column(outer, odp_add_aggregate(outer->inner, fold, operand));
 }
 
 odp_expr *odp_bind_inner_aggregate(odp_draft *draft, odp_node *call)
@@ -203,7 +203,10 @@ static odp_expr *bind_correlated(odp_draft *outer, odp_node *select, bool is_exi
     correlation tie = {.outer = outer, .inner = odp_draft_new(query), .may_have_bound = is_exists};
     tie.inner->plan.is_grouped = true;
     odp_add_from(tie.inner, core);
+    const odp_guard *guard = outer->guard;
+    outer->guard = NULL; /* the join is made for all rows */
     sort_conditions(&tie, core->where);
+    outer->guard = guard;
 
     odp_source *source = odp_add_source(outer, NULL, NULL);
     source->is_outer = true;

@@ -33,6 +33,24 @@ static inline void add_real(odp_sum *sum, double real)
     sum->rest = total;
 }
 
+/* Also for an amount whose units have more than 15 digits, if it does not use all of its decimals. */
+static bool to_units(double real, int scale, int64_t *units)
+{
+    int used = scale;
+    while (used > 0 && !(fabs(real) * odp_powers_of_ten[used] < MOST_UNITS)) used--;
+    return odp_real_to_units(real, used, units) &&
+           !__builtin_mul_overflow(*units, (int64_t)odp_powers_of_ten[scale - used], units);
+}
+
+__attribute__((noinline)) static void add_large(odp_sum *sum, double real, int scale, bool is_exact)
+{
+    int64_t units;
+    if (is_exact && to_units(real, scale, &units) && !__builtin_add_overflow(sum->units, units, &units))
+        sum->units = units;
+    else
+        add_real(sum, real);
+}
+
 static bool are_exact_amounts(const odp_expr *operand, const odp_vector *vector, int count)
 {
     for (int i = 0; i < count; i++) {
@@ -44,7 +62,8 @@ static bool are_exact_amounts(const odp_expr *operand, const odp_vector *vector,
         if (operand->operation == ODP_DO_ROUND &&
             fabs(value->real) * odp_powers_of_ten[operand->scale] < MOST_UNITS / 10)
             continue;
-        if (!odp_real_to_units(value->real, operand->scale, &units)) return false;
+        if (!odp_real_to_units(value->real, operand->scale, &units) && !to_units(value->real, operand->scale, &units))
+            return false;
     }
     return true;
 }
@@ -72,8 +91,10 @@ odp_status odp_sums_add(const odp_aggregate *aggregate, odp_sum *sums, const uin
             sum->count = (sum->count + 2) | 1;
             if (fabs(units) < MOST_UNITS && !__builtin_add_overflow(sum->units, nearest_integer(units), &total))
                 sum->units = total;
-            else
+            else if (scale < 0)
                 add_real(sum, value->real);
+            else
+                add_large(sum, value->real, scale, aggregate->fold == ODP_FOLD_EXACT_SUM);
         } else if (value->kind == ODP_INT) {
             sum->count += 2;
             sum->integers = (int64_t)((uint64_t)sum->integers + (uint64_t)value->integer);
@@ -120,18 +141,20 @@ odp_status odp_sum_result(const odp_aggregate *aggregate, const odp_sum *sum, ui
         *result = odp_int(sum->integers);
         return ODP_OK;
     }
-    double power = sum->units ? odp_powers_of_ten[aggregate->operand->scale] : 1;
+    odp_sum all = *sum;
+    int scale = all.units ? aggregate->operand->scale : 0;
+    for (; scale > 0 && all.units % 10 == 0; scale--) all.units /= 10;
+    double power = odp_powers_of_ten[scale];
     double divisor = fold == ODP_FOLD_AVERAGE ? (double)count : 1;
-    double units = (double)sum->units + (double)sum->integers * power;
-    if (sum->rest == 0 && sum->lost == 0 && fabs(units) < MOST_UNITS && fabs((double)sum->units) < 4 * MOST_UNITS) {
+    double units = (double)all.units + (double)all.integers * power;
+    if (all.rest == 0 && all.lost == 0 && fabs(units) < MOST_UNITS && fabs((double)all.units) < 4 * MOST_UNITS) {
         *result = odp_real(units / (power * divisor));
         return ODP_OK;
     }
     if (fold == ODP_FOLD_EXACT_SUM) return give_up_exact_sum(err);
-    odp_sum all = *sum;
-    add_integer(&all, sum->integers);
-    add_integer(&all, sum->units / (int64_t)power);
-    add_real(&all, (double)(sum->units % (int64_t)power) / power);
+    add_integer(&all, all.integers);
+    add_integer(&all, all.units / (int64_t)power);
+    add_real(&all, (double)(all.units % (int64_t)power) / power);
     *result = odp_real((all.rest + all.lost) / divisor);
     return isfinite(result->real) ? ODP_OK : odp_give_up(err, "a sum is not finite");
 }

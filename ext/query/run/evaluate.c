@@ -1,6 +1,7 @@
 #include "query/run/evaluate.h"
 
 #include "query/run/amounts.h"
+#include "query/run/kernel_calls.h"
 #include "query/run/operators.h"
 
 typedef struct odp_register {
@@ -9,6 +10,7 @@ typedef struct odp_register {
     uint64_t block_stamp; /* of the feed that `cells` are from */
     odp_column cells;
     odp_call call;
+    odp_kernel_calls kernel_calls;
     uint32_t codes[ODP_CHUNK_ROWS];
     odp_value values[ODP_CHUNK_ROWS];
 } odp_register;
@@ -22,8 +24,11 @@ odp_status odp_evaluator_open(odp_evaluator *evaluator, const odp_plan *plan, od
 
 void odp_evaluator_close(odp_evaluator *evaluator)
 {
-    for (int i = 0; evaluator->registers && i < evaluator->plan->expressions->count; i++)
-        if (evaluator->registers[i]) odp_call_close(&evaluator->registers[i]->call);
+    for (int i = 0; evaluator->registers && i < evaluator->plan->expressions->count; i++) {
+        if (!evaluator->registers[i]) continue;
+        odp_call_close(&evaluator->registers[i]->call);
+        odp_kernel_calls_close(&evaluator->registers[i]->kernel_calls);
+    }
     odp_free(evaluator->registers);
     sqlite3_close(evaluator->calculator);
     odp_arena_free(&evaluator->arena);
@@ -155,6 +160,11 @@ static odp_status finish_rounding(odp_evaluator *evaluator, const odp_expr *expr
 __attribute__((noinline)) static odp_status operate(odp_evaluator *evaluator, const odp_expr *expr,
                                                     const odp_vector *operands, int row_count, odp_register *own)
 {
+    if (expr->operation == ODP_DO_KERNEL) {
+        own->kernel_calls.share.budget = &evaluator->plan->query->budget;
+        return odp_kernel_calls_run(&own->kernel_calls, expr, operands, row_count, own->values, own->codes,
+                                    &own->vector, &evaluator->failure);
+    }
     const odp_vector *shared = shared_dictionary(operands, expr->operand_count, row_count);
     odp_vector dictionaries[ODP_MOST_OPERANDS];
     dictionaries[0] = odp_null_vector;

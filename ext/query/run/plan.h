@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/context.h"
+#include "query/kernel.h"
 #include "query/run/index.h"
 #include "query/run/order.h"
 #include "store/tables/shadows.h"
@@ -13,7 +14,8 @@ enum { ODP_MOST_SOURCES = 32, ODP_MOST_OPERANDS = 8, ODP_MOST_OUTPUTS = 128 };
 typedef enum odp_operation {
     ODP_DO_CONSTANT,
     ODP_DO_COLUMN,
-    ODP_DO_CALL, /* SQLite computes it */
+    ODP_DO_CALL,   /* SQLite computes it */
+    ODP_DO_KERNEL, /* one of our own functions */
     ODP_DO_ADD,
     ODP_DO_SUBTRACT,
     ODP_DO_MULTIPLY,
@@ -50,12 +52,13 @@ typedef struct odp_expr {
     odp_value constant;
     int outcomes;
     const odp_set *set;
+    const odp_kernel *kernel;
     int source, column;
 
     int number;       /* its place in the plan */
     uint32_t sources; /* a bit for each that it reads */
     int scale;        /* it is an amount with at most so many decimals; or -1 */
-    bool is_summed;   /* a column whose scale a sum relies on */
+    bool is_summed;   /* a column or a kernel's result whose scale a sum relies on */
     int kept_place;   /* among the kept columns of its source */
 } odp_expr;
 
@@ -105,6 +108,7 @@ typedef enum odp_fold {
     ODP_FOLD_TOTAL,
     ODP_FOLD_AVERAGE,
     ODP_FOLD_EXACT_SUM, /* odp_sum() */
+    ODP_FOLD_STATISTIC, /* by a kernel */
     ODP_FOLD_MIN,
     ODP_FOLD_MAX,
     ODP_FOLD_ONLY, /* a bare column, which must have one value in its group */
@@ -114,6 +118,8 @@ typedef struct odp_aggregate {
     odp_fold fold;
     bool is_distinct;
     odp_expr *operand;
+    const odp_kernel *kernel;
+    const odp_expr *second; /* a constant, or NULL */
 } odp_aggregate;
 
 /* The columns of this source are a plan's group keys, and then its aggregates. */

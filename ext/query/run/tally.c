@@ -2,6 +2,7 @@
 
 #include "query/run/amounts.h"
 #include "query/run/chunks.h"
+#include "query/run/samples.h"
 
 enum { CACHED_GROUPS = 16384 }; /* beyond so many, the waits for their states are made to overlap */
 
@@ -15,7 +16,7 @@ typedef struct choice {
 typedef struct odp_folding {
     const odp_aggregate *aggregate;
     size_t state_bytes;
-    void *states; /* by group: a count, an odp_sum or a choice */
+    void *states; /* by group: a count, an odp_sum, an odp_sample or a choice */
     size_t capacity;
     uint64_t largest;
     odp_keys seen; /* under DISTINCT: a group's number and a value */
@@ -38,18 +39,39 @@ static odp_status give_up_kinds(odp_error *err)
     return odp_give_up(err, "an INTEGER and a REAL that are equal could each stand for the other");
 }
 
+static size_t state_bytes_of(const odp_aggregate *aggregate)
+{
+    if (is_choice(aggregate)) return sizeof(choice);
+    if (aggregate->fold == ODP_FOLD_STATISTIC) return sizeof(odp_sample);
+    return aggregate->fold == ODP_FOLD_COUNT ? sizeof(int64_t) : sizeof(odp_sum);
+}
+
+static odp_status account(odp_tally *tally, odp_error *err)
+{
+    size_t bytes = tally->arena.bytes + tally->sample_bytes;
+    for (const folding *fold = tally->foldings; fold < foldings_end(tally); fold++)
+        bytes += tally->count * fold->state_bytes;
+    return odp_share_set(&tally->share, bytes, err);
+}
+
+static void free_samples(odp_tally *tally)
+{
+    for (folding *fold = tally->foldings; fold && fold < foldings_end(tally); fold++)
+        if (fold->aggregate->fold == ODP_FOLD_STATISTIC) odp_samples_free(fold->states, tally->count);
+    tally->sample_bytes = 0;
+}
+
 static odp_status add_groups(odp_tally *tally, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
 {
     ODP_TRY(odp_keys_add(&tally->keys, keys, count, numbers, err));
     if (tally->keys.has_merged_kinds) return give_up_kinds(err);
-    size_t total = tally->keys.count, bytes = tally->arena.bytes;
+    size_t total = tally->keys.count;
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         if (!odp_grow(&fold->states, &fold->capacity, total, fold->state_bytes)) return odp_fail_memory(err);
         memset((char *)fold->states + tally->count * fold->state_bytes, 0, (total - tally->count) * fold->state_bytes);
-        bytes += total * fold->state_bytes;
     }
     tally->count = (uint32_t)total;
-    return odp_share_set(&tally->share, bytes, err);
+    return account(tally, err);
 }
 
 odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err)
@@ -61,14 +83,12 @@ odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *er
         if (!tally->foldings) return odp_fail_memory(err);
         for (int i = 0; i < plan->aggregates.count; i++) {
             const odp_aggregate *aggregate = plan->aggregates.items[i];
-            tally->foldings[i] = (folding){.aggregate = aggregate,
-                                           .state_bytes = aggregate->fold == ODP_FOLD_COUNT ? sizeof(int64_t)
-                                                          : is_choice(aggregate)            ? sizeof(choice)
-                                                                                            : sizeof(odp_sum),
-                                           .seen = {.width = 2, .share = share}};
+            tally->foldings[i] = (folding){
+                .aggregate = aggregate, .state_bytes = state_bytes_of(aggregate), .seen = {.width = 2, .share = share}};
         }
     }
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) odp_keys_clear(&fold->seen);
+    free_samples(tally);
     odp_keys_clear(&tally->keys);
     odp_arena_reset(&tally->arena);
     odp_free(tally->by_deciding_row);
@@ -114,6 +134,10 @@ static odp_status fold_in(odp_tally *tally, folding *fold, const uint32_t *numbe
         for (int i = 0; i < count; i++)
             ODP_TRY(offer(tally, kind, (choice *)fold->states + numbers[i], odp_vector_at(&values, i), err));
         return ODP_OK;
+    }
+    if (kind == ODP_FOLD_STATISTIC) {
+        ODP_TRY(odp_samples_add(fold->states, numbers, operand, count, &tally->sample_bytes, err));
+        return account(tally, err);
     }
     if (kind != ODP_FOLD_COUNT)
         return odp_sums_add(fold->aggregate, fold->states, numbers, operand, count, &fold->largest, err);
@@ -215,9 +239,11 @@ static odp_status merge_states(odp_tally *tally, folding *to, const folding *fro
     to->largest |= from->largest;
     for (uint32_t i = 0; i < count; i++) {
         void *state = (char *)to->states + renumbered[i] * to->state_bytes;
-        const void *other = (char *)from->states + i * to->state_bytes;
+        void *other = (char *)from->states + i * to->state_bytes;
         if (aggregate->fold == ODP_FOLD_COUNT)
             *(int64_t *)state += *(const int64_t *)other;
+        else if (aggregate->fold == ODP_FOLD_STATISTIC)
+            ODP_TRY(odp_sample_merge(state, other, &tally->sample_bytes, err));
         else if (!is_choice(aggregate))
             odp_sum_merge(aggregate, state, other);
         else if (((const choice *)other)->is_made)
@@ -226,7 +252,7 @@ static odp_status merge_states(odp_tally *tally, folding *to, const folding *fro
     return ODP_OK;
 }
 
-odp_status odp_tally_merge(odp_tally *tally, const odp_tally *other, odp_error *err)
+odp_status odp_tally_merge(odp_tally *tally, odp_tally *other, odp_error *err)
 {
     uint32_t *renumbered = odp_alloc(other->count * sizeof *renumbered);
     odp_status rc = renumbered ? ODP_OK : odp_fail_memory(err);
@@ -260,6 +286,12 @@ odp_status odp_tally_finish(odp_tally *tally, odp_error *err)
     return ODP_OK;
 }
 
+static odp_status summarize(const odp_aggregate *aggregate, const odp_sample *sample, odp_value *result, odp_error *err)
+{
+    const odp_value *second = aggregate->second ? &aggregate->second->constant : NULL;
+    return aggregate->kernel->summarize(aggregate->kernel, sample->numbers, sample->count, second, result, err);
+}
+
 odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t *codes, odp_vector *vectors,
                           odp_error *err)
 {
@@ -274,6 +306,8 @@ odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t 
                 fold->results[i] = odp_int(*(const int64_t *)state);
             else if (is_choice(aggregate))
                 fold->results[i] = ((const choice *)state)->value;
+            else if (aggregate->fold == ODP_FOLD_STATISTIC)
+                ODP_TRY(summarize(aggregate, state, &fold->results[i], err));
             else
                 ODP_TRY(odp_sum_result(aggregate, state, fold->largest, &fold->results[i], err));
         }
@@ -283,6 +317,7 @@ odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t 
 
 void odp_tally_free(odp_tally *tally)
 {
+    free_samples(tally);
     for (folding *fold = tally->foldings; fold && fold < foldings_end(tally); fold++) {
         odp_free(fold->states);
         odp_free(fold->results);

@@ -11,6 +11,7 @@ typedef struct odp_tally {
     uint32_t count;               /* of the groups that have their states */
     uint32_t *by_deciding_row;    /* the number of its group plus 1, or 0 */
     odp_arena arena;              /* the bytes of minima and maxima */
+    size_t sample_bytes;
     odp_share share;
 } odp_tally;
 
@@ -18,7 +19,8 @@ typedef struct odp_tally {
 odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err);
 /* `spare` is room for its own use. A failure shows in the evaluator. */
 void odp_tally_add(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare);
-odp_status odp_tally_merge(odp_tally *tally, const odp_tally *other, odp_error *err);
+/* Leaves `other` fit only to be freed. */
+odp_status odp_tally_merge(odp_tally *tally, odp_tally *other, odp_error *err);
 size_t odp_tally_bytes(const odp_tally *tally);
 
 /* After the last row, and before any group is read. */

@@ -121,8 +121,6 @@ static void list_functions(odp_query *query)
                                    .is_aggregate = *odp_make_column_text(query, rows, TYPE) != 's',
                                    .is_built_in = sqlite3_column_int(rows, BUILT_IN),
                                    .is_deterministic = flags & SQLITE_DETERMINISTIC};
-        /* These read the mirror, so they are the same throughout one statement. */
-        function->is_deterministic |= odp_is_one_of(function->name, "odp_amount odp_convert");
         function->is_harmless = !(flags & SQLITE_DIRECTONLY) && (function->is_built_in || (flags & SQLITE_INNOCUOUS));
         odp_list_add(query, &query->functions, function);
     }
@@ -135,15 +133,36 @@ static int rank(const odp_function *function)
     return function ? 1 + 2 * !function->is_built_in + (function->argument_count >= 0) : 0;
 }
 
+/* Only a function that is marked as harmless is called for nothing. One of the host's may fail on the NULLs. */
+static void ask_for_kernel(odp_query *query, odp_function *function)
+{
+    odp_kernel *kernel = odp_make(query, sizeof *kernel);
+    const char *arguments = "?1";
+    function->was_asked = true;
+    if (function->is_built_in || !function->is_harmless || function->argument_count < 1) return;
+    for (int i = 1; i < function->argument_count; i++) arguments = odp_make_listed(query, arguments, "NULL");
+    sqlite3_stmt *call;
+    odp_status rc = odp_db_prepare(query->db, &call, &query->failure, "SELECT \"%w\"(%s)", function->name, arguments);
+    if (rc == ODP_OK) {
+        sqlite3_bind_pointer(call, 1, kernel, ODP_KERNEL_POINTER, NULL);
+        rc = odp_db_finish(call, &query->failure);
+    }
+    if (odp_ends_query(rc)) odp_abandon(query);
+    if (!kernel->compute && !kernel->summarize && !kernel->is_exact_sum) return;
+    function->kernel = kernel;
+    function->is_deterministic = true; /* throughout one statement, even if it reads the mirror */
+}
+
 const odp_function *odp_catalog_function(odp_query *query, const char *name, int argument_count)
 {
     if (!query->functions.count) list_functions(query);
-    const odp_function *best = NULL;
+    odp_function *best = NULL;
     for (int i = 0; i < query->functions.count; i++) {
-        const odp_function *function = query->functions.items[i];
+        odp_function *function = query->functions.items[i];
         if ((function->argument_count == argument_count || function->argument_count < 0) &&
             rank(function) > rank(best) && odp_same_name(function->name, name))
             best = function;
     }
+    if (best && !best->was_asked) ask_for_kernel(query, best);
     return best;
 }

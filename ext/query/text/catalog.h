@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/context.h"
+#include "query/kernel.h"
 
 typedef enum odp_affinity {
     ODP_AFFINITY_NONE,
@@ -49,6 +50,8 @@ typedef struct odp_function {
     bool is_aggregate;
     bool is_built_in; /* and not replaced by the host */
     bool is_deterministic, is_harmless;
+    bool was_asked;
+    odp_kernel *kernel; /* if it is one of ours */
 } odp_function;
 
 /* With no database, looks where SQLite would. What no database has is taken for a table-valued function. From here on,

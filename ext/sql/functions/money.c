@@ -1,5 +1,6 @@
 /* money.c - odp_amount() and odp_convert(). A connection keeps what it has read of the mirror for them. Each run of a
  * statement checks once that this is still current, and then holds on to it. */
+#include "query/kernel.h"
 #include "sql/functions/functions.h"
 #include "store/shown_exchange.h"
 
@@ -46,26 +47,55 @@ static odp_status refresh(function *self, sqlite3 *db, odp_error *err)
     }
     self->latest->holders = 1;
     self->latest->version = version;
-    if (odp_shown_exchange_read(db, self->moment, self->converts, &self->latest->exchange, err) == ODP_OK)
-        return ODP_OK;
+    rc = odp_shown_exchange_read(db, self->moment, self->converts, &self->latest->exchange, err);
+    if (rc == ODP_OK) return ODP_OK;
     release(self->latest);
     self->latest = NULL;
-    return err->status;
+    return rc;
+}
+
+/* The caller releases *held. */
+static odp_status hold_reading(function *self, sqlite3 *db, reading **held, odp_error *err)
+{
+    /* In a file made for that, a view stands in the place of one of the mirror's own tables. */
+    if (self->is_reading) return odp_fail(err, ODP_CORRUPT, "the mirror's description of its tables is damaged");
+    self->is_reading = true;
+    odp_status rc = refresh(self, db, err);
+    self->is_reading = false;
+    if (rc != ODP_OK) return odp_context(err, self->converts ? "odp_convert" : "odp_amount");
+    (*held = self->latest)->holders++;
+    return ODP_OK;
 }
 
 static odp_status find_reading(function *self, sqlite3_context *context, reading **found, odp_error *err)
 {
     int number = FIRST_DATA_NUMBER - 2 * (int)self->moment - self->converts;
     if ((*found = sqlite3_get_auxdata(context, number))) return ODP_OK;
-    /* In a file made for that, a view stands in the place of one of the mirror's own tables. */
-    if (self->is_reading) return odp_fail(err, ODP_CORRUPT, "the mirror's description of its tables is damaged");
-    self->is_reading = true;
-    odp_status rc = refresh(self, sqlite3_context_db_handle(context), err);
-    self->is_reading = false;
-    if (rc != ODP_OK) return odp_context(err, self->converts ? "odp_convert" : "odp_amount");
-    (*found = self->latest)->holders++;
+    ODP_TRY(hold_reading(self, sqlite3_context_db_handle(context), found, err));
     sqlite3_set_auxdata(context, number, *found, release);
     return ODP_OK;
+}
+
+static odp_status compute(const function *self, const reading *current, odp_exchange_memo *memo,
+                          const odp_value *arguments, int count, odp_value *result, odp_error *err)
+{
+    if (self->converts) return odp_exchange_convert(&current->exchange, memo, arguments, count, result, err);
+    return odp_exchange_true_amount(&current->exchange.currencies, &arguments[0], &arguments[1], result, err);
+}
+
+static odp_status open_kernel(odp_kernel *kernel, sqlite3 *db, odp_error *err)
+{
+    reading *held = NULL;
+    ODP_TRY(hold_reading(kernel->function, db, &held, err));
+    kernel->shared = held;
+    return ODP_OK;
+}
+
+static odp_status compute_for_kernel(odp_kernel_call *call, const odp_value *arguments, odp_value *result,
+                                     odp_error *err)
+{
+    const odp_kernel *kernel = call->kernel;
+    return compute(kernel->function, kernel->shared, call->memo, arguments, call->argument_count, result, err);
 }
 
 static void call(sqlite3_context *context, int argc, sqlite3_value **argv)
@@ -75,12 +105,19 @@ static void call(sqlite3_context *context, int argc, sqlite3_value **argv)
     odp_value result;
     reading *current = NULL;
     odp_error err;
+    odp_kernel *kernel = odp_kernel_wanted(argv);
+    if (kernel) {
+        *kernel = (odp_kernel){.function = self,
+                               .open = open_kernel,
+                               .close = release,
+                               .compute = compute_for_kernel,
+                               .memo_bytes = self->converts ? sizeof(odp_exchange_memo) : 0,
+                               .scales_amount = true};
+        return;
+    }
     odp_status rc = find_reading(self, context, &current, &err);
     if (rc == ODP_OK) rc = odp_function_arguments(argc, argv, arguments, &err);
-    if (rc == ODP_OK && self->converts)
-        rc = odp_exchange_convert(&current->exchange, &current->memo, arguments, argc, &result, &err);
-    else if (rc == ODP_OK)
-        rc = odp_exchange_true_amount(&current->exchange.currencies, &arguments[0], &arguments[1], &result, &err);
+    if (rc == ODP_OK) rc = compute(self, current, &current->memo, arguments, argc, &result, &err);
     odp_function_return(context, rc, &result, &err);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/decimal.h"
+#include "query/kernel.h"
 #include "sql/functions/functions.h"
 
 /* From here on, a double cannot show whether the amount had cents that it has lost. */
@@ -102,6 +103,8 @@ static void add(sqlite3_context *context, sqlite3_value *value, int sign)
 static void step(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
     (void)argc;
+    odp_kernel *kernel = sqlite3_value_type(argv[0]) == SQLITE_NULL ? odp_kernel_wanted(argv) : NULL;
+    if (kernel) kernel->is_exact_sum = true;
     add(context, argv[0], 1);
 }
 

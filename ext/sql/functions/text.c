@@ -1,6 +1,7 @@
 /* text.c - odp_pad(), odp_unpad() and odp_fold(). */
 #include "core/alpha.h"
 #include "core/fold.h"
+#include "query/kernel.h"
 #include "sql/functions/functions.h"
 
 typedef odp_status text_function(const odp_value *arguments, odp_buf *room, odp_value *result, odp_error *err);
@@ -16,6 +17,11 @@ static const struct definition {
     text_function *compute;
 } definitions[] = {{"odp_pad", 2, pad}, {"odp_unpad", 1, odp_alpha_unpad}, {"odp_fold", 1, odp_fold}};
 
+static odp_status compute(odp_kernel_call *call, const odp_value *arguments, odp_value *result, odp_error *err)
+{
+    return ((const struct definition *)call->kernel->function)->compute(arguments, &call->room, result, err);
+}
+
 static void call(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
     const struct definition *function = sqlite3_user_data(context);
@@ -23,6 +29,11 @@ static void call(sqlite3_context *context, int argc, sqlite3_value **argv)
     odp_value result;
     odp_buf room = {0};
     odp_error err;
+    odp_kernel *kernel = odp_kernel_wanted(argv);
+    if (kernel) {
+        *kernel = (odp_kernel){.function = sqlite3_user_data(context), .compute = compute};
+        return;
+    }
     odp_status rc = odp_function_arguments(argc, argv, arguments, &err);
     if (rc == ODP_OK) rc = function->compute(arguments, &room, &result, &err);
     odp_function_return(context, rc, &result, &err);
