@@ -12,10 +12,13 @@ EXTENSION := odp.dylib
 HOMEBREW_PREFIX ?= $(shell brew --prefix 2>/dev/null)
 KEGS := $(foreach keg,sqlite curl expat zlib,$(HOMEBREW_PREFIX)/opt/$(keg)/lib/pkgconfig)
 PKG_CONFIG := env PKG_CONFIG_PATH=$(subst $() ,:,$(strip $(PKG_CONFIG_PATH) $(KEGS))) $(PKG_CONFIG)
+# For Snappy, which comes without a file for pkg-config.
+export CPATH := $(HOMEBREW_PREFIX)/include$(CPATH:%=:%)
+export LIBRARY_PATH := $(HOMEBREW_PREFIX)/lib$(LIBRARY_PATH:%=:%)
 endif
 
 EXT_PACKAGES := libcurl jansson liblz4 expat zlib libsodium libutf8proc
-TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) xlsxwriter libpcre2-8
+TOOL_PACKAGES := sqlite3 $(EXT_PACKAGES) minizip libpcre2-8
 SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 # Before 7.87, libcurl signs an upload to S3 as if it were empty. Before 7.84, it lacks curl_easy_header.
 OLDEST_CURL := 7.87
@@ -52,7 +55,7 @@ $(BUILD)/libodp.a: $(LIB_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/odp-mirror: $(TOOL_OBJECTS) $(BUILD)/libodp.a
-	$(LINK) -o $@ $^ $(call libs,$(TOOL_PACKAGES))
+	$(LINK) -o $@ $^ -lsnappy $(call libs,$(TOOL_PACKAGES))
 
 $(BUILD)/odp-sim: $(SIM_OBJECTS)
 	$(LINK) -o $@ $^ $(call libs,$(SIM_PACKAGES))

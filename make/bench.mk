@@ -3,7 +3,7 @@
 # Parts:  ledger  tests/bench/ledger.sql through `query` and odp_query, at BENCH_LINES and a fortieth of them
 #         hosts   the same, and also through a plain `.load` in the shell and in Python, and on plain tables
 #         orders  tests/bench/orders.sql, on 1.5 times BENCH_LINES
-#         export  `query "SELECT *"` beside `export`
+#         export  `query "SELECT *"` beside `export`, and a workbook
 #         growth  tests/bench/ledger.sql at ten times BENCH_LINES; left out by default, as its data takes long to make
 #         loads   loads, deltas, sizes and simple scans of BENCH_ROWS generated lines
 #         real    the same for lines drawn from a real BSEG

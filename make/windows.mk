@@ -47,7 +47,7 @@ $(WIN_BUILD)/odp.dll: $(WIN_EXT_OBJECTS)
 
 # The stack is as large as on Linux.
 $(WIN_BUILD)/odp-mirror.exe: $(WIN_TOOL_OBJECTS) $(WIN_BUILD)/manifest.o
-	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lxlsxwriter -lpcre2 -lsqlite3 $(WIN_EXT_LIBS)
+	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lminizip -lsnappy -lstdc++ -lpcre2 -lsqlite3 $(WIN_EXT_LIBS)
 
 $(WIN_BUILD)/manifest.o: make/windows.manifest
 	@mkdir -p $(@D)

@@ -31,7 +31,7 @@ static odp_status choose_syncs(const cli_call *call, sqlite3 *db, odp_span *span
 
 static odp_status write_and_close(const cli_output *output, sqlite3 *db, odp_stream *lines, odp_error *err)
 {
-    odp_status rc = cli_output_write(output, sqlite3_db_filename(db, "main"), lines, err);
+    odp_status rc = cli_output_write(output, db, lines, err);
     odp_stream_close(lines);
     return rc;
 }
@@ -129,6 +129,8 @@ static odp_status run(const cli_call *call, odp_error *err)
     const char *name = call->arguments[1];
     ODP_TRY(check_options(call, err));
     ODP_TRY(cli_output_choose(call, export_aligned, &output, err));
+    output.job.part.table = name;
+    if (output.format != export_sqlite) output.job.part.title = "Changes";
     ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     odp_status rc = name ? odp_table_load(mirror->db, "main", name, &table, err) : ODP_OK;
     if (rc == ODP_OK && cli_given(call, "fields"))

@@ -38,7 +38,7 @@ static odp_status write_rows(const cli_output *output, sqlite3_stmt *statement, 
 {
     odp_stream *rows;
     ODP_TRY(export_result_open(statement, query, decimals, &rows, err));
-    odp_status rc = cli_output_write(output, sqlite3_db_filename(sqlite3_db_handle(statement), "main"), rows, err);
+    odp_status rc = cli_output_write(output, sqlite3_db_handle(statement), rows, err);
     if (rc == ODP_OK && output->path && export_result_rounded(rows))
         cli_note("SQL may have rounded %s past 15 digits; odp-mirror export writes every digit",
                  cli_counted(export_result_rounded(rows), "amount").text);
@@ -56,6 +56,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     if (decimals > MOST_DECIMALS)
         return odp_fail(err, ODP_USAGE, "--decimals takes at most %d, which is all that SQL keeps", MOST_DECIMALS);
     ODP_TRY(cli_output_choose(call, export_aligned, &output, err));
+    output.job.part.sql = call->arguments[1];
     ODP_TRY(cli_mirror_open(call, ODP_ACCESS_READ, &mirror, err));
     odp_status rc = cli_as_of_connection(call, mirror, err);
     if (rc == ODP_OK) rc = export_statement_prepare(mirror->db, call->arguments[1], &statement, err);

@@ -58,12 +58,32 @@ static odp_status write_compressed(void *self, const void *bytes, size_t size, o
     return ODP_OK;
 }
 
+static odp_status begin_gzip(z_stream *gzip, gz_header *header, odp_error *err)
+{
+    if (deflateInit2(gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return odp_fail_memory(err);
+    *header = (gz_header){.os = GZIP_UNIX}; /* zlib would name the platform, and the files would differ */
+    deflateSetHeader(gzip, header);
+    return ODP_OK;
+}
+
+odp_status export_gzip(const odp_buf *bytes, odp_buf *out, odp_error *err)
+{
+    z_stream gzip = {.next_in = (const Bytef *)bytes->data, .avail_in = (uInt)bytes->size};
+    gz_header header;
+    ODP_TRY(begin_gzip(&gzip, &header, err));
+    gzip.avail_out = (uInt)deflateBound(&gzip, gzip.avail_in);
+    gzip.next_out = (Bytef *)odp_buf_room(out, gzip.avail_out);
+    bool is_whole = gzip.next_out && deflate(&gzip, Z_FINISH) == Z_STREAM_END;
+    out->size += gzip.total_out;
+    deflateEnd(&gzip);
+    return is_whole ? ODP_OK : odp_fail_memory(err);
+}
+
 static odp_status run_gzip(compressor *self, export_format *format, export_job *job, odp_error *err)
 {
-    if (deflateInit2(&self->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        return odp_fail_memory(err);
-    gz_header header = {.os = GZIP_UNIX}; /* zlib would name the platform, and the files would differ */
-    deflateSetHeader(&self->gzip, &header);
+    gz_header header;
+    ODP_TRY(begin_gzip(&self->gzip, &header, err));
     odp_status rc = format(job, err);
     if (rc == ODP_OK) rc = drain_gzip(self, Z_FINISH, err);
     deflateEnd(&self->gzip);

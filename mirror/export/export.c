@@ -5,6 +5,8 @@
 
 const char *const export_format_names[] = {"csv", "json", "jsonl", "parquet", "xlsx", "sqlite", "table", NULL};
 
+const char *const export_chart_names[] = {"column", "bar", "line", NULL};
+
 typedef struct format_entry {
     const char *name;
     const char *ending;
@@ -137,6 +139,12 @@ odp_status export_to_file(export_format *format, export_job *job, const char *pa
     if (rc == ODP_OK) rc = odp_output_commit(output, err);
     odp_output_close(output);
     return rc;
+}
+
+odp_status export_next_part(export_job *job, odp_error *err)
+{
+    job->rows = NULL;
+    return job->more_parts ? job->more_parts->next(job->more_parts, &job->part, &job->rows, err) : ODP_OK;
 }
 
 odp_status export_flush(export_job *job, odp_buf *buffer, odp_error *err)

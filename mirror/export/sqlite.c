@@ -81,9 +81,10 @@ static odp_status insert_rows(odp_stream *rows, sqlite3_stmt *insert, odp_raw *r
     }
 }
 
-static odp_status copy_table(sqlite3 *db, const export_job *job, const char *name, odp_stream *rows, odp_error *err)
+static odp_status copy_table(sqlite3 *db, const export_job *job, odp_error *err)
 {
-    odp_table table = {.db = db, .database = "main", .name = name};
+    odp_stream *rows = job->rows;
+    odp_table table = {.db = db, .database = "main", .name = job->part.title ? job->part.title : "result"};
     odp_raw raw = {.table = &table};
     sqlite3_stmt *insert = NULL;
     odp_status rc = job->clean_names ? export_clean_schema(rows->schema, &table.schema, err)
@@ -96,16 +97,34 @@ static odp_status copy_table(sqlite3 *db, const export_job *job, const char *nam
     return rc;
 }
 
-static odp_status copy_tables(sqlite3 *db, const export_job *job, odp_error *err)
+/* A view that needs the extension, or a table that is not there, can be created but not read. */
+static odp_status try_view(sqlite3 *db, const export_part *view, bool *works, odp_error *err)
 {
-    const char *name = job->title ? job->title : "result";
+    sqlite3_stmt *statement;
+    ODP_TRY(odp_db_prepare(db, &statement, err, "%s", view->definition));
+    ODP_TRY(odp_db_finish(statement, err));
+    odp_status rc = odp_db_prepare(db, &statement, err, "SELECT * FROM \"%w\"", view->title);
+    sqlite3_finalize(statement);
+    *works = rc == ODP_OK;
+    return *works || rc == ODP_NOMEM ? rc : odp_db_exec(db, err, "DROP VIEW \"%w\"", view->title);
+}
+
+static odp_status copy_part(sqlite3 *db, export_job *job, odp_error *err)
+{
+    bool is_view = false;
+    if (job->part.definition && !job->clean_names) ODP_TRY(try_view(db, &job->part, &is_view, err));
+    job->views_as_tables += job->part.definition && !is_view;
+    return is_view ? ODP_OK : copy_table(db, job, err);
+}
+
+static odp_status copy_tables(sqlite3 *db, export_job *job, odp_error *err)
+{
     /* No journal: a file that fails is thrown away, and a whole one is flushed by its owner. */
     ODP_TRY(
         odp_db_exec(db, err, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; %s", odp_sql_copy_schema));
-    for (odp_stream *rows = job->rows; rows;) {
-        ODP_TRY(copy_table(db, job, name, rows, err));
-        if (!job->more_tables) break;
-        ODP_TRY(job->more_tables->next(job->more_tables, &name, &rows, err));
+    while (job->rows) {
+        ODP_TRY(copy_part(db, job, err));
+        ODP_TRY(export_next_part(job, err));
     }
     return odp_db_exec(db, err, "COMMIT");
 }

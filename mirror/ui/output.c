@@ -2,9 +2,11 @@
 
 #include "core/os/clock.h"
 #include "core/os/terminal.h"
+#include "export/files/publish.h"
 #include "export/files/split.h"
 #include "export/files/target.h"
 #include "export/unicode.h"
+#include "ui/about.h"
 #include "ui/human.h"
 #include "ui/print.h"
 #include "ui/progress.h"
@@ -26,6 +28,16 @@ const cli_option cli_output_options[] = {
      .kind = CLI_FLAG,
      .help = "Make field names fit for Avro and Athena: /BIC/ZQTY becomes bic_zqty"},
     {.name = "labels", .kind = CLI_FLAG, .help = "In CSV and XLSX, head the columns with SAP's labels"},
+    {.name = "chart",
+     .kind = CLI_CHOICE,
+     .placeholder = "KIND",
+     .help = "In XLSX, draw the amounts beside the rows",
+     .choices = export_chart_names},
+    {.name = "codec",
+     .kind = CLI_CHOICE,
+     .placeholder = "NAME",
+     .help = "In Parquet, what compresses the pages, by default the first",
+     .choices = export_codec_names},
     {.name = "separator",
      .kind = CLI_TEXT,
      .placeholder = "CHARACTER",
@@ -60,6 +72,9 @@ static odp_status choose_format(export_format *on_terminal, cli_output *output, 
         output->format = export_format_of_path(output->path);
     else
         output->format = is_shown && !csv_option(call) ? on_terminal : export_csv;
+    if (output->is_folder && !(name && export_can_publish(output->format)))
+        return odp_fail_hint(err, ODP_USAGE, "give --format csv, parquet, json or jsonl",
+                             "%s is a folder, which gets a file for each table or view", output->path);
     if (!output->format)
         return odp_fail_hint(err, ODP_USAGE, "end it in .csv, .xlsx, .json, .jsonl, .parquet or .db, or give --format",
                              "the name %s does not say which format to write", output->path);
@@ -91,7 +106,12 @@ static odp_status check_options(const cli_output *output, odp_error *err)
         return odp_fail_hint(err, ODP_USAGE, "leave it out", "--labels is only for CSV and XLSX");
     if (job->labels && job->clean_names)
         return odp_fail_hint(err, ODP_USAGE, "give one of them", "--labels and --clean-names both name the columns");
-    if (cli_given(output->call, "rows-per-file") && !output->path)
+    if (cli_given(output->call, "codec") && output->format != export_parquet)
+        return odp_fail_hint(err, ODP_USAGE, "other formats are compressed by a further .gz or .lz4 in the file's name",
+                             "--codec is only for Parquet");
+    if (job->part.chart && output->format != export_xlsx)
+        return odp_fail_hint(err, ODP_USAGE, "add -o NAME.xlsx", "--chart is only for XLSX");
+    if (output->rows_per_file && (!output->path || output->is_folder))
         return odp_fail_hint(err, ODP_USAGE, "add -o PATH", "--rows-per-file needs a name for the files");
     return ODP_OK;
 }
@@ -101,13 +121,18 @@ odp_status cli_output_choose(const cli_call *call, export_format *on_terminal, c
     const char *path = cli_text(call, "output");
     *output = (cli_output){.call = call,
                            .path = path && strcmp(path, "-") != 0 ? path : NULL,
-                           .job = {.compression = path ? export_compression_of_path(path) : EXPORT_UNCOMPRESSED,
+                           .is_folder = path && strcmp(path, "-") != 0 && export_is_folder(path),
+                           .rows_per_file = cli_number(call, "rows-per-file", 0),
+                           .job = {.part = {.chart = (export_chart)(cli_number(call, "chart", -1) + 1)},
+                                   .compression = path ? export_compression_of_path(path) : EXPORT_UNCOMPRESSED,
+                                   .codec = (export_codec)cli_number(call, "codec", EXPORT_CODEC_SNAPPY),
                                    .clean_names = cli_given(call, "clean-names"),
                                    .labels = cli_given(call, "labels"),
                                    .vertical = cli_given(call, "vertical"),
                                    .verbatim = cli_given(call, "verbatim"),
                                    .decimal_comma = cli_given(call, "decimal-comma"),
                                    .bom = cli_given(call, "bom")}};
+    if (output->is_folder) output->job.compression = EXPORT_UNCOMPRESSED;
     ODP_TRY(choose_format(on_terminal, output, err));
     ODP_TRY(choose_separator(call, &output->job.separator, err));
     return check_options(output, err);
@@ -145,7 +170,7 @@ odp_status cli_output_show(export_format *format, export_job *job, odp_error *er
 /* Passes rows on while it counts them, shows progress and looks out for Ctrl-C. */
 typedef struct watched_stream {
     odp_stream stream;
-    export_tables tables;
+    export_parts parts;
     odp_stream *source;
     const cli_output *output;
     cli_progress progress;
@@ -163,21 +188,36 @@ static odp_status next_watched(odp_stream *stream, const odp_batch **batch, odp_
     return ODP_OK;
 }
 
-static odp_status next_watched_table(export_tables *tables, const char **title, odp_stream **rows, odp_error *err)
+static odp_status next_watched_part(export_parts *parts, export_part *part, odp_stream **rows, odp_error *err)
 {
-    watched_stream *self = (watched_stream *)((char *)tables - offsetof(watched_stream, tables));
-    export_tables *source = self->output->job.more_tables;
-    ODP_TRY(source->next(source, title, &self->source, err));
+    watched_stream *self = (watched_stream *)((char *)parts - offsetof(watched_stream, parts));
+    export_parts *source = self->output->job.more_parts;
+    ODP_TRY(source->next(source, part, &self->source, err));
     if (self->source) self->stream.schema = self->source->schema;
     *rows = self->source ? &self->stream : NULL;
     return ODP_OK;
 }
 
+static odp_status publish(const cli_output *output, const char *mirror_path, export_job *job, odp_error *err)
+{
+    export_publication folder = {.folder = output->path, .mirror_path = mirror_path};
+    odp_status rc = export_publish(output->format, job, &folder, err);
+    odp_status outcome = ODP_OK;
+    for (const export_published *file = folder.files; rc == ODP_OK && file < folder.files + folder.count; file++) {
+        if (file->failure) {
+            cli_report(file->failure);
+            outcome = cli_reported(file->failure->status, err);
+        } else {
+            cli_print("%s: %s", file->path, file->has_changed ? "written" : "unchanged");
+        }
+    }
+    export_publication_free(&folder);
+    return rc == ODP_OK ? outcome : rc;
+}
+
 static odp_status write_files(const cli_output *output, const char *mirror_path, export_job *job, odp_error *err)
 {
-    export_split split = {.path = output->path,
-                          .mirror_path = mirror_path,
-                          .rows_per_file = cli_number(output->call, "rows-per-file", 0)};
+    export_split split = {.path = output->path, .mirror_path = mirror_path, .rows_per_file = output->rows_per_file};
     if (!split.rows_per_file) {
         ODP_TRY(export_check_target(output->path, mirror_path, err));
         return export_to_file(output->format, job, output->path, err);
@@ -203,23 +243,28 @@ static void report(const export_job *job)
         cli_note("wrote %s as text, which formulas such as SUM leave out: Excel has only 15 digits, and no dates "
                  "before March 1900",
                  cli_counted(job->cells_as_text, "value").text);
-    if (job->rounded_cells)
-        cli_note("rounded %s to 16 digits; CSV keeps all 17",
-                 cli_counted(job->rounded_cells, "floating-point value").text);
+    if (job->views_as_tables)
+        cli_note("stored the rows of %s that would not work in the copy, as tables",
+                 cli_counted(job->views_as_tables, "view").text);
     if (job->added_sheets)
         cli_note("the rows do not fit on one sheet, and go on in %s",
                  cli_counted(job->added_sheets, "more sheet").text);
 }
 
-odp_status cli_output_write(const cli_output *output, const char *mirror_path, odp_stream *rows, odp_error *err)
+odp_status cli_output_write(const cli_output *output, sqlite3 *mirror, odp_stream *rows, odp_error *err)
 {
+    const char *mirror_path = sqlite3_db_filename(mirror, "main");
+    cli_about about = cli_about_of(output->call, mirror);
     watched_stream watched = {
-        .stream = {rows->schema, next_watched, NULL}, .tables = {next_watched_table}, .source = rows, .output = output};
+        .stream = {rows->schema, next_watched, NULL}, .parts = {next_watched_part}, .source = rows, .output = output};
     export_job job = output->job;
     job.rows = &watched.stream;
-    if (job.more_tables) job.more_tables = &watched.tables;
-    if (output->path) {
-        cli_progress_start(&watched.progress, output->path);
+    job.about = &about.about;
+    if (job.more_parts) job.more_parts = &watched.parts;
+    cli_progress_start(&watched.progress, output->path);
+    if (output->is_folder) {
+        ODP_TRY(publish(output, mirror_path, &job, err));
+    } else if (output->path) {
         ODP_TRY(write_files(output, mirror_path, &job, err));
         if (odp_terminal_columns(stderr))
             cli_note("wrote %s to %s in %s", cli_counted(watched.row_count, "row").text, output->path,

@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import sys
+import zipfile
 from collections import namedtuple
 from pathlib import Path
 
@@ -218,3 +219,18 @@ def whole_table(race, folder, lines):
                                                      else is_same_parquet(*files))):
                 race.faults.append(f"{name} of {count:,} lines: `query` and `export` differ")
             print_row(f"{count:,}", name, duration(theirs), duration(ours), ratio([(ours, theirs)], max), peak([ours]))
+
+
+def workbook(race, folder, lines):
+    print_heading("The ledger as a workbook", "Lines", "Seconds", "Million cells a second", "In the times of `.csv.gz`",
+                  "Peak memory, MB")
+    path = databases.ledger(folder, lines).compressed
+    ours, zipped = (race.time([BINARY, "export", path, "bseg", "-o", race.scratch / name])
+                    for name in ("ledger.xlsx", "ledger.csv.gz"))
+    if not ours.is_cut:
+        with zipfile.ZipFile(race.scratch / "ledger.xlsx") as book:
+            if book.testzip() or f'<dimension ref="A1:LX{lines + 1}"'.encode() not in book.open(
+                    "xl/worksheets/sheet1.xml").read(1000):
+                race.faults.append(f"the workbook of {lines:,} lines is not whole")
+    print_row(f"{lines:,}", duration(ours), figure(lines * 336 / ours.seconds / 1e6), ratio([(zipped, ours)], max),
+              peak([ours]))

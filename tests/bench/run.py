@@ -67,6 +67,7 @@ def main():
             questions.orders(race, folder, args.lines * 3 // 8)
         if "export" in parts:
             questions.whole_table(race, folder, args.lines)
+            questions.workbook(race, folder, args.lines // 40)
         if "growth" in parts:
             questions.growth(race, folder, args.lines)
         if parts & {"loads", "real"}:

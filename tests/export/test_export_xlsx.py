@@ -4,11 +4,14 @@ import random
 import re
 import resource
 import signal
+import subprocess
+import time
 from datetime import datetime, timedelta
 
 import pytest
 
 from sample_mirror import load, load_texts
+from tool import BINARY
 from workbook import FIELDS, ROWS, read_sheets, sheet_rows
 
 
@@ -50,31 +53,62 @@ def test_text_is_refused_rather_than_cut(tmp_path, text):
     assert [path.name for path in tmp_path.iterdir()] == ["sap.db"]
 
 
-def test_rounding_of_floating_point_is_reported(tmp_path):
+def test_floating_point_keeps_all_its_digits(tmp_path):
+    numbers = [0.1 + 0.2, -1e300, 1234.5678901234567, 2.5e-300]
     mirror = load(tmp_path, {"K": 'Type="Edm.Int32"', "F": 'Type="Edm.Double"'},
-                  [{"K": 1, "F": "0.30000000000000004"}, {"K": 2, "F": "0.1"}])
-    assert "rounded 1 floating-point value " in mirror("export", "orders", "-o", "o.xlsx").stderr
+                  [{"K": k, "F": repr(number)} for k, number in enumerate(numbers)])
+    assert mirror("export", "orders", "-o", "o.xlsx").stderr == ""
+    assert [row[1] for row in sheet_rows(read_sheets(tmp_path / "o.xlsx")["orders"], 2)[1:]] == numbers
 
 
 def test_rows_past_the_limit_go_on_in_another_sheet(tmp_path):
     count = 1048575 + 2
     assert "1 more sheet" in load_texts(tmp_path, [])("query", counting(count), "-o", "o.xlsx").stderr
-    first, second = read_sheets(tmp_path / "o.xlsx").values()
+    sheets = read_sheets(tmp_path / "o.xlsx")
+    assert list(sheets) == ["Result", "Result (2)", "About"]
+    first, second, _ = sheets.values()
     assert first.count(b"<row ") == 1048576 and first.rsplit(b"<v>", 1)[1].startswith(b"1048575<")
     assert sheet_rows(second, 1) == [["i"], [count - 1], [count]]
 
 
-def test_a_full_disk_leaves_no_workbook_with_a_cut_sheet(tmp_path):
+def noise(count):
+    return f"SELECT hex(randomblob(500)) FROM ({counting(count)})"
+
+
+@pytest.mark.parametrize("count, share", [(100, 0.5), (100, 0.99), (20000, 0.2), (20000, 0.9)])
+def test_a_full_disk_leaves_no_workbook_and_no_temporary_file(tmp_path, count, share):
     def limit_to(size):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     mirror = load_texts(tmp_path, [])
-    mirror("query", counting(5000), "-o", "whole.xlsx")
-    (sheet,) = read_sheets(tmp_path / "whole.xlsx").values()
-    for size in (len(sheet) // 2, len(sheet) - 10):
-        done = mirror("query", counting(5000), "-o", "o.xlsx", exit=1, preexec_fn=lambda: limit_to(size))
-        assert "free some space" in done.stderr and not (tmp_path / "o.xlsx").exists()
+    mirror("query", noise(count), "-o", "whole.xlsx")
+    size = int((tmp_path / "whole.xlsx").stat().st_size * share)
+    done = mirror("query", noise(count), "-o", "o.xlsx", exit=1, env={"TMPDIR": str(tmp_path)},
+                  preexec_fn=lambda: limit_to(size))
+    assert "free some space" in done.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["sap.db", "whole.xlsx"]
+
+
+def test_ctrl_c_leaves_no_file(tmp_path):
+    with load_texts(tmp_path, []).start("query", noise(-1), "-o", "o.xlsx", env={"TMPDIR": str(tmp_path)}) as process:
+        while not list(tmp_path.glob(".*.tmp")) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (1, "odp-mirror: interrupted\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["sap.db"]
+
+
+def test_memory_does_not_grow_with_the_rows(tmp_path):
+    mirror = load_texts(tmp_path, [])
+
+    def peak_kib(count):
+        command = ["time", "-f", "%M", BINARY, "query", mirror.path, noise(count), "-o", tmp_path / "o.xlsx"]
+        env = {**mirror.env, "ASAN_OPTIONS": "quarantine_size_mb=0"}
+        done = subprocess.run(command, env=env, capture_output=True, check=True)
+        return int(done.stderr.split()[-1])
+
+    assert peak_kib(60000) < 1.3 * peak_kib(15000)
 
 
 def test_amounts_that_sql_rounds_are_reported(tmp_path):

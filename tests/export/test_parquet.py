@@ -1,6 +1,7 @@
 """The structure of Parquet files, from their footers. tests/interop has DuckDB read the values."""
 
 import io
+import json
 import struct
 import subprocess
 
@@ -10,7 +11,7 @@ from sample_mirror import FIELDS, ROWS, TEXT, exported, load, load_texts
 from tool import BINARY
 
 BOOLEAN, INT32, INT64, DOUBLE, BYTES, FIXED_BYTES = 0, 1, 2, 5, 6, 7
-LZ4_RAW, RLE_DICTIONARY = 7, 8
+SNAPPY, RLE_DICTIONARY = 1, 8
 
 
 def read_varint(file):
@@ -38,7 +39,7 @@ def read_thrift(file, kind=12):
     return fields
 
 
-def footer_of(data):
+def footer_of(data, codec=SNAPPY):
     """Checks that the pages are where the footer says, with nothing between them."""
     assert data[:4] == data[-4:] == b"PAR1"
     file = io.BytesIO(data)
@@ -48,7 +49,7 @@ def footer_of(data):
     file.seek(4)
     for group in footer[4]:
         for element, chunk in zip(footer[2][1:], (column[3] for column in group[1]), strict=True):
-            assert (chunk[1], chunk[3], chunk[4], chunk[5]) == (element[1], [element[4]], LZ4_RAW, group[3])
+            assert (chunk[1], chunk[3], chunk[4], chunk[5]) == (element[1], [element[4]], codec, group[3])
             end = file.tell() + chunk[7]
             for offset in [chunk[11], chunk[9]] if RLE_DICTIONARY in chunk[2] else [chunk[9]]:
                 assert file.tell() == offset
@@ -78,6 +79,29 @@ def test_columns_have_their_declared_types_and_bounds(mirror):
     assert statistics["VBELN"] == {3: 0, 5: b"0000004713", 6: b"0000004711"}
     assert statistics["NETWR"] == {3: 1, 5: (1800).to_bytes(16, "big"),
                                    6: (-12345678901234567890120).to_bytes(16, "big", signed=True)}
+
+
+@pytest.mark.parametrize("name, number", [("none", 0), ("snappy", 1), ("gzip", 2), ("lz4", 7)])
+def test_the_codec_is_an_option(mirror, name, number):
+    assert footer_of(exported(mirror, "o.parquet", "--codec", name)[0], number)[3] == len(ROWS)
+
+
+def test_labels_are_in_the_metadata_under_the_names_of_the_columns(mirror):
+    (pair,) = footer_of(exported(mirror, "o.parquet", "--clean-names")[0])[5]
+    assert (pair[1], json.loads(pair[2])) == (b"odp.labels", {"vbeln": "Document", "netwr": "Net value"})
+
+
+@pytest.mark.parametrize("amount, fits", [("9" * 36 + ".99", True), ("1" + "0" * 36, False), ("0.001", False)])
+def test_an_amount_declared_with_45_digits_has_38_or_fails(tmp_path, amount, fits):
+    mirror = load(tmp_path, {"K": TEXT, "NET": 'Type="Edm.Decimal" Precision="45" Scale="2"'},
+                  [{"K": "a", "NET": "-18.50"}, {"K": "b", "NET": amount}])
+    if not fits:
+        assert "DECIMAL(38,2), which would change" in mirror("export", "orders", "-o", "o.parquet", exit=1).stderr
+        return
+    footer = footer_of(exported(mirror, "o.parquet")[0])
+    assert footer[2][2][10] == {5: {1: 2, 2: 38}}
+    assert footer[4][0][1][1][3][12] == {3: 0, 5: (10**38 - 1).to_bytes(16, "big"),
+                                         6: (-1850).to_bytes(16, "big", signed=True)}
 
 
 def test_a_timestamp_finer_than_a_microsecond_stays_text(tmp_path):

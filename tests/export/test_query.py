@@ -8,7 +8,7 @@ import time
 import pytest
 
 from sample_mirror import FIELDS, ROWS, load, on_terminal
-from workbook import read_sheets
+from workbook import formats
 
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 
@@ -36,9 +36,7 @@ def test_decimals_pads_computed_amounts_and_rounds_nothing(mirror):
     assert "at most 15" in mirror("query", sql, "--decimals", 16, exit=2).stderr
 
     mirror("query", "SELECT NETWR, NETWR * 2, 1 + 1 FROM orders WHERE OPEN", "--decimals", 2, "-o", "o.xlsx")
-    sheet, = read_sheets(mirror.path.with_name("o.xlsx")).values()
-    field, computed, count = re.findall(rb'<c r="[ABC]2"([^>]*)>', sheet)
-    assert field == computed != count
+    assert formats(mirror.path.with_name("o.xlsx")) == [["#,##0.00", "#,##0.00", "0"]]
 
 
 def test_a_name_that_the_user_gives_replaces_the_label(mirror):

@@ -46,7 +46,7 @@ def test_trial_balance_nets_to_zero_in_a_labelled_workbook(company, tool):
             "WHERE BUDAT < '2026-07'"):
         for line in account, "Total":
             sides[code, currency, line][side] += Decimal(amount)
-    sheet, = read_sheets(tool.path.with_name("june.xlsx")).values()
+    sheet, _ = read_sheets(tool.path.with_name("june.xlsx")).values()
     heading, *rows = sheet_rows(sheet, 6)
     assert heading == ["Company Code", "Local Currency", "G/L Account", "Debit", "Credit", "Balance"]
     assert rows == [[*key, float(sums["S"]), float(sums["H"]), float(sums["S"] - sums["H"])]

@@ -23,9 +23,15 @@ ROWS = [dict(zip(FIELDS, row)) for row in [
     ("1E5", " Größe _x0041_ ", "18.00", "0", "/Date(-2203891200000)/", None, "PT00H00M00S"),
     ("2", "+49 30 1234", "9876543210987.65", None, "/Date(-2203977600000)/", None, None),
 ]]
+MONTH_FIELDS = {"MONTH": 'Type="Edm.String"', "DEBIT": 'Type="Edm.Decimal" Precision="13" Scale="2"',
+                "CREDIT": 'Type="Edm.Decimal" Precision="13" Scale="2"'}
+MONTHS = [dict(zip(MONTH_FIELDS, row)) for row in [
+    ("2026-01", "1200.50", "-300.00"), ("2026-02", "2400.25", "900.75"), ("2026-03", "1800.00", "1234567.00")]]
 
 
 def cell_value(cell):
+    if len(cell) == 0:
+        return None
     if cell.get("t") == "inlineStr":
         return re.sub("_x([0-9A-Fa-f]{4})_", lambda escape: chr(int(escape[1], 16)), "".join(cell.itertext()))
     assert cell.find(MAIN + "f") is None
@@ -36,7 +42,8 @@ def cell_value(cell):
 def sheet_rows(xml, width):
     rows = []
     for row in ElementTree.fromstring(xml).iter(MAIN + "row"):
-        cells = {ord(cell.get("r")[0]) - ord("A"): cell_value(cell) for cell in row}
+        cells = {ord(cell.get("r")[0]) - ord("A") if cell.get("r") else place: cell_value(cell)
+                 for place, cell in enumerate(row)}
         rows.append([cells.get(column) for column in range(width)])
     return rows
 
@@ -46,3 +53,20 @@ def read_sheets(source):
     with zipfile.ZipFile(source) as book:
         sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iter(MAIN + "sheet")
         return {sheet.get("name"): book.read(f"xl/worksheets/sheet{sheet.get('sheetId')}.xml") for sheet in sheets}
+
+
+def about(source):
+    """The lines of the sheet About by their first cell, without their empty cells."""
+    lines = sheet_rows(read_sheets(source)["About"], 8)
+    return {name: [cell for cell in rest if cell is not None] for name, *rest in lines}
+
+
+def formats(source):
+    """The number format of each cell of the first sheet, row by row below its heading."""
+    with zipfile.ZipFile(source) as book:
+        styles = ElementTree.fromstring(book.read("xl/styles.xml"))
+    codes = {"0": "General", "49": "@"} | {code.get("numFmtId"): code.get("formatCode")
+                                           for code in styles.iter(MAIN + "numFmt")}
+    by_style = [codes.get(style.get("numFmtId")) for style in styles.find(MAIN + "cellXfs")]
+    rows = ElementTree.fromstring(next(iter(read_sheets(source).values()))).iter(MAIN + "row")
+    return [[by_style[int(cell.get("s", 0))] for cell in row] for row in rows][1:]

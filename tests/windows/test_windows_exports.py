@@ -64,14 +64,22 @@ def test_numbered_files_replace_an_earlier_set(tool, folder):
 
 
 @pytest.mark.parametrize("table", ["ledger", "odd"])
-def test_a_workbook_has_the_same_parts_but_for_its_time_of_creation(tool, folder, table):
+def test_a_workbook_has_the_same_parts_but_for_the_sheet_about(tool, folder, table):
     def parts(path):
         with zipfile.ZipFile(path / "книга.xlsx") as book:
-            return {name: book.read(name) for name in book.namelist() if name != "docProps/core.xml"}
+            return {name: book.read(name) for name in book.namelist() if name != "xl/worksheets/sheet2.xml"}
 
     with wine.registry_values(r"HKCU\Environment", TMP=wine.windows_path(folder)):
         windows, linux = export_both(tool, folder, table, "книга.xlsx")
     assert "xl/worksheets/sheet1.xml" in parts(linux) and parts(windows) == parts(linux)
+
+
+def test_a_folder_keeps_files_that_have_not_changed(tool, folder):
+    tool.linux("export", "--format", "parquet", "-o", f"{folder}/linux/")
+    target = wine.windows_path(folder) + "\\папка"
+    assert tool("export", "--format", "parquet", "-o", target + "\\").stdout.count("written") == 2
+    assert tool("export", "--format", "parquet", "-o", target).stdout.count("unchanged") == 2
+    assert contents(folder / "папка") == contents(folder / "linux")
 
 
 def test_a_database_has_the_same_contents(tool, folder):

@@ -5,6 +5,9 @@
 
 /* -1 if there is no such file. */
 int64_t odp_file_size(const char *path);
+bool odp_file_is_folder(const char *path);
+/* Whether the byte parts a folder from what is in it. */
+bool odp_path_is_slash(char byte);
 /* Creates an empty file that only its owner can read. One that exists is left alone. */
 odp_status odp_file_create_private(const char *path, odp_error *err);
 void odp_file_remove(const char *path);

@@ -23,6 +23,17 @@ int64_t odp_file_size(const char *path)
     return stat(path, &status) == 0 ? status.st_size : -1;
 }
 
+bool odp_file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool odp_path_is_slash(char byte)
+{
+    return byte == '/';
+}
+
 static odp_status cannot_create(const char *path, odp_error *err)
 {
     return odp_fail_hint(err, ODP_ERROR, "check that the folder exists and that you may write to it",

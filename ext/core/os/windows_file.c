@@ -22,6 +22,17 @@ int64_t odp_file_size(const char *path)
     return describe(path, &facts) ? (int64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow : -1;
 }
 
+bool odp_file_is_folder(const char *path)
+{
+    BY_HANDLE_FILE_INFORMATION facts;
+    return describe(path, &facts) && facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;
+}
+
+bool odp_path_is_slash(char byte)
+{
+    return byte == '/' || byte == '\\';
+}
+
 odp_status odp_file_create_private(const char *path, odp_error *err)
 {
     if (odp_file_size(path) >= 0) return ODP_OK;

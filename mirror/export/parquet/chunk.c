@@ -1,11 +1,8 @@
 #include "export/parquet/chunk.h"
 
-#include <lz4.h>
-
 /* Parquet's numbers. */
 enum { DATA_PAGE = 0, DICTIONARY_PAGE = 2 };
 enum { PLAIN = 0, RLE = 3, RLE_DICTIONARY = 8 };
-enum { LZ4_RAW = 7 };
 
 enum {
     PACK = 8,           /* numbers are bit-packed so many at a time */
@@ -87,18 +84,13 @@ static void add_booleans(parquet_chunk *chunk, const parquet_cells *cells)
 static odp_status finish_page(parquet_chunk *chunk, int page_type, size_t count, int encoding, odp_error *err)
 {
     ODP_TRY(odp_buf_check(&chunk->page, err));
+    ODP_TRY(parquet_compress(chunk->codec, &chunk->page, &chunk->compressed, err));
     int size = (int)chunk->page.size;
-    int bound = LZ4_compressBound(size);
-    char *compressed = odp_buf_room(&chunk->compressed, (size_t)bound);
-    if (!compressed) return odp_fail_memory(err);
-    int compressed_size = LZ4_compress_default(chunk->page.data, compressed, size, bound);
-    if (compressed_size <= 0) return odp_fail(err, ODP_ERROR, "a column is too large for a Parquet page");
-
     size_t start = chunk->pages.size;
     thrift_struct header = {.out = &chunk->pages};
     thrift_i32(&header, 1, page_type);
     thrift_i32(&header, 2, size);
-    thrift_i32(&header, 3, compressed_size);
+    thrift_i32(&header, 3, (int32_t)chunk->compressed.size);
     thrift_struct details = thrift_begin(&header, page_type == DATA_PAGE ? 5 : 7);
     thrift_i32(&details, 1, (int32_t)count);
     thrift_i32(&details, 2, encoding);
@@ -109,7 +101,7 @@ static odp_status finish_page(parquet_chunk *chunk, int page_type, size_t count,
     thrift_end(&details);
     thrift_end(&header);
     chunk->uncompressed_bytes += (int64_t)(chunk->pages.size - start) + size;
-    odp_buf_add(&chunk->pages, compressed, (size_t)compressed_size);
+    odp_buf_add(&chunk->pages, chunk->compressed.data, chunk->compressed.size);
     chunk->page.size = 0;
     return odp_buf_check(&chunk->pages, err);
 }
@@ -216,7 +208,7 @@ static void describe_chunk(parquet_chunk *chunk, const parquet_type *type, const
     if (has_dictionary) thrift_add_integer(RLE_DICTIONARY, footer);
     thrift_list(&details, 3, THRIFT_BINARY, 1); /* path_in_schema */
     thrift_add_binary(type->field->name, strlen(type->field->name), footer);
-    thrift_i32(&details, 4, LZ4_RAW);
+    thrift_i32(&details, 4, parquet_codec_number(chunk->codec));
     thrift_i64(&details, 5, (int64_t)cells->row_count);
     thrift_i64(&details, 6, chunk->uncompressed_bytes);
     thrift_i64(&details, 7, (int64_t)chunk->pages.size);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "export/parquet/cells.h"
+#include "export/parquet/codec.h"
 #include "export/parquet/type.h"
 
-/* Large, so allocate it. Starts zeroed, and serves for one chunk after another. */
+/* Large, so allocate it. Starts zeroed but for its codec, and serves for one chunk after another. */
 typedef struct parquet_chunk {
+    export_codec codec;
     odp_buf pages;              /* the result */
     int64_t uncompressed_bytes; /* of those */
     size_t type_at;             /* where in the footer the chunk's physical type stands */

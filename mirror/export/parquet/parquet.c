@@ -1,11 +1,12 @@
 /* parquet.c - the file: row groups as they fill up, then the footer that describes them. Bare numbers in calls to
  * thrift_ are those of the fields in the format's parquet.thrift. */
-#include "export/export.h"
+#include "core/texts.h"
 #include "export/parquet/chunk.h"
 
 enum { GROUP_BYTES = 32 << 20 };
 
 static const char magic[] = "PAR1";
+static const char labels_key[] = "odp.labels";
 static const char creator[] = "odp-mirror version " ODP_VERSION;
 
 /* A chunk of NULLs is the same in every type, so it can be written before its column's type is known. */
@@ -111,6 +112,23 @@ static void describe_orders(const writer *self, thrift_struct *file)
     }
 }
 
+/* As a JSON object by field name, under one key, since Parquet has no place for them in its schema. */
+static odp_status describe_labels(writer *self, thrift_struct *file, odp_error *err)
+{
+    const odp_schema *schema = self->job->rows->schema;
+    json_t *labels = json_object();
+    for (const odp_field *field = schema->fields; field < schema->fields + schema->count; field++)
+        if (*field->label) json_object_set_new(labels, field->name, json_string(field->label));
+    const char *text = odp_json_to_text(labels, &self->arena);
+    if (!text) return odp_fail_memory(err);
+    thrift_list(file, 5, THRIFT_STRUCT, 1);
+    thrift_struct pair = {.out = file->out};
+    thrift_binary(&pair, 1, labels_key, strlen(labels_key));
+    thrift_binary(&pair, 2, text, strlen(text));
+    thrift_end(&pair);
+    return ODP_OK;
+}
+
 static odp_status write_footer(writer *self, odp_error *err)
 {
     for (size_t i = 0; i < self->untyped_count; i++)
@@ -124,6 +142,7 @@ static odp_status write_footer(writer *self, odp_error *err)
     thrift_list(&file, 4, THRIFT_STRUCT, self->group_count);
     ODP_TRY(emit(self, &self->out, err));
     ODP_TRY(emit(self, &self->groups, err));
+    ODP_TRY(describe_labels(self, &file, err));
     thrift_binary(&file, 6, creator, strlen(creator));
     describe_orders(self, &file);
     thrift_end(&file);
@@ -139,6 +158,7 @@ static odp_status write_file(writer *self, odp_error *err)
 {
     odp_stream *rows = self->job->rows;
     for (int i = 0; i < self->column_count; i++) self->types[i] = parquet_declared_type(&rows->schema->fields[i]);
+    self->chunk->codec = self->job->codec;
     odp_buf_puts(&self->out, magic);
     ODP_TRY(emit(self, &self->out, err));
     for (;;) {

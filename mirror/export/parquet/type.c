@@ -56,6 +56,13 @@ static bool is_decimal_field(const odp_field *field)
     return field->type == ODP_TYPE_DECIMAL || field->type == ODP_TYPE_DIGITS;
 }
 
+/* CDS sources declare amounts with more digits than readers take, and than any amount has. */
+static bool is_overlong_amount(const odp_field *field)
+{
+    return field->type == ODP_TYPE_DECIMAL && field->precision > LONG_DIGITS && field->scale >= 0 &&
+           field->scale <= LONG_DIGITS;
+}
+
 static parquet_type decimal_type(const odp_field *field, int precision, int scale)
 {
     parquet_kind kind = precision <= SHORT_DIGITS  ? PARQUET_DECIMAL
@@ -75,7 +82,8 @@ parquet_type parquet_declared_type(const odp_field *field)
     };
     if (!is_decimal_field(field)) return (parquet_type){.field = field, .kind = by_type[field->type]};
     if (field->scale < 0) return decimal_type(field, LONG_DIGITS, VARIABLE_SCALE);
-    return decimal_type(field, larger(field->precision ? field->precision : LONG_DIGITS, field->scale), field->scale);
+    int precision = field->precision && !is_overlong_amount(field) ? field->precision : LONG_DIGITS;
+    return decimal_type(field, larger(precision, field->scale), field->scale);
 }
 
 parquet_physical parquet_physical_type(const parquet_type *type)
@@ -311,6 +319,7 @@ static bool store_in_another_type(parquet_type *type, const odp_value *values, s
 {
     static const parquet_kind others[] = {PARQUET_TEXT, PARQUET_INTEGER, PARQUET_DOUBLE, PARQUET_BINARY};
     const odp_field *field = type->field;
+    if (is_overlong_amount(field)) return false;
     if (is_decimal_field(field)) {
         *type = fitted_decimal_type(field, values, count);
         if (!store_all(type, values, count, stored, arena)) return true;
@@ -325,8 +334,9 @@ static bool store_in_another_type(parquet_type *type, const odp_value *values, s
 static odp_status refuse(const parquet_type *type, const odp_value *misfit, odp_error *err)
 {
     odp_buf reason = {0};
-    if (type->is_settled) {
-        odp_buf_printf(&reason, "its earlier rows were written as %s", kinds[type->kind].name);
+    if (type->is_settled || is_overlong_amount(type->field)) {
+        odp_buf_printf(&reason, "%s written as %s", type->is_settled ? "its earlier rows were" : "it is",
+                       kinds[type->kind].name);
         if (kinds[type->kind].logical == LOGICAL_DECIMAL)
             odp_buf_printf(&reason, "(%d,%d)", type->precision, type->scale);
         odp_buf_puts(&reason, ", which would change ");

@@ -1,138 +1,229 @@
 #include "export/xlsx/cell.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "core/calendar.h"
 #include "core/decimal.h"
 #include "export/spell.h"
-#include "export/unicode.h"
 
 enum {
     SERIAL_OF_1970 = 25569,
     FIRST_SERIAL = 61, /* 1 March 1900. Before it Excel counts a 29 February, which other spreadsheets do not. */
-    ESCAPE_BYTES = sizeof "_x0000_" - 1,
+    USUAL_DECIMALS = 2,
+    GENERAL_WIDTH = sizeof "-1.23457E+100" - 1,
 };
 
-static bool looks_escaped(const char *at, const char *end)
+static void begin_cell(int style, odp_buf *out)
 {
-    if (end - at < ESCAPE_BYTES - 1 || at[0] != '_' || at[1] != 'x') return false;
-    for (int i = 2; i < ESCAPE_BYTES - 1; i++)
-        if (!isxdigit((unsigned char)at[i])) return false;
-    return true;
+    odp_buf_puts(out, "<c s=\"");
+    xlsx_add_integer(style, out);
 }
 
-xlsx_cell xlsx_text_cell(const char *text, size_t size, odp_buf *texts)
+static void widen(xlsx_column *column, int width)
 {
-    xlsx_cell cell = {.style = XLSX_TEXT, .text_at = texts->size};
-    size_t length = 0;
-    for (const char *at = text, *end = text + size; at < end;) {
-        const char *start = at;
-        int32_t character = export_next_character(&at, end);
-        bool is_barred =
-            (character < ' ' && character != '\n' && character != '\t') || character == 0xFFFE || character == 0xFFFF;
-        length += character > 0xFFFF ? 2 : 1;
-        if (character == EXPORT_MALFORMED) {
-            odp_buf_puts(texts, "\xEF\xBF\xBD");
-        } else if (is_barred || looks_escaped(start, end)) {
-            odp_buf_printf(texts, "_x%04X_", (unsigned)character);
-            length += ESCAPE_BYTES - 1;
-        } else {
-            odp_buf_add(texts, start, (size_t)(at - start));
-        }
-    }
-    odp_buf_byte(texts, '\0');
-    cell.is_too_long = length > XLSX_MOST_CHARACTERS;
-    return cell;
+    if (width > column->width) column->width = width;
 }
 
-static int significant_digits(const char *number)
+xlsx_extent xlsx_add_text_cell(const char *text, size_t size, int style, odp_buf *out)
 {
+    bool has_margin = size && ((unsigned char)text[0] <= ' ' || (unsigned char)text[size - 1] <= ' ');
+    begin_cell(style, out);
+    odp_buf_puts(out, "\" t=\"inlineStr\"><is><t");
+    if (has_margin || memchr(text, '\n', size)) odp_buf_puts(out, " xml:space=\"preserve\"");
+    odp_buf_byte(out, '>');
+    xlsx_extent extent = xlsx_escape(text, size, out);
+    odp_buf_puts(out, "</t></is></c>");
+    return extent;
+}
+
+void xlsx_add_number_cell(const char *digits, size_t size, int style, odp_buf *out)
+{
+    begin_cell(style, out);
+    odp_buf_puts(out, "\"><v>");
+    odp_buf_add(out, digits, size);
+    odp_buf_puts(out, "</v></c>");
+}
+
+static xlsx_outcome add_text(xlsx_column *column, const char *text, size_t size, bool is_demoted, odp_buf *out)
+{
+    xlsx_extent extent = xlsx_add_text_cell(text, size, XLSX_TEXT, out);
+    widen(column, extent.width);
+    column->has_text |= !is_demoted;
+    return extent.length > XLSX_MOST_CHARACTERS ? XLSX_TOO_LONG : is_demoted ? XLSX_DEMOTED : XLSX_WRITTEN;
+}
+
+/* What a number's spelling tells. */
+typedef struct numeral {
+    int digits; /* before the point */
+    int decimals;
+    int significant;
+    bool is_negative;
+    bool is_below_one;
+    bool has_exponent;
+} numeral;
+
+static numeral read_numeral(const char *at)
+{
+    numeral number = {.is_negative = *at == '-'};
     int counted = 0;
-    int significant = 0;
-    for (const char *at = number; *at && *at != 'e'; at++) {
-        if (!isdigit((unsigned char)*at) || (*at == '0' && !counted)) continue;
-        counted++;
-        if (*at != '0') significant = counted;
+    int *side = &number.digits;
+    at += number.is_negative;
+    number.is_below_one = *at == '0';
+    for (; isdigit((unsigned char)*at) || *at == '.'; at++) {
+        if (*at == '.') {
+            side = &number.decimals;
+            continue;
+        }
+        ++*side;
+        counted += counted || *at != '0';
+        if (*at != '0') number.significant = counted;
     }
-    return significant;
+    number.has_exponent = *at != '\0';
+    return number;
 }
 
-/* The number's spelling starts at `at` in `texts`. */
-static xlsx_cell number_cell(const odp_field *field, const odp_value *value, odp_buf *texts, size_t at)
+static int join_column(xlsx_column *column, const numeral *number, int least_decimals, xlsx_styles *styles)
 {
-    odp_buf_byte(texts, '\0');
-    if (texts->failed) return (xlsx_cell){.style = XLSX_EMPTY};
-    const char *spelled = texts->data + at;
-    bool is_long = significant_digits(spelled) > ODP_DOUBLE_DIGITS;
-    if (value->kind == ODP_TEXT) return (xlsx_cell){.style = XLSX_TEXT, .text_at = at};
-    bool is_padded = field->type == ODP_TYPE_ANY && field->scale >= 0 && !strchr(spelled, 'e');
-    if (value->kind == ODP_REAL && !is_padded && !export_is_amount(field, value)) {
-        char written[32];
-        snprintf(written, sizeof written, "%.16G", value->real); /* as libxlsxwriter does */
-        return (xlsx_cell){.style = XLSX_GENERAL,
-                           .number = strtod(spelled, NULL),
-                           .is_rounded = is_long && strtod(written, NULL) != value->real};
+    if (!column->style || number->digits < column->fewest_digits) column->fewest_digits = number->digits;
+    if (!column->style) column->style = xlsx_styles_reserve(styles);
+    if (number->digits > column->most_digits) column->most_digits = number->digits;
+    if (number->decimals > column->decimals) column->decimals = number->decimals;
+    if (least_decimals > column->decimals) column->decimals = least_decimals;
+    column->has_negatives |= number->is_negative;
+    return column->style;
+}
+
+/* A quotient or the noise of a sum must not give its many decimals to a whole column of amounts. */
+static int number_style(xlsx_column *column, const odp_value *value, const numeral *number, bool is_exact,
+                        xlsx_styles *styles)
+{
+    const odp_field *field = column->field;
+    bool is_long = !is_exact && number->decimals > XLSX_ROUNDED_DECIMALS && number->decimals > field->scale;
+    int whole_width = number->is_negative + number->digits + number->digits / 3;
+    column->has_numbers = true;
+    if (number->has_exponent || number->decimals > XLSX_MOST_DECIMALS || (is_long && number->is_below_one)) {
+        widen(column, GENERAL_WIDTH);
+        return XLSX_GENERAL;
     }
-    if (is_long) return (xlsx_cell){.style = XLSX_TEXT, .text_at = at, .is_demoted = true};
-    const char *point = strchr(spelled, '.');
-    size_t decimals = point ? strlen(point + 1) : 0;
-    return (xlsx_cell){.style = decimals <= XLSX_MOST_DECIMALS && !strchr(spelled, 'e') ? XLSX_FIXED + (int)decimals
-                                                                                        : XLSX_GENERAL,
-                       .number = strtod(spelled, NULL)};
+    if (!is_long && !export_is_spelled(field, value))
+        return join_column(column, number, is_exact || field->scale > 0 ? 0 : USUAL_DECIMALS, styles);
+    widen(column, whole_width + 1 + (is_long ? XLSX_ROUNDED_DECIMALS : number->decimals));
+    return is_long ? XLSX_ROUNDED : xlsx_styles_share(styles, number->decimals);
 }
 
-static bool is_written_as(const odp_civil *civil, const odp_value *text, size_t from)
+static xlsx_outcome add_number(xlsx_column *column, const odp_value *value, xlsx_styles *styles, odp_buf *spelled,
+                               odp_buf *out)
 {
-    char written[ODP_TIME_TEXT_BYTES];
-    size_t size = odp_civil_format(civil, written);
-    return from + text->size <= size && memcmp(written + from, text->bytes, text->size) == 0;
+    const char *text = odp_buf_text(spelled);
+    if (value->kind == ODP_TEXT) return add_text(column, text, spelled->size, false, out);
+    numeral number = read_numeral(text);
+    bool is_exact = value->kind != ODP_REAL || export_is_amount(column->field, value);
+    if (is_exact && number.significant > ODP_DOUBLE_DIGITS) return add_text(column, text, spelled->size, true, out);
+    xlsx_add_number_cell(text, spelled->size, number_style(column, value, &number, is_exact, styles), out);
+    return XLSX_WRITTEN;
 }
 
-static bool read_day(const odp_value *text, xlsx_cell *cell)
+/* Both give the milliseconds since Excel's day 0, and a style; or XLSX_TEXT. */
+static xlsx_style read_day(const odp_value *text, int64_t *ms)
 {
     odp_civil civil;
     bool has_time;
-    if (!text->size || odp_civil_parse(text->bytes, text->size, &civil, &has_time) != text->size) return false;
-    cell->number = (double)(odp_civil_to_ms(&civil) + (int64_t)SERIAL_OF_1970 * ODP_DAY_MS) / ODP_DAY_MS;
-    cell->style = !has_time ? XLSX_DATE : civil.millisecond ? XLSX_MILLISECONDS : XLSX_TIMESTAMP;
-    return cell->number >= FIRST_SERIAL && is_written_as(&civil, text, 0);
+    char written[ODP_TIME_TEXT_BYTES];
+    if (odp_civil_parse(text->bytes, text->size, &civil, &has_time) != text->size) return XLSX_TEXT;
+    *ms = odp_civil_to_ms(&civil) + (int64_t)SERIAL_OF_1970 * ODP_DAY_MS;
+    if (*ms < (int64_t)FIRST_SERIAL * ODP_DAY_MS) return XLSX_TEXT;
+    if (text->size > odp_civil_format(&civil, written) || memcmp(written, text->bytes, text->size) != 0)
+        return XLSX_TEXT;
+    return !has_time ? XLSX_DATE : civil.millisecond ? XLSX_MILLISECONDS : XLSX_TIMESTAMP;
 }
 
-static bool read_time(const odp_value *text, xlsx_cell *cell)
+static xlsx_style read_time(const odp_value *text, int64_t *ms)
 {
     char stamp[] = "1970-01-01 24:00:00";
     char *time = strchr(stamp, ' ') + 1;
     odp_civil civil;
     bool has_time;
-    if (text->size != strlen(time)) return false;
-    *cell = (xlsx_cell){.style = XLSX_TIME, .number = 1};
-    if (memcmp(time, text->bytes, text->size) == 0) return true;
+    if (text->size != strlen(time)) return XLSX_TEXT;
+    *ms = ODP_DAY_MS;
+    if (memcmp(time, text->bytes, text->size) == 0) return XLSX_TIME;
     memcpy(time, text->bytes, text->size);
-    if (odp_civil_parse(stamp, sizeof stamp - 1, &civil, &has_time) != sizeof stamp - 1) return false;
-    cell->number = (double)odp_civil_to_ms(&civil) / ODP_DAY_MS;
-    return true;
+    if (odp_civil_parse(stamp, sizeof stamp - 1, &civil, &has_time) != sizeof stamp - 1) return XLSX_TEXT;
+    *ms = odp_civil_to_ms(&civil);
+    return XLSX_TIME;
 }
 
-xlsx_cell xlsx_cell_of(const odp_field *field, const odp_value *value, odp_buf *texts)
+/* Days, with more decimals than a double holds, so that a reader finds the nearest. */
+static void spell_days(int64_t ms, odp_buf *out)
 {
-    size_t at = texts->size;
-    if (field->type == ODP_TYPE_BOOLEAN && value->kind == ODP_INT && (value->integer == 0 || value->integer == 1))
-        return (xlsx_cell){.style = XLSX_BOOLEAN, .number = (double)value->integer};
-    if (export_spell_number(field, value, texts)) return number_cell(field, value, texts, at);
-    odp_value other = export_other_value(value);
-    if (!odp_value_has_bytes(&other) || !other.size) return (xlsx_cell){.style = XLSX_EMPTY};
-    if (other.kind == ODP_BLOB) {
-        export_spell_hex(&other, texts);
-        odp_buf_byte(texts, '\0');
-        return (xlsx_cell){.style = XLSX_TEXT, .text_at = at, .is_too_long = other.size > XLSX_MOST_CHARACTERS / 2};
+    xlsx_add_integer(ms / ODP_DAY_MS, out);
+    int64_t rest = ms % ODP_DAY_MS;
+    if (rest) odp_buf_byte(out, '.');
+    for (int i = 0; rest && i < ODP_DOUBLE_DIGITS + 4; i++, rest %= ODP_DAY_MS) {
+        rest *= 10;
+        odp_buf_byte(out, '0' + (int)(rest / ODP_DAY_MS));
     }
-    xlsx_cell cell = {0};
-    bool is_day = field->type == ODP_TYPE_DATE || field->type == ODP_TYPE_TIMESTAMP;
-    bool is_time = field->type == ODP_TYPE_TIME;
-    if ((is_day && read_day(&other, &cell)) || (is_time && read_time(&other, &cell))) return cell;
-    cell = xlsx_text_cell(other.bytes, other.size, texts);
-    cell.is_demoted = is_day || is_time || value->kind == ODP_REAL;
-    return cell;
+}
+
+static xlsx_outcome add_moment(xlsx_column *column, const odp_value *text, odp_buf *scratch, odp_buf *out)
+{
+    int64_t ms;
+    xlsx_style style = (column->field->type == ODP_TYPE_TIME ? read_time : read_day)(text, &ms);
+    if (style == XLSX_TEXT) return add_text(column, text->bytes, text->size, true, out);
+    widen(column, style == XLSX_TIMESTAMP      ? (int)strlen("2026-01-31 13:05:09")
+                  : style == XLSX_MILLISECONDS ? ODP_TIME_TEXT_BYTES - 1
+                                               : (int)text->size);
+    spell_days(ms, scratch);
+    xlsx_add_number_cell(scratch->data, scratch->size, (int)style, out);
+    return XLSX_WRITTEN;
+}
+
+xlsx_outcome xlsx_add_cell(xlsx_column *column, const odp_value *value, xlsx_styles *styles, odp_buf *scratch,
+                           odp_buf *out)
+{
+    odp_type type = column->field->type;
+    scratch->size = 0;
+    if (type == ODP_TYPE_BOOLEAN && value->kind == ODP_INT && (value->integer == 0 || value->integer == 1)) {
+        odp_buf_puts(out, value->integer ? "<c t=\"b\"><v>1</v></c>" : "<c t=\"b\"><v>0</v></c>");
+        return XLSX_WRITTEN;
+    }
+    if (export_spell_number(column->field, value, scratch)) return add_number(column, value, styles, scratch, out);
+    odp_value other = export_other_value(value);
+    if (!odp_value_has_bytes(&other) || !other.size) {
+        odp_buf_puts(out, XLSX_EMPTY_CELL);
+        return XLSX_WRITTEN;
+    }
+    if (other.kind == ODP_BLOB) {
+        export_spell_hex(&other, scratch);
+        return add_text(column, odp_buf_text(scratch), scratch->size, false, out);
+    }
+    if (type == ODP_TYPE_DATE || type == ODP_TYPE_TIMESTAMP || type == ODP_TYPE_TIME)
+        return add_moment(column, &other, scratch, out);
+    return add_text(column, other.bytes, other.size, value->kind == ODP_REAL, out);
+}
+
+/* Text is escaped, so <c starts nothing but a cell. */
+static const char *next_cell(const char *at, const char *end)
+{
+    for (at++; at + 1 < end; at++)
+        if (at[0] == '<' && at[1] == 'c') return at;
+    return end;
+}
+
+void xlsx_add_addressed(const odp_buf *cells, int row, odp_buf *out)
+{
+    size_t skipped = strlen("<c");
+    out->failed |= cells->failed;
+    if (cells->failed || !cells->size) return;
+    const char *end = cells->data + cells->size;
+    const char *next = cells->data;
+    for (int column = 0; next < end; column++) {
+        const char *at = next;
+        next = next_cell(at, end);
+        if (at[skipped] == '/') continue;
+        odp_buf_puts(out, "<c r=\"");
+        odp_buf_puts(out, xlsx_column_letters(column).text);
+        xlsx_add_integer(row, out);
+        odp_buf_byte(out, '"');
+        odp_buf_add(out, at + skipped, (size_t)(next - at) - skipped);
+    }
 }

@@ -1,33 +1,25 @@
-/* cell.h - what a value becomes in Excel, whose numbers have 15 digits and whose calendar starts in 1900. */
+/* cell.h - what a value becomes in Excel, whose numbers have 15 digits and whose calendar starts in 1900. A cell is
+ * written without its address, so that the same value is the same text in every row. */
 #pragma once
 
-#include "core/schema.h"
 #include "core/value.h"
+#include "export/xlsx/column.h"
+#include "export/xlsx/xml.h"
 
-enum { XLSX_MOST_CHARACTERS = 32767, XLSX_MOST_DECIMALS = 30 };
+#define XLSX_EMPTY_CELL "<c/>"
 
-typedef enum xlsx_style {
-    XLSX_EMPTY,
-    XLSX_TEXT,
-    XLSX_BOOLEAN,
-    XLSX_GENERAL,
-    XLSX_DATE,
-    XLSX_TIME,
-    XLSX_TIMESTAMP,
-    XLSX_MILLISECONDS,
-    XLSX_FIXED, /* plus the number of decimals */
-    XLSX_STYLES = XLSX_FIXED + XLSX_MOST_DECIMALS + 1,
-} xlsx_style;
+enum { XLSX_MOST_CHARACTERS = 32767 };
 
-typedef struct xlsx_cell {
-    int style;
-    double number;
-    size_t text_at;  /* where its text, escaped and ended by a NUL, starts in the buffer */
-    bool is_demoted; /* a number, date or time that only text can hold */
-    bool is_rounded; /* floating point that loses its last digit */
-    bool is_too_long;
-} xlsx_cell;
+typedef enum xlsx_outcome {
+    XLSX_WRITTEN,
+    XLSX_DEMOTED, /* a number, date or time that only text can hold */
+    XLSX_TOO_LONG,
+} xlsx_outcome;
 
-/* Any text is appended to `texts`. */
-xlsx_cell xlsx_cell_of(const odp_field *field, const odp_value *value, odp_buf *texts);
-xlsx_cell xlsx_text_cell(const char *text, size_t size, odp_buf *texts);
+/* Appends the cell, and tells the column of it. `scratch` is overwritten. */
+xlsx_outcome xlsx_add_cell(xlsx_column *column, const odp_value *value, xlsx_styles *styles, odp_buf *scratch,
+                           odp_buf *out);
+xlsx_extent xlsx_add_text_cell(const char *text, size_t size, int style, odp_buf *out);
+void xlsx_add_number_cell(const char *digits, size_t size, int style, odp_buf *out);
+/* Appends a row's cells with their addresses, leaving out the empty ones. Rows count from 1. */
+void xlsx_add_addressed(const odp_buf *cells, int row, odp_buf *out);

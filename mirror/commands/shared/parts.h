@@ -1,0 +1,38 @@
+/* parts.h - tables, views and statements that are written together from one state of a mirror: the sheets of a
+ * workbook, the tables of a copy or the files of a folder.
+ *
+ *     cli_parts parts = {.call = call, .mirror = mirror};
+ *     ... cli_parts_add_named(&parts, "orders", err) ...
+ *     ... cli_parts_add(&parts, (export_part){.title = "By month", .sql = sql, .chart = EXPORT_LINE_CHART}, err) ...
+ *     ... cli_parts_write(&parts, &output, err) ...
+ *     cli_parts_free(&parts);
+ */
+#pragma once
+
+#include "export/sources.h"
+#include "store/mirror.h"
+#include "ui/output.h"
+
+/* The caller sets the first two members. The call's command takes --as-of. */
+typedef struct cli_parts {
+    const cli_call *call;
+    odp_mirror *mirror;
+
+    export_part *items;
+    int count;
+    size_t capacity;
+    export_sources sources; /* listed when they are first needed */
+} cli_parts;
+
+/* Borrows the texts. It has a `title`, and a `table` or `sql`. */
+odp_status cli_parts_add(cli_parts *parts, export_part part, odp_error *err);
+/* Adds a mirrored table with its exact values, or else a view or one of the user's own tables, unless it is there. */
+odp_status cli_parts_add_named(cli_parts *parts, const char *name, odp_error *err);
+odp_status cli_parts_add_tables(cli_parts *parts, odp_error *err);
+/* Adds each view that reads no mirrored table but those added so far, and counts the others in *left_out. */
+odp_status cli_parts_add_views(cli_parts *parts, int *left_out, odp_error *err);
+odp_status cli_parts_count_views(cli_parts *parts, int *count, odp_error *err);
+
+/* Checks that each part can be read, then writes them. Several need a workbook, a database or a folder. */
+odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error *err);
+void cli_parts_free(cli_parts *parts);
