@@ -1,6 +1,6 @@
 -- In a scratch database, for one read of an ordinary set. `name` and `content` are hashes of a row's key and values.
 CREATE TABLE seen (
-    key BLOB PRIMARY KEY, name INTEGER, content INTEGER, handed_out INTEGER, offset INTEGER, reply INTEGER
+    key BLOB PRIMARY KEY, name INTEGER, content INTEGER, offset INTEGER, reply INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE held (id INTEGER PRIMARY KEY, name INTEGER, content INTEGER, cells BLOB);
 -- The names in a reply that may have been capped, which a read in ranges of the key has to bring again.

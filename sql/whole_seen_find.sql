@@ -1,2 +1,2 @@
 -- Where this read last met a key.
-SELECT handed_out, content, offset, reply FROM seen WHERE key = :key;
+SELECT content, offset, reply FROM seen WHERE key = :key;

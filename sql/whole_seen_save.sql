@@ -1,2 +1,2 @@
 -- Notes where this read has met a key.
-INSERT OR REPLACE INTO seen VALUES (:key, :name, :content, :handed_out, :offset, :reply);
+INSERT OR REPLACE INTO seen VALUES (:key, :name, :content, :offset, :reply);

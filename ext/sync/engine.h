@@ -64,6 +64,9 @@ odp_status odp_engine_add(const odp_engine *engine, const odp_outcome *planned, 
 odp_status odp_engine_set(const odp_engine *engine, const char *table, const odp_settings_change *change,
                           const odp_sync_options *options, odp_outcome *outcome, odp_error *err);
 
+/* Moves the table to a storage within the caller's transaction, whatever a pending reload was to bring. */
+odp_status odp_engine_convert(const odp_engine *engine, const char *table, const char *storage, odp_error *err);
+
 /* Loads the table, or brings it up to date. A failure is noted in the mirror. */
 odp_status odp_engine_sync(const odp_engine *engine, const char *table, const odp_sync_options *options,
                            odp_outcome *outcome, odp_error *err);

@@ -1,5 +1,6 @@
 /* reconfigure.c - changes a table's settings, all or nothing, keeping its position wherever its contract allows. */
 #include "store/tables/naming.h"
+#include "store/tables/reshape.h"
 #include "sync/extract/resume.h"
 #include "sync/phase.h"
 #include "sync/sync.h"
@@ -110,6 +111,22 @@ static odp_status reconfigure(odp_job *job, const odp_settings_change *change, o
     if (keeps_name) job->settings.name = NULL;
     bool needs_sap = job->reloads || change->given.system || odp_settings_differ(&old, &job->settings, ODP_EFFECT_ROWS);
     return needs_sap ? change_rows(job, change, &old, err) : save_settings(job, change, err);
+}
+
+odp_status odp_engine_convert(const odp_engine *engine, const char *table, const char *storage, odp_error *err)
+{
+    odp_job job;
+    odp_outcome outcome = {0};
+    odp_status rc = odp_job_open(&job, engine, table, NULL, &outcome, err);
+    if (rc == ODP_OK) rc = odp_reshape_storage(job.table, storage, err);
+    if (rc == ODP_OK && job.settings.storage) {
+        job.settings.storage = NULL;
+        job.checkpoint.settings = odp_settings_write(&job.settings, ODP_EFFECT_ANY, &job.table->arena);
+        rc = odp_checkpoint_save(job.table, &job.checkpoint, err);
+    }
+    odp_job_close(&job);
+    odp_outcome_free(&outcome);
+    return rc;
 }
 
 odp_status odp_engine_set(const odp_engine *engine, const char *table, const odp_settings_change *change,

@@ -1,16 +1,12 @@
 #include "commands/shared/mirror.h"
 #include "commands/shared/table_options.h"
 #include "commands/shared/work.h"
-#include "store/tables/reshape.h"
 #include "ui/human.h"
 #include "ui/print.h"
 
-static odp_status convert_table(const odp_mirror *mirror, const char *name, const char *storage, odp_error *err)
+static odp_status convert_table(odp_mirror *mirror, const char *name, const char *storage, odp_error *err)
 {
-    odp_table *table;
-    ODP_TRY(odp_table_load(mirror->db, "main", name, &table, err));
-    odp_status rc = odp_reshape_storage(table, storage, err);
-    odp_table_free(table);
+    odp_status rc = odp_engine_convert(&(odp_engine){.mirror = mirror}, name, storage, err);
     return rc == ODP_OK ? ODP_OK : odp_context(err, "%s", name);
 }
 

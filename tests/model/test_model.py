@@ -39,7 +39,8 @@ def test_a_row_of_an_ordinary_set_that_lasts_through_a_read_arrives_once(tmp_pat
     pytest.param(SettingsLife, 1129, id="a marked row shares the user's key with another"),
     pytest.param(SettingsLife, 1154, id="a marked delete in a sum table has no amounts"),
     pytest.param(SettingsLife, 1434, id="before-images have a blank change mode, and the marks are data"),
-    pytest.param(OrdinaryLife, 1600, id="a service sorts, and takes neither $top nor a count")])
+    pytest.param(OrdinaryLife, 1600, id="a service sorts, and takes neither $top nor a count"),
+    pytest.param(OrdinaryLife, 4119, id="a service sorts within pages, and a paused read's row moves to the end")])
 def test_rare_lives(tmp_path, preload, life, seed):
     _, failure = lives.live(life, tmp_path, seed, preload)
     assert not failure, failure

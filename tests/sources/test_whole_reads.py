@@ -316,7 +316,7 @@ def sync_in_slices(tool, between):
     ("", False), ("DELETE FROM T WHERE ID = 3", False), ("INSERT INTO T VALUES (0, 'new')", False),
     ("DELETE FROM T WHERE ID <= 70", False), ("DELETE FROM T WHERE ID = 100", False),
     ("INSERT INTO T SELECT -ID, 'new' FROM T WHERE ID <= 45", False),
-    ("INSERT INTO T SELECT -ID, 'new' FROM T", False), ("DELETE FROM T WHERE ID BETWEEN 50 AND 120", True),
+    ("INSERT INTO T SELECT -ID, 'new' FROM T", True), ("DELETE FROM T WHERE ID BETWEEN 50 AND 120", True),
 ])
 def test_a_paused_load_finds_its_place_in_rows_that_have_changed(sim, tool, change, starts_over):
     tool("add", numbered(sim, 300), "--as", "t")

@@ -80,6 +80,16 @@ def test_another_spelling_of_a_filter_needs_no_reload(sim, tool):
     assert tool.rows() == ITEMS[:2] and len(sim.requests("init")) == 1
 
 
+def test_convert_outweighs_the_storage_of_a_pending_reload(sim, tool):
+    load_items(sim, tool)
+    sim.fault("cut", on="page", times=0)
+    tool("set", "t", "--storage", OTHER[tool.storage], "--reload", exit=4, env={"ODP_RETRIES": "1"})
+    sim.clear_faults()
+    tool("convert", "--storage", tool.storage)
+    tool("sync")
+    assert tool.rows() == sim.rows("T") and tool.status()["storage"] == tool.storage
+
+
 def test_a_pending_rename_can_be_taken_back(sim, tool):
     load_items(sim, tool)
     sim.fault("cut", on="page", times=0)

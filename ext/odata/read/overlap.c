@@ -14,7 +14,7 @@ enum {
 };
 
 /* What is to be done before anything else. Each takes requests of its own, so it must be able to fail and be redone. */
-typedef enum chore { READ_ON, CHECK_SKIP, CHECK_ONLY_REPLY, CHECK_ORDER, GIVE_UP } chore;
+typedef enum chore { READ_ON, CHECK_SKIP, CHECK_ONLY_REPLY, CHECK_ORDER, GIVE_UP, START_OVER } chore;
 
 /* The reply in hand. */
 typedef struct reading {
@@ -35,8 +35,7 @@ struct odp_overlap {
     int64_t back; /* how far before the offset that is meant to be */
     int64_t replies, known_rows, first_count;
     int setbacks, trickles, new_beginnings;
-    bool is_searching;   /* for the rows of the bookmark that it was opened with */
-    bool is_catching_up; /* from the top of the set to those rows, passing over what was handed out before the pause */
+    bool is_searching; /* for the rows of the bookmark that it was opened with */
     bool has_frontier;
     uint64_t frontier; /* no row that has been handed out comes after this one */
     odp_reply previous;
@@ -145,13 +144,11 @@ static odp_status take_row(odp_overlap *self, odp_row row, bool *is_fresh, odp_e
     }
     ODP_TRY(note_order(self, met.is_known, err));
     self->at.is_calm &= met.is_known ? met.offset == offset : offset >= self->at.offset;
-    self->is_catching_up &= !met.was_handed_out;
-    *is_fresh = !met.is_known && !self->is_catching_up;
-    self->known_rows += !met.is_known;
+    *is_fresh = !met.is_known;
+    self->known_rows += *is_fresh;
     now->fresh += *is_fresh;
     now->met_frontier |= id.name == self->frontier;
     now->last_rows[now->taken++ % ODP_BOOKMARK_ROWS] = id;
-    met.was_handed_out |= *is_fresh;
     met.offset = offset;
     met.reply = self->replies;
     return odp_seen_save(&self->seen, &self->windows->name, id, &met, err);
@@ -198,7 +195,8 @@ static odp_status try_to_join(odp_overlap *self, odp_row first, odp_error *err)
     ODP_TRY(look_up(self, first, &id, &met, err));
     self->now.is_joined = met.is_known || skip == 0;
     self->now.is_exact = met.is_known && met.offset == skip;
-    self->is_catching_up |= skip == 0 && self->seen.resumed.row_count;
+    /* After a pause nothing says which rows at the top were handed out, and starting over reads no more of them. */
+    if (skip == 0 && !met.is_known && self->seen.resumed.row_count) self->chore = START_OVER;
     self->is_searching &= !self->now.is_joined;
     /* A service that does not sort may have moved this row because it changed, and its neighbours with it. */
     if (met.is_known && !self->now.is_exact && met.content != id.content) self->at.is_ascending = false;
@@ -279,7 +277,7 @@ static odp_overlap_step finish(odp_overlap *self)
 {
     int64_t count = self->windows->reply.count;
     bool is_small = self->known_rows < LEAST_ASCENDING_ROWS;
-    if (self->is_catching_up) return ODP_OVERLAP_LOST;
+    if (self->is_searching) return ODP_OVERLAP_LOST;
     if (is_small && count == self->first_count && count > self->known_rows) return ODP_OVERLAP_UNPROVEN;
     if (self->at.is_calm || (self->at.is_ascending && !is_small)) return ODP_OVERLAP_PROVEN;
     self->chore = CHECK_ORDER;
@@ -375,7 +373,8 @@ static odp_status check_only_reply(odp_overlap *self, bool *is_proven, odp_error
     return ODP_OK;
 }
 
-/* SAP's order of text is its own. That it is the key's shows in SAP sending the last rows backwards when asked to. */
+/* SAP's order of text is its own. That it is the key's shows in SAP sending the last rows backwards when asked to.
+ * One that sorts only within a reply sends its first rows backwards, which the last reply did not have. */
 static odp_status check_order(odp_overlap *self, bool *is_proven, odp_error *err)
 {
     odp_batch *batch;
@@ -390,6 +389,7 @@ static odp_status check_order(odp_overlap *self, bool *is_proven, odp_error *err
         odp_sighting met;
         if ((rc = look_up(self, (odp_row){batch, i}, &id, &met, err)) != ODP_OK) break;
         if (!met.is_known) continue;
+        if (!known && met.reply != self->replies) break;
         pairs += known++ && met.offset == above - 1;
         above = met.offset;
     }
@@ -411,9 +411,10 @@ odp_status odp_overlap_next(odp_overlap *self, odp_overlap_step *step, odp_batch
         return ODP_OK;
     case CHECK_ONLY_REPLY: ODP_TRY(check_only_reply(self, &is_proven, err)); break;
     case CHECK_ORDER: ODP_TRY(check_order(self, &is_proven, err)); break;
-    case GIVE_UP: break;
+    case GIVE_UP:
+    case START_OVER: break;
     }
     odp_windows_drop(self->windows);
-    *step = is_proven ? ODP_OVERLAP_PROVEN : ODP_OVERLAP_UNPROVEN;
+    *step = is_proven ? ODP_OVERLAP_PROVEN : self->chore == START_OVER ? ODP_OVERLAP_LOST : ODP_OVERLAP_UNPROVEN;
     return ODP_OK;
 }

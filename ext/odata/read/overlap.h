@@ -13,7 +13,7 @@ typedef enum odp_overlap_step {
     ODP_OVERLAP_MAY_PAUSE, /* the bookmark stands for exactly the rows handed out so far */
     ODP_OVERLAP_PROVEN,
     ODP_OVERLAP_UNPROVEN, /* the service needs another way; the table `seen` has the rows that were handed out */
-    ODP_OVERLAP_LOST,     /* SAP has none of the rows that the read had paused at */
+    ODP_OVERLAP_LOST,     /* the rows that the read had paused at are gone, or have moved near the top */
 } odp_overlap_step;
 
 typedef struct odp_overlap odp_overlap;

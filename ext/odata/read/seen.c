@@ -24,10 +24,8 @@ static odp_sighting find_in_bookmark(const odp_bookmark *at, odp_row_id id)
 {
     for (int i = 0; i < at->row_count; i++)
         if (at->rows[i].name == id.name)
-            return (odp_sighting){.is_known = true,
-                                  .was_handed_out = true,
-                                  .content = at->rows[i].content,
-                                  .offset = at->offset - at->row_count + i};
+            return (odp_sighting){
+                .is_known = true, .content = at->rows[i].content, .offset = at->offset - at->row_count + i};
     return (odp_sighting){.content = id.content};
 }
 
@@ -43,10 +41,9 @@ odp_status odp_seen_find(odp_seen *seen, const odp_buf *key, odp_row_id id, odp_
         return ODP_OK;
     }
     *found = (odp_sighting){.is_known = true,
-                            .was_handed_out = sqlite3_column_int(seen->find, 0),
-                            .content = (uint64_t)sqlite3_column_int64(seen->find, 1),
-                            .offset = sqlite3_column_int64(seen->find, 2),
-                            .reply = sqlite3_column_int64(seen->find, 3)};
+                            .content = (uint64_t)sqlite3_column_int64(seen->find, 0),
+                            .offset = sqlite3_column_int64(seen->find, 1),
+                            .reply = sqlite3_column_int64(seen->find, 2)};
     return odp_db_run(seen->find, err);
 }
 
@@ -60,7 +57,6 @@ odp_status odp_seen_save(odp_seen *seen, const odp_buf *key, odp_row_id id, cons
     }
     odp_db_bind(seen->save, ":key", odp_bytes(ODP_BLOB, key->data, key->size));
     odp_db_bind_int(seen->save, ":name", (int64_t)id.name);
-    odp_db_bind_int(seen->save, ":handed_out", sighting->was_handed_out);
     odp_db_bind_int(seen->save, ":content", (int64_t)sighting->content);
     odp_db_bind_int(seen->save, ":offset", sighting->offset);
     odp_db_bind_int(seen->save, ":reply", sighting->reply);

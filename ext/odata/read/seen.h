@@ -6,14 +6,13 @@
 
 typedef struct odp_sighting {
     bool is_known;
-    bool was_handed_out;
     uint64_t content; /* when it was first met */
     int64_t offset;   /* these two as of the last time */
     int64_t reply;
 } odp_sighting;
 
 typedef struct odp_seen {
-    odp_bookmark resumed; /* its rows count as met and handed out; it has none for a read from the start */
+    odp_bookmark resumed; /* its rows count as met; it has none for a read from the start */
     sqlite3_stmt *find, *save;
     odp_buf highest; /* of the saved keys; most sets come in this order, which spares the search */
 } odp_seen;
