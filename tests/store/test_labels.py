@@ -1,6 +1,7 @@
 """The label command, and the labels and views in status."""
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from scheduled import Scheduled
@@ -79,6 +80,20 @@ def test_a_label_in_the_middle_of_a_sync_keeps_its_state(sim, mirror):
     finish(sim, process)
     assert [total(mirror, table, "--as-of", "close") for table in "tu"] == [600, before]
     assert total(mirror, "u") == total(mirror, "u", "--as-of", 4) == 600
+
+
+def test_a_label_waits_for_rows_that_are_being_stored(sim, mirror):
+    load_items(sim, mirror)
+    process = start_held(sim, mirror, on="delta")
+    with closing(mirror.connect()) as storing:
+        storing.execute("BEGIN IMMEDIATE")
+        mirror("label", "impatient", env={"ODP_FILE_WAIT": "10ms"}, exit=4)
+        waiting = mirror.start("label", "close")
+        assert "waiting for another odp-mirror" in waiting.stderr.readline()
+        storing.execute("ROLLBACK")
+    assert waiting.communicate(timeout=60)[0] == "close names sync 1\n"
+    finish(sim, process)
+    assert labels(mirror) == [("close", 1)]
 
 
 def test_status_lists_labels_and_views(sim, mirror):
