@@ -16,6 +16,9 @@ ACROSS_TASKS = [
     "SELECT CO, DOC, count(*), count(DISTINCT ITEM), sum(AMT) FROM line GROUP BY 1, 2 HAVING count(*) > 4",
     "SELECT CO, avg(QTY), min(PRICE), count(DISTINCT PARTY) FROM line GROUP BY 1",
     "SELECT p.PARTY, count(l.POS) FROM party p LEFT JOIN line l ON l.PARTY = p.PARTY AND l.AMT > 600 GROUP BY 1",
+    "SELECT p.PARTY, sum(l.AMT), count(DISTINCT l.ITEM), max(l.TXT) FROM line l LEFT JOIN party p USING (PARTY) "
+    "WHERE QTY > 2 GROUP BY 1",
+    "SELECT i.ITEM, count(*), min(l.AMT), sum(l.QTY) FROM line l JOIN item i USING (ITEM) GROUP BY i.ITEM",
     "SELECT count(*), sum(AMT) FROM line WHERE PRICE BETWEEN 0.1 AND 7 OR ITEM = 3",
     "SELECT AMT, CO, DOC, POS FROM line ORDER BY 1 DESC, 2, 3, 4 LIMIT 20",
     "SELECT KIND, count(*) FROM head h WHERE NOT EXISTS (SELECT 1 FROM line l WHERE l.CO = h.CO AND l.DOC = h.DOC "

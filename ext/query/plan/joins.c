@@ -233,12 +233,26 @@ static bool decides_keys(const odp_plan *plan, int step)
     return !(sources_of(&plan->keys) & ~decided);
 }
 
+/* A column of few values keeps each only once, so this errs only where there are thousands. */
+static bool tells_rows_apart(const odp_plan *plan, const odp_source *source)
+{
+    const odp_rows *rows = source->kept_rows;
+    if (sources_of(&plan->keys) != bit_of(source) || rows->count > plan->scanned->row_count / 2) return false;
+    for (int i = 0; i < plan->keys.count; i++) {
+        const odp_expr *key = odp_expr_at(&plan->keys, i);
+        if (key->operation == ODP_DO_COLUMN && rows->columns[key->kept_place].values.count > rows->count / 2)
+            return true;
+    }
+    return false;
+}
+
 static void choose_deciding(odp_plan *plan)
 {
     for (int i = 0; plan->keys.count && i < plan->joins.count; i++) {
         const odp_source *source = ((odp_join *)plan->joins.items[i])->source;
         if (source->kept_rows && decides_keys(plan, i)) plan->deciding = source;
     }
+    plan->has_groups_by_row = plan->deciding && tells_rows_apart(plan, plan->deciding);
 }
 
 static void free_join(void *resource)

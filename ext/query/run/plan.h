@@ -138,6 +138,9 @@ typedef struct odp_plan {
     int group_prefix;
     /* Unless NULL, a joined source whose row decides the group, so that the keys are looked at once for each. */
     const odp_source *deciding;
+    /* The keys read only that source, and most of its rows have their own. Each row then has the states of a group, and
+     * gets its keys only at the end. */
+    bool has_groups_by_row;
     int pass, pass_count; /* where the groups are too many for memory, each pass takes a share of them */
     odp_list outputs;
     odp_order order;

@@ -5,6 +5,7 @@
 #include "query/run/samples.h"
 
 enum { CACHED_GROUPS = 16384 }; /* beyond so many, the waits for their states are made to overlap */
+enum { AHEAD_ROWS = 16, WORD_BITS = 64 };
 
 /* The state of min, max and a bare column. */
 typedef struct choice {
@@ -61,17 +62,27 @@ static void free_samples(odp_tally *tally)
     tally->sample_bytes = 0;
 }
 
-static odp_status add_groups(odp_tally *tally, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
+static odp_status add_states(odp_tally *tally, size_t total, odp_error *err)
 {
-    ODP_TRY(odp_keys_add(&tally->keys, keys, count, numbers, err));
-    if (tally->keys.has_merged_kinds) return give_up_kinds(err);
-    size_t total = tally->keys.count;
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         if (!odp_grow(&fold->states, &fold->capacity, total, fold->state_bytes)) return odp_fail_memory(err);
         memset((char *)fold->states + tally->count * fold->state_bytes, 0, (total - tally->count) * fold->state_bytes);
     }
     tally->count = (uint32_t)total;
     return account(tally, err);
+}
+
+static odp_status add_groups(odp_tally *tally, const odp_vector *keys, int count, uint32_t *numbers, odp_error *err)
+{
+    ODP_TRY(odp_keys_add(&tally->keys, keys, count, numbers, err));
+    return tally->keys.has_merged_kinds ? give_up_kinds(err) : add_states(tally, tally->keys.count, err);
+}
+
+bool odp_tally_fits_by_row(const odp_plan *plan, int thread_count)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < plan->aggregates.count; i++) bytes += state_bytes_of(plan->aggregates.items[i]);
+    return bytes * plan->deciding->kept_rows->count * (size_t)thread_count < ODP_BUDGET_BYTES / 2;
 }
 
 odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err)
@@ -93,6 +104,9 @@ odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *er
     odp_arena_reset(&tally->arena);
     odp_free(tally->by_deciding_row);
     tally->by_deciding_row = NULL;
+    odp_free(tally->met_rows);
+    tally->met_rows = NULL;
+    tally->is_by_row = plan->has_groups_by_row;
     tally->count = 0;
     /* With no GROUP BY there is one group, also of no rows. */
     uint32_t number;
@@ -149,6 +163,24 @@ static odp_status fold_in(odp_tally *tally, folding *fold, const uint32_t *numbe
     return ODP_OK;
 }
 
+/* The states of each few rows are fetched while those before them are worked on. */
+static odp_status fold_in_ahead(odp_tally *tally, folding *fold, const uint32_t *numbers, const odp_vector *operand,
+                                int count, odp_error *err)
+{
+    for (int first = -AHEAD_ROWS; first < count; first += AHEAD_ROWS) {
+        for (int i = first + AHEAD_ROWS; i < first + 2 * AHEAD_ROWS && i < count; i++) {
+            const char *state = (char *)fold->states + numbers[i] * fold->state_bytes;
+            __builtin_prefetch(state, 1);
+            __builtin_prefetch(state + fold->state_bytes - 1, 1);
+        }
+        if (first < 0) continue;
+        odp_vector some = {operand->values, operand->codes + first, operand->value_count};
+        ODP_TRY(
+            fold_in(tally, fold, numbers + first, &some, count - first < AHEAD_ROWS ? count - first : AHEAD_ROWS, err));
+    }
+    return ODP_OK;
+}
+
 static odp_status note_distinct(folding *fold, const uint32_t *numbers, const odp_vector *operand, int count,
                                 odp_error *err)
 {
@@ -193,22 +225,43 @@ static bool number_by_deciding(odp_tally *tally, odp_evaluator *evaluator, const
     return true;
 }
 
+static bool has_met(const odp_tally *tally, uint32_t row)
+{
+    return tally->met_rows[row / WORD_BITS] >> row % WORD_BITS & 1;
+}
+
+static odp_status make_groups_by_row(odp_tally *tally, odp_error *err)
+{
+    size_t count = (size_t)tally->plan->deciding->kept_rows->count + 1;
+    if (tally->met_rows) return ODP_OK;
+    tally->met_rows = odp_alloc((count / WORD_BITS + 1) * sizeof *tally->met_rows);
+    return tally->met_rows ? add_states(tally, count, err) : odp_fail_memory(err);
+}
+
+static bool number_by_row(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, uint32_t *numbers)
+{
+    if (!odp_evaluator_keep(evaluator, make_groups_by_row(tally, &evaluator->failure))) return false;
+    memcpy(numbers, chunk->rows[tally->plan->deciding->number], (size_t)chunk->count * sizeof *numbers);
+    for (int i = 0, end = chunk->count; i < end; i++)
+        tally->met_rows[numbers[i] / WORD_BITS] |= (uint64_t)1 << numbers[i] % WORD_BITS;
+    return true;
+}
+
 void odp_tally_add(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *chunk, odp_chunk *spare)
 {
     uint32_t numbers[ODP_CHUNK_ROWS];
     odp_error *err = &evaluator->failure;
-    if (!(tally->plan->deciding ? number_by_deciding(tally, evaluator, chunk, spare, numbers)
-                                : number_by_keys(tally, evaluator, chunk, numbers)))
+    if (!(tally->is_by_row        ? number_by_row(tally, evaluator, chunk, numbers)
+          : tally->plan->deciding ? number_by_deciding(tally, evaluator, chunk, spare, numbers)
+                                  : number_by_keys(tally, evaluator, chunk, numbers)))
         return;
-    for (folding *fold = tally->foldings; tally->count > CACHED_GROUPS && fold < foldings_end(tally); fold++)
-        for (int i = 0; i < chunk->count; i++)
-            __builtin_prefetch((char *)fold->states + numbers[i] * fold->state_bytes, 1);
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
         const odp_vector *operand = odp_evaluate(evaluator, fold->aggregate->operand, chunk);
         if (evaluator->status != ODP_OK) return;
-        odp_evaluator_keep(evaluator, fold->aggregate->is_distinct
-                                          ? note_distinct(fold, numbers, operand, chunk->count, err)
-                                          : fold_in(tally, fold, numbers, operand, chunk->count, err));
+        odp_evaluator_keep(
+            evaluator, fold->aggregate->is_distinct   ? note_distinct(fold, numbers, operand, chunk->count, err)
+                       : tally->count > CACHED_GROUPS ? fold_in_ahead(tally, fold, numbers, operand, chunk->count, err)
+                                                      : fold_in(tally, fold, numbers, operand, chunk->count, err));
     }
 }
 
@@ -238,6 +291,7 @@ static odp_status merge_states(odp_tally *tally, folding *to, const folding *fro
     if (aggregate->is_distinct) return pass_distinct(tally, to, &from->seen, renumbered, err);
     to->largest |= from->largest;
     for (uint32_t i = 0; i < count; i++) {
+        if (renumbered[i] == ODP_NO_KEY) continue;
         void *state = (char *)to->states + renumbered[i] * to->state_bytes;
         void *other = (char *)from->states + i * to->state_bytes;
         if (aggregate->fold == ODP_FOLD_COUNT)
@@ -252,20 +306,77 @@ static odp_status merge_states(odp_tally *tally, folding *to, const folding *fro
     return ODP_OK;
 }
 
-odp_status odp_tally_merge(odp_tally *tally, odp_tally *other, odp_error *err)
+/* Each of these gives a number among the groups of `tally` to each group of `other`, or ODP_NO_KEY to an empty one. */
+
+static odp_status renumber_by_keys(odp_tally *tally, const odp_tally *other, uint32_t *renumbered, odp_error *err)
 {
-    uint32_t *renumbered = odp_alloc(other->count * sizeof *renumbered);
-    odp_status rc = renumbered ? ODP_OK : odp_fail_memory(err);
-    for (uint32_t done = 0; rc == ODP_OK && done < other->count; done += ODP_CHUNK_ROWS) {
+    for (uint32_t done = 0; done < other->count; done += ODP_CHUNK_ROWS) {
         odp_vector keys[ODP_MOST_KEYS];
         uint32_t codes[ODP_CHUNK_ROWS];
         int count = odp_chunk_size(other->count, done);
         odp_keys_view(&other->keys, done, count, codes, keys);
-        rc = add_groups(tally, keys, count, renumbered + done, err);
+        ODP_TRY(add_groups(tally, keys, count, renumbered + done, err));
     }
+    return ODP_OK;
+}
+
+static odp_status renumber_by_row(odp_tally *tally, const odp_tally *other, uint32_t *renumbered, odp_error *err)
+{
+    if (other->count) ODP_TRY(make_groups_by_row(tally, err));
+    for (uint32_t row = 0; row < other->count; row++) {
+        renumbered[row] = has_met(other, row) ? row : ODP_NO_KEY;
+        tally->met_rows[row / WORD_BITS] |= other->met_rows[row / WORD_BITS];
+    }
+    return ODP_OK;
+}
+
+static odp_status renumber_by_keys_of_rows(odp_tally *tally, const odp_tally *other, odp_evaluator *evaluator,
+                                           odp_chunk *rows, uint32_t *renumbered, odp_error *err)
+{
+    for (uint32_t done = 0; done < other->count; done += ODP_CHUNK_ROWS) {
+        uint32_t places[ODP_CHUNK_ROWS], numbers[ODP_CHUNK_ROWS];
+        int count = 0;
+        odp_chunk_fill(evaluator, rows, tally->plan->deciding->number, done, odp_chunk_size(other->count, done));
+        for (int i = 0; i < rows->count; i++) {
+            renumbered[done + i] = ODP_NO_KEY;
+            if (has_met(other, done + i)) places[count++] = (uint32_t)i;
+        }
+        odp_chunk_pick(evaluator, rows, rows, places, count);
+        if (count && !number_by_keys(tally, evaluator, rows, numbers)) return (*err = evaluator->failure).status;
+        for (int i = 0; i < count; i++) renumbered[done + places[i]] = numbers[i];
+    }
+    return ODP_OK;
+}
+
+/* With an evaluator, `other` is by row and `tally` is not. */
+static odp_status merge(odp_tally *tally, odp_tally *other, odp_evaluator *evaluator, odp_chunk *spare, odp_error *err)
+{
+    uint32_t *renumbered = odp_alloc(other->count * sizeof *renumbered);
+    odp_status rc = !renumbered        ? odp_fail_memory(err)
+                    : evaluator        ? renumber_by_keys_of_rows(tally, other, evaluator, spare, renumbered, err)
+                    : tally->is_by_row ? renumber_by_row(tally, other, renumbered, err)
+                                       : renumber_by_keys(tally, other, renumbered, err);
     for (int i = 0; rc == ODP_OK && i < tally->plan->aggregates.count; i++)
         rc = merge_states(tally, &tally->foldings[i], &other->foldings[i], renumbered, other->count, err);
     odp_free(renumbered);
+    return rc;
+}
+
+odp_status odp_tally_merge(odp_tally *tally, odp_tally *other, odp_error *err)
+{
+    return merge(tally, other, NULL, NULL, err);
+}
+
+odp_status odp_tally_give_keys(odp_tally *tally, odp_evaluator *evaluator, odp_chunk *spare, odp_error *err)
+{
+    if (!tally->is_by_row) return ODP_OK;
+    odp_tally by_row = *tally;
+    *tally = (odp_tally){0};
+    odp_status rc = odp_tally_start(tally, by_row.plan, err);
+    tally->is_by_row = false;
+    if (rc == ODP_OK) rc = odp_keys_expect(&tally->keys, by_row.count, err);
+    if (rc == ODP_OK) rc = merge(tally, &by_row, evaluator, spare, err);
+    odp_tally_free(&by_row);
     return rc;
 }
 
@@ -324,6 +435,7 @@ void odp_tally_free(odp_tally *tally)
         odp_keys_free(&fold->seen);
     }
     odp_free(tally->foldings);
+    odp_free(tally->met_rows);
     odp_free(tally->by_deciding_row);
     odp_keys_free(&tally->keys);
     odp_arena_free(&tally->arena);

@@ -230,6 +230,12 @@ static odp_status run_tasks(run *self, odp_error *err)
     return ODP_OK;
 }
 
+static int most_threads(void)
+{
+    int count = sqlite3_threadsafe() ? odp_processor_count() : 0;
+    return count < MOST_THREADS ? count : MOST_THREADS;
+}
+
 static odp_status start(run *self, odp_error *err)
 {
     const odp_plan *plan = self->plan;
@@ -240,8 +246,7 @@ static odp_status start(run *self, odp_error *err)
         const odp_join *join = plan->joins.items[i];
         if (join->shared_prefix) tasks += join->source->row_count / TASK_ROWS;
     }
-    int most = tasks < 2 || !sqlite3_threadsafe() ? 0 : odp_processor_count();
-    if (most > MOST_THREADS) most = MOST_THREADS;
+    int most = tasks < 2 ? 0 : most_threads();
     self->thread_count = tasks < most ? (int)tasks : most;
     if (!(self->monitor = odp_monitor_new())) return odp_fail_memory(err);
     for (int i = 0; i == 0 || i < self->thread_count; i++)
@@ -296,6 +301,7 @@ static odp_status run_pass(const odp_plan *plan, odp_rows *result, double *share
 
 static odp_status run_passes(odp_plan plan, int count, odp_rows *result, odp_error *err)
 {
+    plan.has_groups_by_row = false;
     odp_rows_free(result);
     ODP_TRY(odp_rows_start(result, plan.outputs.count, &plan.query->budget, err));
     for (plan.pass_count = count; plan.pass < count; plan.pass++) {
@@ -311,7 +317,9 @@ odp_status odp_plan_run(const odp_plan *plan, odp_rows *result, odp_error *err)
     double share_read = 1;
     plan->query->budget.was_exceeded = false;
     ODP_TRY(odp_rows_start(result, plan->outputs.count, &plan->query->budget, err));
-    odp_status rc = run_pass(plan, result, &share_read, err);
+    odp_plan first = *plan;
+    first.has_groups_by_row = plan->has_groups_by_row && odp_tally_fits_by_row(plan, most_threads() + 1);
+    odp_status rc = run_pass(&first, result, &share_read, err);
     /* Reading the table again for each share of the groups is still far quicker than SQLite's sort. */
     if (rc == ODP_DECISION && plan->query->budget.was_exceeded && plan->keys.count && !plan->group_prefix &&
         share_read * MOST_PASSES > 2)

@@ -306,6 +306,7 @@ odp_status odp_worker_emit(odp_worker *worker, odp_tally *groups, odp_rows *resu
 {
     odp_vector vectors[ODP_MOST_KEYS + ODP_MOST_OUTPUTS];
     uint32_t codes[ODP_CHUNK_ROWS];
+    ODP_TRY(odp_tally_give_keys(groups, &worker->evaluator, &worker->spare, err));
     ODP_TRY(odp_tally_finish(groups, err));
     worker->result = result;
     worker->evaluator.feeds[ODP_GROUP_SOURCE].vectors = vectors;
