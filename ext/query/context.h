@@ -30,6 +30,7 @@ struct odp_query {
     odp_error failure; /* why that was taken; ODP_DECISION for a plain refusal */
     int steps;         /* bounds the work on views and aliases that multiply */
     struct odp_node *tree;
+    bool only_inspects;   /* nothing will be rewritten, so all that matters is what each name stands for */
     long parameter_count; /* the highest number among those of the statement */
     int rewritings;       /* above 0 while the tree is half rewritten */
     int depth;            /* of the planner's recursion */

@@ -154,6 +154,7 @@ typedef struct inspection {
 static void inspect(odp_query *query, void *argument)
 {
     odp_query_hazards *hazards = ((inspection *)argument)->hazards;
+    query->only_inspects = true;
     odp_node *tree = odp_parse(query, ((inspection *)argument)->sql);
     hazards->has_row_lookup &= odp_has_row_lookup(tree);
     if (!hazards->compares_text_as_number) return;

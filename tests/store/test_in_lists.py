@@ -104,14 +104,23 @@ def test_a_text_of_numeric_affinity_finds_every_spelling_of_its_number(db, mixed
     assert assert_same(db, "SELECT N FROM {t} WHERE A = (SELECT '2' UNION ALL SELECT i FROM w)")
     bound = "SELECT count(*) FROM {} WHERE A = (SELECT ? UNION ALL SELECT i FROM w)"
     assert db.execute(bound.format("v"), ["2"]).fetchall() == db.execute(bound.format("reference"), ["2"]).fetchall()
+    assert assert_same(db, "SELECT N FROM (SELECT rowid x FROM w WHERE 0 UNION SELECT '02') CROSS JOIN {t} ON A = x "
+                           "UNION ALL SELECT 1")
+    db.execute("UPDATE w SET loose = (SELECT count(*) FROM v WHERE A = (SELECT '2' UNION ALL SELECT i FROM w))")
+    assert db.execute("SELECT DISTINCT loose FROM w").fetchall() == [(len(ROWS) // 4,)]
     db.execute("CREATE TEMP TABLE found AS SELECT N FROM v WHERE A = (SELECT '2' UNION ALL SELECT i FROM w)")
     assert rows(db, "SELECT * FROM found", "") == rows(db, "SELECT N FROM {t} WHERE A = '0002'", "reference")
 
 
 @pytest.mark.parametrize("db", ["live"], indirect=True)
-def test_a_compound_of_texts_is_still_looked_up_by_key(db, sim):
-    compound = "SELECT s, i FROM w WHERE i = 1 UNION SELECT '0002', 'x'"
-    assert assert_same(db, f"SELECT N FROM ({compound}) CROSS JOIN {{t}} ON A = s")
+@pytest.mark.parametrize("sql", [
+    "SELECT N FROM c CROSS JOIN v ON A = s",
+    "SELECT N, w.rowid, random() FROM w, c CROSS JOIN v ON A = c.s WHERE w.i = 0",
+    "INSERT INTO w (i) SELECT N FROM c CROSS JOIN v ON A = s",
+    "UPDATE OR IGNORE w SET i = (SELECT max(N) FROM v WHERE A = w.s) FROM c WHERE c.s = w.s",
+    "DELETE FROM w WHERE i IN (SELECT N FROM c CROSS JOIN v ON A = s)"])
+def test_a_compound_of_texts_is_still_looked_up_by_key(db, sim, sql):
+    db.execute(f"WITH c AS (SELECT s, i FROM w WHERE i = 1 UNION SELECT '0002', 'x') {sql}").fetchall()
     assert {request["options"].get("$filter") for request in sim.requests("data")} >= {"A eq '0001'", "A eq '0002'"}
 
 

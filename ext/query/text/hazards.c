@@ -61,7 +61,9 @@ static int nature_of(odp_query *query, odp_node *node, odp_list *seen)
     case ODP_NODE_SUBQUERY: return nature_of_result(query, odp_child(node, 0), 0, seen);
     case ODP_NODE_CAST:
         return odp_affinity_of_type(node->name) < ODP_AFFINITY_NUMERIC ? SPELLS_NUMBER : OF_NUMERIC_AFFINITY;
-    case ODP_NODE_LITERAL: return strchr("':", *node->name) ? SPELLS_NUMBER : 0;
+    case ODP_NODE_LITERAL:
+        if (odp_is_one_of(node->name, "rowid oid _rowid_")) return OF_NUMERIC_AFFINITY;
+        return strchr("':", *node->name) ? SPELLS_NUMBER : 0;
     case ODP_NODE_OPERATOR:
         return odp_is_one_of(node->name, "|| -> ->>") || odp_is_operator(node, "+", 1) ? SPELLS_NUMBER : 0;
     default: return SPELLS_NUMBER;

@@ -77,7 +77,8 @@ static void resolve_name(scope *in, odp_node *name)
         int alias = at->core && !is_column && at->sees_aliases ? find_alias(at->core, name) : -1;
         if (!is_column && odp_is_one_of(name->name, "rowid oid _rowid_")) break;
         if (!is_column && at->core && has_doubtful_names(at->core) && strpbrk(name->name, ":( ")) break;
-        if (alias >= 0 && at != in) odp_decline(in->query, "a subquery uses the outer alias %s", name->name);
+        if (alias >= 0 && at != in && !in->query->only_inspects)
+            odp_decline(in->query, "a subquery uses the outer alias %s", name->name);
         if (alias >= 0) name->meant = odp_result_at(at->core, alias);
         is_sure &= !at->core || !has_doubtful_names(at->core);
         if (!is_column && alias < 0) continue;
@@ -90,6 +91,7 @@ static void resolve_name(scope *in, odp_node *name)
     }
     name->kind = ODP_NODE_LITERAL;
     if (!name->qualifier && !strchr("\"[`", *name->start) && odp_is_one_of(name->name, "true false")) return;
+    if (in->query->only_inspects && odp_is_one_of(name->name, "rowid oid _rowid_")) return;
     if (!is_sure || *name->start != '"' || strpbrk(name->name, ":("))
         odp_decline(in->query, "%s is no ordinary column", name->name);
     name->name = name->replacement = odp_make_text(in->query, "%Q", name->name);
@@ -105,7 +107,7 @@ static void resolve_expression(scope *in, odp_node *node)
     if (node->kind == ODP_NODE_NAME) resolve_name(in, node);
     scope before = *in;
     for (int i = 0; i < node->children.count; i++) resolve_expression(in, odp_child(node, i));
-    if (node->kind != ODP_NODE_CALL) return;
+    if (node->kind != ODP_NODE_CALL || in->query->only_inspects) return;
     /* Such a function could tell how often, and for which rows, it is called. */
     if (!node->function || !(node->function->is_deterministic || node->function->is_aggregate))
         odp_decline(in->query, "%s() is not deterministic", node->name);
@@ -185,7 +187,8 @@ static void resolve_items(const scope *in)
         } else {
             resolve_select(in->query, item->select, &blind);
             name_columns(in->query, node, item->select);
-            if (item->select->select->is_correlated && item->definition && item->definition->use_count > 1)
+            if (item->select->select->is_correlated && item->definition && item->definition->use_count > 1 &&
+                !in->query->only_inspects)
                 odp_decline(in->query, "%s is used twice, and names a column outside it", node->name);
         }
         if (item->is_right) in->core->obstacle = "it has a RIGHT or FULL JOIN";
@@ -251,7 +254,8 @@ static void resolve_terms(scope *in, const odp_list *terms, bool prefers_aliases
             bare->meant = odp_result_at(in->core, result);
         else
             resolve_expression(in, term);
-        if (in->outer_names > outer_names) odp_decline(in->query, "a subquery is ordered by an outer column");
+        if (in->outer_names > outer_names && !in->query->only_inspects)
+            odp_decline(in->query, "a subquery is ordered by an outer column");
     }
 }
 
@@ -286,7 +290,7 @@ static void resolve_compound_order(odp_query *query, odp_node *select)
         if (result < 0 && bare->kind == ODP_NODE_NAME && find_in_items(first, first->items.count, bare))
             for (int at = first->results.count; at-- > 0;)
                 if (odp_nodes_match(query, bare, odp_without_collate(odp_result_at(first, at)))) result = at;
-        if (result < 0) odp_decline(query, "a compound is ordered by an expression");
+        if (result < 0 && !query->only_inspects) odp_decline(query, "a compound is ordered by an expression");
         *bare = (odp_node){.kind = ODP_NODE_LITERAL, .start = bare->start, .end = bare->end};
         bare->name = bare->replacement = odp_make_text(query, "%d", result + 1);
     }

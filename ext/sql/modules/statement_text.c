@@ -1,4 +1,4 @@
-/* A look at the tokens settles nearly every statement, of any kind. Where it finds a hazard in a SELECT, the query
+/* A look at the tokens settles nearly every statement, of any kind. Where it finds a hazard, the query
  * planner's reader is asked whether that is real. */
 #include "sql/modules/statement_text.h"
 
@@ -172,13 +172,28 @@ static unsigned read_with_definitions(const char *text, const odp_texts *definit
     return all.findings | (all.has_or ? all.collations : 0);
 }
 
-/* For an INSERT or a CREATE TABLE, the SELECT that gives its rows. */
-static const char *select_of(const char *text)
+/* The first of these words outside brackets, or the end. */
+static odp_token find_word(odp_token at, const char *words)
 {
-    odp_token at = odp_token_read(text);
-    if (!odp_token_is(at, "INSERT REPLACE CREATE")) return text;
-    while (at.kind != ODP_TOKEN_END && !odp_token_is(at, "SELECT WITH")) at = after(closing_bracket(at));
-    return at.start;
+    while (at.kind != ODP_TOKEN_END && !odp_token_is(at, words)) at = after(closing_bracket(at));
+    return at;
+}
+
+/* A SELECT with the comparisons of a statement that writes. What it gets wrong is not understood, and that is safe. */
+static const char *as_select(const char *text, odp_arena *arena)
+{
+    odp_token verb = find_word(odp_token_read(text), "SELECT VALUES INSERT REPLACE CREATE DELETE UPDATE");
+    int with_size = (int)(verb.start - text);
+    if (odp_token_is(verb, "DELETE")) return odp_arena_format(arena, "%.*s SELECT 1 %s", with_size, text, verb.end);
+    if (!odp_token_is(verb, "UPDATE"))
+        return odp_arena_format(arena, "%.*s%s", with_size, text, find_word(verb, "SELECT VALUES WITH").start);
+    const char *table = odp_token_is(after(verb), "OR") ? after(after(after(verb))).start : verb.end;
+    odp_token set = find_word(verb, "SET");
+    odp_token rest = find_word(set, "FROM WHERE ;");
+    bool has_from = odp_token_is(rest, "FROM");
+    return odp_arena_format(arena, "%.*s SELECT %.*s\nFROM %.*s%s%s", with_size, text, (int)(rest.start - set.end),
+                            set.end, (int)(set.start - table), table, has_from ? ", " : "",
+                            has_from ? rest.end : rest.start);
 }
 
 static odp_status read_statement(sqlite3 *db, const char *text, const odp_texts *definitions, odp_arena *arena,
@@ -186,7 +201,8 @@ static odp_status read_statement(sqlite3 *db, const char *text, const odp_texts 
 {
     unsigned own = read_with_definitions(text, definitions, arena);
     odp_query_hazards hazards = {own & ODP_ROW_LIST, own & ODP_TEXT_AS_NUMBER};
-    if (own & (ODP_ROW_LIST | ODP_TEXT_AS_NUMBER)) ODP_TRY(odp_query_rule_out(db, select_of(text), &hazards, err));
+    const char *select = own & (ODP_ROW_LIST | ODP_TEXT_AS_NUMBER) ? as_select(text, arena) : NULL;
+    if (select) ODP_TRY(odp_query_rule_out(db, select, &hazards, err));
     if (!hazards.has_row_lookup) own &= ~(unsigned)ROW_FINDINGS;
     if (!hazards.compares_text_as_number) own &= ~(unsigned)ODP_TEXT_AS_NUMBER;
     *findings |= own;

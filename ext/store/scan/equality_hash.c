@@ -40,8 +40,9 @@ bool odp_may_spell_number(const odp_value *text)
 {
     bool has_digit = false;
     for (uint32_t i = 0; i < text->size; i++) {
-        if (!strchr("0123456789+-.eEiInNfF \t\n\v\f\r", text->bytes[i])) return false;
-        has_digit |= (text->bytes[i] >= '0' && text->bytes[i] <= '9') || (i >= 2 && (text->bytes[i] | 32) == 'f');
+        bool is_digit = text->bytes[i] >= '0' && text->bytes[i] <= '9';
+        if (!is_digit && !strchr("+-.eEiInNfF \t\n\v\f\r", text->bytes[i])) return false;
+        has_digit |= is_digit || (i >= 2 && (text->bytes[i] | 32) == 'f');
     }
     return has_digit;
 }
