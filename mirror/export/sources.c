@@ -12,22 +12,26 @@ export_source *export_sources_find(const export_sources *sources, const char *na
     return NULL;
 }
 
-/* Adds a name and its SQL for each row, unless the name is listed. */
+odp_status export_sources_add(export_sources *sources, export_source source, odp_error *err)
+{
+    if (export_sources_find(sources, source.name)) return ODP_OK;
+    source.name = odp_arena_text(&sources->arena, source.name);
+    source.sql = odp_arena_text(&sources->arena, source.sql ? source.sql : "");
+    if (sources->arena.failed ||
+        !odp_grow(&sources->items, &sources->capacity, (size_t)sources->count + 1, sizeof source))
+        return odp_fail_memory(err);
+    sources->items[sources->count++] = source;
+    return ODP_OK;
+}
+
+/* Each row is a name and its SQL. */
 static odp_status add_kind(sqlite3 *db, const char *sql, export_source_kind kind, export_sources *self, odp_error *err)
 {
     odp_names found = {0};
     odp_status rc = odp_names_select(db, &found, err, "%s", sql);
-    if (rc == ODP_OK &&
-        !odp_grow(&self->items, &self->capacity, (size_t)self->count + (size_t)found.count + 1, sizeof *self->items))
-        rc = odp_fail_memory(err);
-    for (int i = 0; rc == ODP_OK && i < found.count; i += 2) {
-        if (export_sources_find(self, found.items[i])) continue;
-        self->items[self->count] = (export_source){.name = odp_arena_text(&self->arena, found.items[i]),
-                                                   .kind = kind,
-                                                   .sql = odp_arena_text(&self->arena, found.items[i + 1])};
-        if (self->arena.failed) rc = odp_fail_memory(err);
-        self->count += rc == ODP_OK;
-    }
+    for (int i = 0; rc == ODP_OK && i < found.count; i += 2)
+        rc = export_sources_add(self, (export_source){.name = found.items[i], .kind = kind, .sql = found.items[i + 1]},
+                                err);
     odp_names_free(&found);
     return rc;
 }
@@ -75,6 +79,12 @@ static void mark_table(export_sources *sources, odp_token token)
         source->is_read = true;
         export_sources_mark(sources, source->sql);
     }
+}
+
+void export_sources_unmark(export_sources *sources)
+{
+    for (int i = 0; i < sources->count; i++) sources->items[i].is_read = false;
+    sources->converts = false;
 }
 
 void export_sources_mark(export_sources *sources, const char *sql)

@@ -28,9 +28,12 @@ typedef struct export_sources {
 
 /* Free the list also after a failure. */
 odp_status export_sources_list(sqlite3 *db, export_sources *sources, odp_error *err);
+/* Keeps a copy, unless the name is listed. */
+odp_status export_sources_add(export_sources *sources, export_source source, odp_error *err);
 void export_sources_free(export_sources *sources);
 /* In any letter case, or NULL. */
 export_source *export_sources_find(const export_sources *sources, const char *name);
 /* Sets `is_read` for what the statement reads. It goes by the text, so a common table expression that hides a table
  * counts as that table. */
 void export_sources_mark(export_sources *sources, const char *sql);
+void export_sources_unmark(export_sources *sources);

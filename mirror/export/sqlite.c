@@ -2,6 +2,7 @@
 #include "core/decimal.h"
 #include "export/clean_names.h"
 #include "export/files/staged.h"
+#include "export/sources.h"
 #include "sql.h"
 #include "store/tables/raw.h"
 
@@ -109,21 +110,38 @@ static odp_status try_view(sqlite3 *db, const export_part *view, bool *works, od
     return *works || rc == ODP_NOMEM ? rc : odp_db_exec(db, err, "DROP VIEW \"%w\"", view->title);
 }
 
-static odp_status copy_part(sqlite3 *db, export_job *job, odp_error *err)
+/* A table made from a result lacks its source's affinities and collations, so a view of it could give other rows. */
+static bool reads_a_result(export_sources *results, const char *sql)
 {
-    bool is_view = false;
-    if (job->part.definition && !job->clean_names) ODP_TRY(try_view(db, &job->part, &is_view, err));
-    job->views_as_tables += job->part.definition && !is_view;
-    return is_view ? ODP_OK : copy_table(db, job, err);
+    export_sources_unmark(results);
+    export_sources_mark(results, sql);
+    for (int i = 0; i < results->count; i++)
+        if (results->items[i].is_read) return true;
+    return false;
 }
 
-static odp_status copy_tables(sqlite3 *db, export_job *job, odp_error *err)
+static odp_status copy_part(sqlite3 *db, export_job *job, export_sources *results, odp_error *err)
 {
+    const export_part *part = &job->part;
+    bool is_view = false;
+    if (part->definition && !job->clean_names && !reads_a_result(results, part->definition))
+        ODP_TRY(try_view(db, part, &is_view, err));
+    if (is_view) return ODP_OK;
+    job->views_as_tables += part->definition != NULL;
+    if (part->sql && part->title) ODP_TRY(export_sources_add(results, (export_source){.name = part->title}, err));
+    return copy_table(db, job, err);
+}
+
+static odp_status copy_tables(sqlite3 *db, export_job *job, export_sources *results, odp_error *err)
+{
+    /* The copy's own tables of these names are not the mirror's. */
+    ODP_TRY(export_sources_add(results, (export_source){.name = "odp_fields"}, err));
+    ODP_TRY(export_sources_add(results, (export_source){.name = "odp_raw"}, err));
     /* No journal: a file that fails is thrown away, and a whole one is flushed by its owner. */
     ODP_TRY(
         odp_db_exec(db, err, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; %s", odp_sql_copy_schema));
     while (job->rows) {
-        ODP_TRY(copy_part(db, job, err));
+        ODP_TRY(copy_part(db, job, results, err));
         ODP_TRY(export_next_part(job, err));
     }
     return odp_db_exec(db, err, "COMMIT");
@@ -132,11 +150,13 @@ static odp_status copy_tables(sqlite3 *db, export_job *job, odp_error *err)
 static odp_status build_database(export_job *job, const char *path, odp_error *err)
 {
     sqlite3 *db = NULL;
+    export_sources results = {0};
     char *plain_path = sqlite3_mprintf("%s%s", strncmp(path, "file:", 5) == 0 ? "./" : "", path); /* not a URI */
     int code =
         plain_path ? sqlite3_open_v2(plain_path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
     sqlite3_free(plain_path);
-    odp_status rc = code == SQLITE_OK ? copy_tables(db, job, err) : odp_db_fail(db, code, err);
+    odp_status rc = code == SQLITE_OK ? copy_tables(db, job, &results, err) : odp_db_fail(db, code, err);
+    export_sources_free(&results);
     sqlite3_close(db);
     return rc;
 }

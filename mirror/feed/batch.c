@@ -213,6 +213,7 @@ static odp_status write_contents(const feed_run *run, odp_stream *rows, feed_rec
     export_job job = {.rows = rows,
                       .sink = {is_keyed ? draft_write_keyed : draft_write, file},
                       .compression = (export_compression)at->batch_compression,
+                      .codec = run->options->codec,
                       .clean_names = at->batch_clean_names,
                       .verbatim = true};
     if (records) {

@@ -13,6 +13,7 @@ typedef struct feed_options {
     const char *partition_key; /* the template, for a stream */
     int64_t batch_rows;        /* or 0 for what suits the target */
     export_compression compression;
+    export_codec codec;
     bool clean_names;
     bool keyed;   /* each line starts with its key and a tab */
     bool restart; /* forgets how far the feed has come */

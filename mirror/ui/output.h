@@ -9,6 +9,12 @@
         .name = "vertical", .kind = CLI_FLAG, .help = "Show each row with a line for each field", .letter = 'x' \
     }
 
+#define CLI_CODEC_OPTION                                                                                     \
+    {                                                                                                        \
+        .name = "codec", .kind = CLI_CHOICE, .placeholder = "NAME",                                          \
+        .help = "In Parquet, what compresses the pages, by default the first", .choices = export_codec_names \
+    }
+
 extern const cli_option cli_output_options[];
 
 typedef struct cli_output {

@@ -84,15 +84,25 @@ def test_a_copy_keeps_views_that_work_there_and_the_rows_of_the_others(mirror, s
                       "CREATE VIEW indirect AS SELECT 1 WHERE 1 IN paid"]:
         mirror.sql(statement)
     said = mirror("export", "items", "--views", "-o", "o.db").stderr
-    assert "left out 2 views" in said and "rows of 2 views" in said
+    assert "left out 2 views" in said and "rows of 3 views" in said
     copy = tmp_path / "o.db"
     assert dict(select(copy, "SELECT name, type FROM sqlite_schema WHERE name NOT LIKE 'odp%'")) == {
-        "items": "table", "totals": "view", "early": "view", "exact": "table", "chosen": "table"}
+        "items": "table", "totals": "view", "early": "table", "exact": "table", "chosen": "table"}
     totals = source_totals(sim)
     assert select(copy, "SELECT * FROM totals") == select(copy, "SELECT * FROM exact") == totals
     assert select(copy, "SELECT * FROM chosen") == [totals[0][2:]]
     mirror("export", "totals", "-o", "o.db")
     assert select(copy, "SELECT * FROM totals") == totals and not select(copy, "PRAGMA table_info(items)")
+
+
+def test_a_view_gives_the_same_rows_in_a_copy_although_an_own_table_loses_its_collation(mirror, tmp_path):
+    for statement in ["CREATE TABLE mine (KIND TEXT COLLATE NOCASE)", "INSERT INTO mine VALUES ('A')",
+                      "CREATE VIEW early AS SELECT * FROM late", "CREATE VIEW late AS SELECT lines FROM totals",
+                      "CREATE VIEW matched AS SELECT count(*) FROM mine JOIN items USING (KIND)"]:
+        mirror.sql(statement)
+    mirror("export", "items", "mine", "--views", "-o", "o.db")
+    assert select(tmp_path / "o.db", "SELECT * FROM matched") == mirror.sql("SELECT * FROM matched") == [(2500,)]
+    assert select(tmp_path / "o.db", "SELECT type FROM sqlite_schema WHERE name = 'early'") == [("view",)]
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "jsonl"])

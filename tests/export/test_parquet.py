@@ -84,6 +84,9 @@ def test_columns_have_their_declared_types_and_bounds(mirror):
 @pytest.mark.parametrize("name, number", [("none", 0), ("snappy", 1), ("gzip", 2), ("lz4", 7)])
 def test_the_codec_is_an_option(mirror, name, number):
     assert footer_of(exported(mirror, "o.parquet", "--codec", name)[0], number)[3] == len(ROWS)
+    mirror("feed", "orders", "--to", "lake", "--format", "parquet", "--codec", name)
+    (batch,) = mirror.path.parent.glob("lake/orders/*.parquet")
+    assert footer_of(batch.read_bytes(), number)[3] == len(ROWS)
 
 
 def test_labels_are_in_the_metadata_under_the_names_of_the_columns(mirror):

@@ -4,6 +4,7 @@
 #include "feed/names.h"
 #include "feed/partition.h"
 #include "feed/target.h"
+#include "ui/output.h"
 
 const cli_option cli_feed_options[] = {
     {.name = "format",
@@ -34,6 +35,7 @@ const cli_option cli_feed_options[] = {
      .placeholder = "HOW",
      .help = "Compress each batch",
      .choices = (const char *const[]){"gz", "lz4", NULL}},
+    CLI_CODEC_OPTION,
     {.name = "clean-names", .kind = CLI_FLAG, .help = "Make the records' field names fit for Avro and Athena"},
     {.name = "keyed",
      .kind = CLI_FLAG,
@@ -68,6 +70,7 @@ static feed_options read_options(const cli_call *call, const char *target)
                           .partition_key = text_or(call, "partition-key", FEED_DEFAULT_PARTITION_KEY),
                           .batch_rows = cli_number(call, "rows-per-file", 0),
                           .compression = compressions[cli_number(call, "compress", -1) + 1],
+                          .codec = (export_codec)cli_number(call, "codec", EXPORT_CODEC_SNAPPY),
                           .clean_names = cli_given(call, "clean-names"),
                           .keyed = cli_given(call, "keyed"),
                           .restart = is_feed_command(call) && cli_given(call, "restart")};
@@ -114,7 +117,9 @@ odp_status cli_feed_check(const cli_call *call, const char *target, odp_error *e
     if (options.keyed && (options.compression || strcmp(options.format, "jsonl") != 0))
         return odp_fail(err, ODP_USAGE, "--keyed goes only with jsonl that is not compressed");
     if (options.compression && strcmp(options.format, "parquet") == 0)
-        return odp_fail_hint(err, ODP_USAGE, "leave --compress out", "Parquet is compressed already");
+        return odp_fail_hint(err, ODP_USAGE, "leave --compress out, or give --codec", "Parquet is compressed already");
+    if (cli_given(call, "codec") && strcmp(options.format, "parquet") != 0)
+        return odp_fail_hint(err, ODP_USAGE, "--compress is for the other formats", "--codec is only for Parquet");
     ODP_TRY(check_names(call, &options, err));
     feed_target opened;
     odp_status rc = feed_target_open(target, *call->cancel, &opened, err);

@@ -73,8 +73,8 @@ odp_status cli_parts_count_views(cli_parts *parts, int *count, odp_error *err)
 /* Whether a table or another view that the view reads is not added yet. */
 static bool lacks_source(cli_parts *self, const export_source *view)
 {
-    export_source *end = self->sources.items + self->sources.count;
-    for (export_source *source = self->sources.items; source < end; source++) source->is_read = false;
+    const export_source *end = self->sources.items + self->sources.count;
+    export_sources_unmark(&self->sources);
     export_sources_mark(&self->sources, view->sql);
     for (const export_source *source = self->sources.items; source < end; source++)
         if (source->is_read && source != view && source->kind != EXPORT_OWN_TABLE && !is_added(self, source))

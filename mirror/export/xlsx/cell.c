@@ -59,6 +59,7 @@ typedef struct numeral {
     int significant;
     bool is_negative;
     bool is_below_one;
+    bool may_be_year;
     bool has_exponent;
 } numeral;
 
@@ -69,6 +70,7 @@ static numeral read_numeral(const char *at)
     int *side = &number.digits;
     at += number.is_negative;
     number.is_below_one = *at == '0';
+    bool starts_like_year = at[0] == '1' ? at[1] == '9' : at[0] == '2' ? at[1] == '0' : strncmp(at, "9999", 4) == 0;
     for (; isdigit((unsigned char)*at) || *at == '.'; at++) {
         if (*at == '.') {
             side = &number.decimals;
@@ -78,6 +80,7 @@ static numeral read_numeral(const char *at)
         counted += counted || *at != '0';
         if (*at != '0') number.significant = counted;
     }
+    number.may_be_year = starts_like_year && number.digits == 4 && !number.is_negative;
     number.has_exponent = *at != '\0';
     return number;
 }
@@ -90,6 +93,7 @@ static int join_column(xlsx_column *column, const numeral *number, int least_dec
     if (number->decimals > column->decimals) column->decimals = number->decimals;
     if (least_decimals > column->decimals) column->decimals = least_decimals;
     column->has_negatives |= number->is_negative;
+    column->has_thousands |= number->digits > 3 && !number->may_be_year;
     return column->style;
 }
 

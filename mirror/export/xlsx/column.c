@@ -5,7 +5,8 @@
 enum { NARROWEST = 8, WIDEST = 60, MARGIN = 2, FILTER_BUTTON = 3, GROUP_DIGITS = 3 };
 
 /* Each word has a blank on both sides. */
-static const char quantity_words[] = " amount anzahl balance count menge qty quantity sum summe total ";
+static const char quantity_words[] = " amount anzahl balance cnt count documents entries items lines menge n postings "
+                                     "qty quantity records rows sum summe total ";
 static const char identifier_words[] =
     " account belnr buzei code counter date day document gjahr hkont id index item jahr key kunnr lifnr line matnr "
     "monat month no nr number nummer period poper pos position posnr quarter rank row rowid ryear seq sequence sync "
@@ -35,7 +36,8 @@ static bool is_called(const odp_field *field, const char *words)
 
 static bool is_quantity(const odp_field *field)
 {
-    return field->measure || *field->unit || is_called(field, quantity_words) || is_called(field, " of ");
+    bool is_number_of = has_word(field->name, " no number ") && has_word(field->name, " of ");
+    return field->measure || *field->unit || is_number_of || is_called(field, quantity_words);
 }
 
 bool xlsx_column_is_identifier(const xlsx_column *column)
@@ -46,12 +48,12 @@ bool xlsx_column_is_identifier(const xlsx_column *column)
 }
 
 /* A missing separator does less harm than one in an account number. So without a sign either way, SAP's own integers
- * get none, and nor do computed ones that are all equally long. */
+ * get none, and nor do computed ones that are all equally long, or that may be years. */
 static bool has_separators(const xlsx_column *column)
 {
     if (xlsx_column_is_identifier(column)) return false;
     if (column->decimals || is_quantity(column->field)) return true;
-    return column->field->type != ODP_TYPE_INTEGER &&
+    return column->field->type != ODP_TYPE_INTEGER && column->has_thousands &&
            (column->has_negatives || column->fewest_digits < column->most_digits);
 }
 

@@ -19,6 +19,7 @@ typedef struct xlsx_column {
     int fewest_digits; /* before the point */
     int most_digits;
     bool has_negatives;
+    bool has_thousands; /* that are no year */
 } xlsx_column;
 
 /* Whether its field or its name says that it identifies something, as a year, a key or a line number does. */
