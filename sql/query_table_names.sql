@@ -1,2 +1,2 @@
 -- What a query may have meant by a table that does not exist.
-SELECT name FROM sqlite_schema WHERE type IN ('table', 'view');
+SELECT name FROM pragma_table_list WHERE type <> 'shadow';

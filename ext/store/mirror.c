@@ -17,19 +17,22 @@ static void name_plainly(const char *path, odp_buf *name)
     odp_buf_printf(name, "%s%s", path[0] == ':' || strncmp(path, "file:", 5) == 0 ? "./" : "", path);
 }
 
-static void name_immutable(const char *path, odp_buf *name)
+void odp_mirror_name_uri(const char *path, const char *option, odp_buf *name)
 {
     odp_buf_puts(name, "file:");
     for (const char *at = path; *at; at++) odp_buf_printf(name, "%%%02X", (unsigned char)*at);
-    odp_buf_puts(name, "?immutable=1");
+    odp_buf_printf(name, "?%s", option);
 }
 
 /* Readers ask for write access too, which SQLite drops where it must: they may have to recover from a crash. */
 static odp_status connect(odp_mirror *mirror, bool is_immutable, odp_error *err)
 {
     odp_buf name = {0};
-    (is_immutable ? name_immutable : name_plainly)(mirror->path, &name);
-    int flags = SQLITE_OPEN_NOMUTEX | (is_immutable ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE);
+    if (is_immutable)
+        odp_mirror_name_uri(mirror->path, "immutable=1", &name);
+    else
+        name_plainly(mirror->path, &name);
+    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI | (is_immutable ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
     int code = name.failed ? SQLITE_NOMEM : sqlite3_open_v2(odp_buf_text(&name), &mirror->db, flags, NULL);
     odp_buf_free(&name);
     if (code == SQLITE_OK) code = mirror->host.register_sql(mirror->db);

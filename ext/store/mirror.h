@@ -52,6 +52,9 @@ odp_status odp_mirror_begin(odp_mirror *mirror, bool durable, odp_error *err);
 /* Commits if `rc` is ODP_OK, else rolls back. Returns what came of it. */
 odp_status odp_mirror_end(odp_mirror *mirror, odp_status rc, odp_error *err);
 
+/* Appends the URI by which SQLite opens any path with an option, such as "mode=ro". */
+void odp_mirror_name_uri(const char *path, const char *option, odp_buf *name);
+
 /* Gives free pages back to the file system. Failing to is harmless. */
 void odp_mirror_shrink(odp_mirror *mirror);
 /* The number of the newest sync, or 0. */

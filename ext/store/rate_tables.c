@@ -28,9 +28,9 @@ enum {
 
 typedef struct form {
     content holds;
+    bool is_last_resort;
     const char *names[FIELD_COUNT];
     const char *unless; /* a field that rules the table out */
-    bool is_last_resort;
 } form;
 
 #define CLASSIC_KEY "KURST", "FCURR", "TCURR", "GDATU"

@@ -15,7 +15,7 @@ odp_status odp_moment_set(sqlite3 *db, odp_moment moment, int64_t sync, odp_erro
                        moment, (long long)sync);
 }
 
-static odp_status find_sync(sqlite3 *db, odp_moment moment, int64_t *sync, odp_error *err)
+odp_status odp_moment_sync(sqlite3 *db, odp_moment moment, int64_t *sync, odp_error *err)
 {
     int64_t found = 0;
     ODP_TRY(odp_db_int(db, &found, err, "SELECT 1 FROM temp.sqlite_schema WHERE name = 'odp_moments'"));
@@ -47,7 +47,7 @@ odp_status odp_shown_exchange_read(sqlite3 *db, odp_moment moment, bool with_rat
     int64_t main_sync;
     bool has_currencies = false;
     bool has_rates = false;
-    ODP_TRY(find_sync(db, moment, &main_sync, err));
+    ODP_TRY(odp_moment_sync(db, moment, &main_sync, err));
     odp_status rc = odp_currencies_standard(&exchange->currencies, err);
     for (int i = 0; rc == ODP_OK && !(with_rates ? has_rates : has_currencies) && sqlite3_db_name(db, i); i++) {
         const char *database = sqlite3_db_name(db, i);
@@ -68,7 +68,7 @@ odp_status odp_shown_exchange_read(sqlite3 *db, odp_moment moment, bool with_rat
 odp_status odp_shown_exchange_version(sqlite3 *db, odp_moment moment, odp_buf *version, odp_error *err)
 {
     int64_t sync;
-    odp_status rc = find_sync(db, moment, &sync, err);
+    odp_status rc = odp_moment_sync(db, moment, &sync, err);
     if (rc == ODP_OK) odp_buf_sql(version, "%lld", (long long)sync);
     for (int i = 0; rc == ODP_OK && sqlite3_db_name(db, i); i++) {
         const char *database = sqlite3_db_name(db, i);

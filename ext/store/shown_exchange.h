@@ -13,6 +13,8 @@ typedef enum odp_moment {
 
 /* Until this is called, a moment is now. Afterwards it is the state of the main database after `sync`. */
 odp_status odp_moment_set(sqlite3 *db, odp_moment moment, int64_t sync, odp_error *err);
+/* -1 for now. */
+odp_status odp_moment_sync(sqlite3 *db, odp_moment moment, int64_t *sync, odp_error *err);
 
 /* Fills a zeroed exchange from one state of the mirror; without `with_rates`, only its currencies. Free it even if this
  * fails. */

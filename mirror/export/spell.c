@@ -60,20 +60,9 @@ static bool is_short_decimal(const odp_field *field, const odp_value *value)
     return odp_decimal_from_value(value, &decimal) && odp_decimal_to_double(&decimal) == value->real;
 }
 
-bool export_may_be_rounded(const odp_field *field, const odp_value *value)
-{
-    int64_t units;
-    if (field->type == ODP_TYPE_DECIMAL) return !is_short_decimal(field, value);
-    if (field->type != ODP_TYPE_FLOAT || field->edm != ODP_EDM_DECIMAL || value->kind != ODP_REAL) return false;
-    return field->scale < 0 || field->scale >= ODP_COUNT(odp_powers_of_ten) ||
-           !odp_real_to_units(value->real, field->scale, &units);
-}
-
 bool export_is_amount(const odp_field *field, const odp_value *value)
 {
-    bool is_decimal =
-        field->type == ODP_TYPE_DECIMAL || (field->type == ODP_TYPE_FLOAT && field->edm == ODP_EDM_DECIMAL);
-    return is_decimal && !export_may_be_rounded(field, value);
+    return field->type == ODP_TYPE_DECIMAL && is_short_decimal(field, value);
 }
 
 bool export_is_spelled(const odp_field *field, const odp_value *value)

@@ -4,9 +4,6 @@
 #include "core/schema.h"
 #include "core/value.h"
 
-/* In a query, a decimal field that has amounts past 15 digits counts as floating point. Its shorter amounts are still
- * exact, and only the others may have been rounded by SQL. A UNION can put those under any decimal field. */
-bool export_may_be_rounded(const odp_field *field, const odp_value *value);
 /* Whether a number is exact, and so to be written at its field's scale. */
 bool export_is_amount(const odp_field *field, const odp_value *value);
 

@@ -111,6 +111,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
     assert peak_kib(60000) < 1.3 * peak_kib(15000)
 
 
-def test_amounts_that_sql_rounds_are_reported(tmp_path):
+def test_a_long_amount_in_a_query_keeps_its_digits_as_text(tmp_path):
     said = load(tmp_path, FIELDS, ROWS)("query", "SELECT NETWR FROM orders", "-o", "o.xlsx").stderr
-    assert "may have rounded 1 amount " in said
+    sheet, *_ = read_sheets(tmp_path / "o.xlsx").values()
+    assert "wrote 1 value as text" in said and ["12345678901234.56"] in sheet_rows(sheet, 1)

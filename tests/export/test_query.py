@@ -72,15 +72,6 @@ def test_a_union_does_not_pass_a_rounded_amount_for_exact(sim, tool):
     assert tool.path.with_name("o.csv").read_text().split() == ["NETWR", "18.00", "0.30", "1.23456789012346e+17"]
 
 
-def test_a_union_does_not_hide_a_lost_cent_behind_a_round_double(sim, tool):
-    tool.load(sim.create("T", "ID String(1) key, NETWR Decimal(9,2), LONG Decimal(23,2)",
-                         [("1", "18.00", "1234567890123450.01")]))
-    for first, second in (("NETWR", "LONG"), ("LONG", "NETWR")):
-        said = tool("query", f"SELECT {first} FROM t UNION ALL SELECT {second} FROM t", "-o", "o.csv").stderr
-        assert "may have rounded 1 amount" in said
-        assert sorted(tool.path.with_name("o.csv").read_text().split()[1:]) == ["1.23456789012345e+15", "18.00"]
-
-
 def test_a_header_is_guarded_but_a_negative_amount_is_not(mirror):
     assert mirror("query", 'SELECT -0.02 AS "=A1"').stdout == "'=A1\n-0.02\n"
 

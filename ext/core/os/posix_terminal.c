@@ -21,3 +21,8 @@ int odp_terminal_columns(FILE *stream)
     ioctl(fileno(stream), TIOCGWINSZ, &size);
     return size.ws_col ? size.ws_col : USUAL_COLUMNS;
 }
+
+bool odp_terminal_is_input(void)
+{
+    return isatty(STDIN_FILENO);
+}

@@ -1,6 +1,7 @@
 /* terminal.h - what the tool needs to know of the console. The extension never calls this. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Makes the process treat text as UTF-8. Call it first. */
@@ -9,3 +10,5 @@ void odp_terminal_prepare(void);
 char **odp_terminal_arguments(char **given);
 /* The width of the terminal behind `stream`, or 0 if it is none. */
 int odp_terminal_columns(FILE *stream);
+/* Whether standard input is a terminal. */
+bool odp_terminal_is_input(void);

@@ -63,3 +63,9 @@ int odp_terminal_columns(FILE *stream)
     if (!GetConsoleScreenBufferInfo(handle_of(stream), &screen)) return 0;
     return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
+
+bool odp_terminal_is_input(void)
+{
+    DWORD mode;
+    return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode);
+}

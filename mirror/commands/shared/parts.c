@@ -1,8 +1,8 @@
 #include "commands/shared/parts.h"
 
+#include "commands/shared/answer.h"
 #include "commands/shared/as_of.h"
 #include "core/nearest.h"
-#include "export/query/result.h"
 #include "export/query/statement.h"
 #include "ui/print.h"
 
@@ -108,23 +108,15 @@ typedef struct cursor {
     export_chart chart; /* for those that have none of their own */
     int next;
     odp_table *table;
-    sqlite3_stmt *statement;
-    odp_query *query;
     odp_stream *rows;
-    int64_t rounded_count;
 } cursor;
 
 static void close_part(cursor *self)
 {
-    if (self->rows && self->statement) self->rounded_count += export_result_rounded(self->rows);
     odp_stream_close(self->rows);
     odp_table_free(self->table);
-    odp_query_close(self->query);
-    sqlite3_finalize(self->statement);
     self->rows = NULL;
     self->table = NULL;
-    self->query = NULL;
-    self->statement = NULL;
 }
 
 /* Does what shows a mistake, and takes no time. */
@@ -133,7 +125,9 @@ static odp_status prepare_part(cursor *self, const export_part *part, odp_error 
     sqlite3 *db = self->parts->mirror->db;
     close_part(self);
     if (part->sql) {
-        odp_status rc = export_statement_prepare(db, part->sql, &self->statement, err);
+        sqlite3_stmt *statement;
+        odp_status rc = export_statement_prepare(db, part->sql, &statement, err);
+        sqlite3_finalize(statement);
         return rc == ODP_OK ? ODP_OK : odp_context(err, "%s", part->title);
     }
     ODP_TRY(odp_table_load(db, "main", part->table, &self->table, err));
@@ -149,9 +143,8 @@ static odp_status next_part(export_parts *interface, export_part *part, odp_stre
     if (!part->chart) part->chart = self->chart;
     ODP_TRY(prepare_part(self, part, err));
     if (part->sql) {
-        odp_query_options options = {.cancel = *self->parts->call->cancel};
-        ODP_TRY(odp_query_open(self->parts->mirror->db, part->sql, &options, &self->query, err));
-        ODP_TRY(export_result_open(self->statement, self->query, -1, &self->rows, err));
+        cli_question question = {.sql = part->sql, .decimals = -1, .cancel = *self->parts->call->cancel};
+        ODP_TRY(cli_answer_open(self->parts->mirror->db, &question, &self->rows, err));
     }
     *rows = self->rows;
     return ODP_OK;
@@ -181,9 +174,6 @@ odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error
     if (has_sql) ODP_TRY(cli_as_of_connection(parts->call, parts->mirror, err));
     odp_status rc = write_parts(&self, *output, err);
     close_part(&self);
-    if (rc == ODP_OK && self.rounded_count)
-        cli_note("SQL may have rounded %s past 15 digits; an export of the table itself has every digit",
-                 cli_counted(self.rounded_count, "amount").text);
     return rc;
 }
 

@@ -63,6 +63,12 @@ static bool is_overlong_amount(const odp_field *field)
            field->scale <= LONG_DIGITS;
 }
 
+/* A computed column of a query with --decimals. Its doubles stand for the 15 digits that other formats show. */
+static bool is_padded(const odp_field *field, const odp_value *value)
+{
+    return field->type == ODP_TYPE_ANY && field->scale >= 0 && (value->kind == ODP_REAL || value->kind == ODP_INT);
+}
+
 static parquet_type decimal_type(const odp_field *field, int precision, int scale)
 {
     parquet_kind kind = precision <= SHORT_DIGITS  ? PARQUET_DECIMAL
@@ -139,7 +145,8 @@ static bool read_decimal(const odp_field *field, const odp_value *value, odp_dec
 static bool read_numeral(const odp_field *field, const odp_value *value, numeral *number)
 {
     odp_decimal decimal;
-    if (!read_decimal(field, value, &decimal)) return false;
+    if (!(is_padded(field, value) ? odp_decimal_from_value(value, &decimal) : read_decimal(field, value, &decimal)))
+        return false;
     odp_decimal_format(&decimal, 0, number->text);
     number->negative = number->text[0] == '-';
     number->whole = number->text + strspn(number->text, "-0");
@@ -320,7 +327,10 @@ static bool store_in_another_type(parquet_type *type, const odp_value *values, s
     static const parquet_kind others[] = {PARQUET_TEXT, PARQUET_INTEGER, PARQUET_DOUBLE, PARQUET_BINARY};
     const odp_field *field = type->field;
     if (is_overlong_amount(field)) return false;
-    if (is_decimal_field(field)) {
+    bool has_amount = is_decimal_field(field);
+    for (size_t i = 0; !has_amount && i < count; i++)
+        has_amount = values[i].kind == ODP_REAL && is_padded(field, &values[i]);
+    if (has_amount) {
         *type = fitted_decimal_type(field, values, count);
         if (!store_all(type, values, count, stored, arena)) return true;
     }

@@ -38,7 +38,7 @@ struct export_block_cells {
 
 static inline odp_value shown(odp_value value)
 {
-    if (value.kind > ODP_BLOB) value = odp_value_shown(&value);
+    if (value.kind > ODP_BIG_DECIMAL) value = odp_value_shown(&value);
     return value.kind != ODP_REAL ? value : isnan(value.real) ? (odp_value){0} : odp_real(value.real);
 }
 

@@ -1,5 +1,6 @@
 /* block_cells.h - fills columns of a result's batch from the blocks of one compressed table, with what SQL would show
- * of them. It is told the rows one by one, and copies those of a block together, by their codes. */
+ * of them, but with every digit of a long amount. It is told the rows one by one, and copies those of a block together,
+ * by their codes. */
 #pragma once
 
 #include "core/batch.h"

@@ -1,9 +1,9 @@
 #include "export/query/result.h"
 
+#include "core/decimal.h"
 #include "export/clean_names.h"
 #include "export/query/block_cells.h"
-#include "export/spell.h"
-#include "store/tables/table.h"
+#include "export/query/digits.h"
 
 typedef struct result {
     odp_stream stream;
@@ -15,50 +15,10 @@ typedef struct result {
     odp_batch *batch;
     int64_t is_utf8; /* the file's encoding */
     bool has_begun, has_ended;
-    int64_t rounded_count;
+    export_origins origins;
+    export_digits *digits; /* for each column */
+    odp_arena arena;
 } result;
-
-/* Under --as-of a temporary table stands for the mirrored one, with the types of that time. Lengths do not count. */
-static odp_status has_changed_type(sqlite3_stmt *statement, int column, const odp_field *field, bool *has_changed,
-                                   odp_error *err)
-{
-    const char *then = sqlite3_column_decltype(statement, column);
-    odp_buf declared = {0};
-    odp_field_declare(field, &declared);
-    const char *now = odp_buf_text(&declared);
-    *has_changed = sqlite3_stricmp(sqlite3_column_database_name(statement, column), "temp") == 0 &&
-                   sqlite3_strnicmp(then, now, (int)strcspn(now, "(")) != 0;
-    odp_status rc = odp_buf_check(&declared, err);
-    odp_buf_free(&declared);
-    return rc;
-}
-
-/* Leaves *field as it is if the column is no mirrored field. *table keeps the last table for the next column. */
-static odp_status find_origin(sqlite3_stmt *statement, int column, odp_table **table, odp_field *field, odp_error *err)
-{
-    const char *table_name = sqlite3_column_table_name(statement, column);
-    const char *field_name = sqlite3_column_origin_name(statement, column);
-    if (!table_name || !field_name) return ODP_OK;
-    if (!*table || sqlite3_stricmp((*table)->name, table_name) != 0) {
-        odp_table_free(*table);
-        *table = NULL;
-        odp_status rc = odp_table_load(sqlite3_db_handle(statement), "main", table_name, table, err);
-        if (rc != ODP_OK) return rc == ODP_USAGE ? ODP_OK : rc; /* one of the user's own tables */
-    }
-    int index = odp_schema_find(&(*table)->schema, field_name);
-    if (index < 0) return ODP_OK;
-    bool has_changed;
-    ODP_TRY(has_changed_type(statement, column, &(*table)->schema.fields[index], &has_changed, err));
-    if (has_changed) return ODP_OK;
-    *field = (*table)->schema.fields[index];
-    if (field->type != ODP_TYPE_DECIMAL) return ODP_OK;
-    /* SQL has only 15 digits of a longer amount. Written out at the field's scale, it would pass for exact. */
-    int64_t has_longer;
-    ODP_TRY(odp_db_int((*table)->db, &has_longer, err,
-                       "SELECT 1 FROM main.odp_raw WHERE table_name = %Q AND field = %Q", (*table)->name, field->name));
-    if (has_longer) field->type = ODP_TYPE_FLOAT;
-    return ODP_OK;
-}
 
 static odp_status find_compound(sqlite3_stmt *statement, bool *is_compound, odp_error *err)
 {
@@ -80,23 +40,13 @@ static bool has_type(const odp_schema *schema, odp_type type)
     return false;
 }
 
-/* SQLite names the origin of only one arm of a UNION. Another arm's count of 1 must not become `true`, nor its long
- * amount pass for exact. */
-static odp_status doubt_origins(sqlite3_stmt *statement, odp_schema *schema, odp_error *err)
+/* SQLite names the origin of only one arm of a UNION. Another arm's count of 1 must not become `true`. */
+static odp_status doubt_booleans(sqlite3_stmt *statement, odp_schema *schema, odp_error *err)
 {
     bool is_compound = false;
-    int64_t has_longer = 0;
-    bool has_decimal = has_type(schema, ODP_TYPE_DECIMAL);
-    if (has_decimal || has_type(schema, ODP_TYPE_BOOLEAN)) ODP_TRY(find_compound(statement, &is_compound, err));
-    if (!is_compound) return ODP_OK;
-    if (has_decimal)
-        ODP_TRY(odp_db_int(sqlite3_db_handle(statement), &has_longer, err,
-                           "SELECT 1 FROM main.odp_raw r JOIN main.odp_fields f ON f.table_name = r.table_name AND "
-                           "f.name = r.field WHERE sap_type = 'Edm.Decimal' AND text NOT GLOB '*[^-.0-9]*'"));
-    for (odp_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+    if (has_type(schema, ODP_TYPE_BOOLEAN)) ODP_TRY(find_compound(statement, &is_compound, err));
+    for (odp_field *field = schema->fields; is_compound && field < schema->fields + schema->count; field++)
         if (field->type == ODP_TYPE_BOOLEAN) field->type = ODP_TYPE_INTEGER;
-        if (field->type == ODP_TYPE_DECIMAL && has_longer) field->type = ODP_TYPE_FLOAT;
-    }
     return ODP_OK;
 }
 
@@ -114,19 +64,54 @@ static odp_status add_with_unique_name(odp_schema *schema, odp_field field, cons
     return rc;
 }
 
+/* For a table that is not mirrored, such as a copy that export wrote. */
+static odp_type declared_type(const char *declared)
+{
+    odp_type type = ODP_TYPE_ANY;
+    if (declared && strcmp(declared, "DATE TEXT") == 0) type = ODP_TYPE_DATE;
+    if (declared && strcmp(declared, "TIMESTAMP TEXT") == 0) type = ODP_TYPE_TIMESTAMP;
+    return type;
+}
+
+static odp_status describe_computed(result *self, int column, odp_field *field, odp_error *err)
+{
+    export_digits *digits = &self->digits[column];
+    bool has_long = false;
+    field->type = digits->lineage.type;
+    if (field->type == ODP_TYPE_ANY) field->type = declared_type(sqlite3_column_decltype(self->statement, column));
+    if (digits->lineage.work == EXPORT_KEPT) ODP_TRY(export_digits_has_long(digits, &has_long, err));
+    if (has_long)
+        *field = (odp_field){.type = ODP_TYPE_DECIMAL, .edm = ODP_EDM_DECIMAL, .scale = digits->lineage.scale};
+    return ODP_OK;
+}
+
+static odp_status describe_column(result *self, int column, export_lineage lineage, int decimals, odp_error *err)
+{
+    sqlite3_stmt *statement = self->statement;
+    export_origin *origin = odp_arena_alloc(&self->arena, sizeof *origin);
+    const char *name = odp_arena_text(&self->arena, sqlite3_column_name(statement, column));
+    if (!origin || !name) return odp_fail_memory(err);
+    ODP_TRY(export_origins_find(&self->origins, sqlite3_column_database_name(statement, column),
+                                sqlite3_column_table_name(statement, column),
+                                sqlite3_column_origin_name(statement, column), origin, err));
+    odp_field field = origin->field ? *origin->field : (odp_field){.scale = decimals};
+    if (field.type == ODP_TYPE_DECIMAL && !lineage.amount_count)
+        lineage = (export_lineage){
+            .scale = field.scale > ODP_DOUBLE_DIGITS ? -1 : field.scale, .amounts = origin, .amount_count = 1};
+    self->digits[column] = (export_digits){.lineage = lineage, .name = name};
+    if (!origin->field) ODP_TRY(describe_computed(self, column, &field, err));
+    if (field.name && sqlite3_stricmp(field.name, name) != 0) field.label = "";
+    return add_with_unique_name(&self->schema, field, name, err);
+}
+
 static odp_status describe_columns(result *self, int decimals, odp_error *err)
 {
-    odp_table *table = NULL;
-    odp_status rc = ODP_OK;
-    for (int i = 0; rc == ODP_OK && i < self->batch->column_count; i++) {
-        odp_field field = {.type = ODP_TYPE_ANY, .scale = decimals};
-        const char *name = sqlite3_column_name(self->statement, i);
-        rc = name ? find_origin(self->statement, i, &table, &field, err) : odp_fail_memory(err);
-        if (rc == ODP_OK && field.name && sqlite3_stricmp(field.name, name) != 0) field.label = "";
-        if (rc == ODP_OK) rc = add_with_unique_name(&self->schema, field, name, err);
-    }
-    odp_table_free(table);
-    return rc == ODP_OK ? doubt_origins(self->statement, &self->schema, err) : rc;
+    size_t count = (size_t)self->batch->column_count;
+    export_lineage *lineages = odp_arena_alloc(&self->arena, count * sizeof *lineages);
+    if (!lineages || !(self->digits = odp_alloc(count * sizeof *self->digits))) return odp_fail_memory(err);
+    ODP_TRY(export_lineage_trace(self->statement, &self->origins, lineages, &self->arena, err));
+    for (int i = 0; i < self->batch->column_count; i++) ODP_TRY(describe_column(self, i, lineages[i], decimals, err));
+    return doubt_booleans(self->statement, &self->schema, err);
 }
 
 static odp_status start_narrow(result *self, odp_error *err)
@@ -194,17 +179,6 @@ static odp_status take_narrow_row(result *self, odp_error *err)
     return ODP_OK;
 }
 
-static int count_rounded(const odp_field *field, const odp_column *cells, int row_count)
-{
-    int count = 0;
-    if (field->type != ODP_TYPE_DECIMAL && field->type != ODP_TYPE_FLOAT) return 0;
-    for (int code = 0; code < cells->value_count; code++) count += export_may_be_rounded(field, &cells->values[code]);
-    if (!count) return 0;
-    count = 0;
-    for (int row = 0; row < row_count; row++) count += export_may_be_rounded(field, &cells->values[cells->codes[row]]);
-    return count;
-}
-
 static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)
 {
     result *self = (result *)stream;
@@ -222,7 +196,8 @@ static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_err
     for (int i = 0; i < self->narrow.table_count; i++) export_block_cells_finish(self->tables[i]);
     ODP_TRY(odp_batch_seal(self->batch, err));
     for (int i = 0; i < self->schema.count; i++)
-        self->rounded_count += count_rounded(&self->schema.fields[i], &self->batch->columns[i], self->batch->row_count);
+        if (self->schema.fields[i].type == ODP_TYPE_DECIMAL || self->schema.fields[i].type == ODP_TYPE_ANY)
+            ODP_TRY(export_digits_mend(&self->digits[i], &self->batch->columns[i], self->batch->row_count, err));
     if (self->batch->row_count) *batch = self->batch;
     return ODP_OK;
 }
@@ -231,6 +206,10 @@ static void close_result(odp_stream *stream)
 {
     result *self = (result *)stream;
     end_narrow(self);
+    for (int i = 0; self->digits && i < self->batch->column_count; i++) export_digits_free(&self->digits[i]);
+    odp_free(self->digits);
+    export_origins_free(&self->origins);
+    odp_arena_free(&self->arena);
     odp_batch_free(self->batch);
     odp_schema_free(&self->schema);
     odp_free(self);
@@ -245,6 +224,7 @@ odp_status export_result_open(sqlite3_stmt *statement, const odp_query *query, i
     self->stream = (odp_stream){&self->schema, next_rows, close_result};
     self->statement = statement;
     self->query = query;
+    self->origins.db = sqlite3_db_handle(statement);
     self->batch = odp_batch_new(sqlite3_column_count(statement));
     odp_status rc = self->batch ? describe_columns(self, decimals, err) : odp_fail_memory(err);
     if (odp_query_statement(query)) self->statement = odp_query_statement(query);
@@ -257,5 +237,8 @@ odp_status export_result_open(sqlite3_stmt *statement, const odp_query *query, i
 
 int64_t export_result_rounded(const odp_stream *stream)
 {
-    return ((const result *)stream)->rounded_count;
+    const result *self = (const result *)stream;
+    int64_t count = 0;
+    for (int i = 0; i < self->schema.count; i++) count += self->digits[i].doubtful_count;
+    return count;
 }

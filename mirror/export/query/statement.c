@@ -1,6 +1,9 @@
 #include "export/query/statement.h"
 
 #include "core/nearest.h"
+#include "core/sql_token.h"
+#include "export/query/sql_file.h"
+#include "export/query/state.h"
 #include "sql.h"
 #include "store/tables/table.h"
 
@@ -44,18 +47,54 @@ static bool explain_unloaded(sqlite3 *db, const char *name, odp_error *err)
     return is_unloaded;
 }
 
+/* Word processors and chat programs put these in, and to SQLite they are letters. */
+static void explain_typography(const char *sql, odp_error *err)
+{
+    static const struct {
+        const char *bytes, *name;
+    } signs[] = {{"\xC2\xA0", "a non-breaking space"}, {"\xE2\x80\x98", "a curly quote"},
+                 {"\xE2\x80\x99", "a curly quote"},    {"\xE2\x80\x9C", "a curly quote"},
+                 {"\xE2\x80\x9D", "a curly quote"},    {"\xE2\x80\x93", "a long dash"}};
+    for (odp_token token = odp_token_read(sql); token.kind != ODP_TOKEN_END; token = odp_token_read(token.end))
+        for (const char *at = token.start;
+             token.kind != ODP_TOKEN_STRING && token.kind != ODP_TOKEN_QUOTED && at < token.end; at++)
+            for (int i = 0; i < ODP_COUNT(signs); i++) {
+                if (strncmp(at, signs[i].bytes, strlen(signs[i].bytes)) != 0) continue;
+                odp_hint(err, "line %d has %s: type the plain sign in its place", export_line_number(sql, at),
+                         signs[i].name);
+                return;
+            }
+}
+
+static bool is_named_at(const char *at, const char *message)
+{
+    odp_token token = odp_token_read(at);
+    int quotes = token.kind == ODP_TOKEN_QUOTED;
+    for (; *message && token.start == at; message++)
+        if (strncmp(message, at + quotes, (size_t)(token.end - at - 2 * quotes)) == 0) return true;
+    return false;
+}
+
 static odp_status explain_failure(sqlite3 *db, const char *sql, int code, odp_error *err)
 {
     odp_status rc = odp_db_fail(db, code, err);
     if ((code & 0xFF) != SQLITE_ERROR) return rc;
     err->status = ODP_USAGE;
+    int offset = sqlite3_error_offset(db);
     const char *table = missing_name(err->message, "no such table: ");
     const char *column = missing_name(err->message, "no such column: ");
-    if (table && !explain_unloaded(db, table, err))
+    if (missing_name(err->message, "no such table: " EXPORT_PAST_DATABASE ".") &&
+        sqlite3_db_readonly(db, EXPORT_PAST_DATABASE) < 0)
+        odp_hint(err, "give --past with a sync's label, number or date");
+    else if (table && !explain_unloaded(db, table, err))
         suggest(db, odp_sql_query_table_names, sql, table, "odp-mirror status lists the tables of a mirror", err);
     if (column)
         suggest(db, odp_sql_query_column_names, sql, column,
                 "the table odp_fields lists the fields; text goes in single quotes", err);
+    explain_typography(sql, err);
+    /* An offset can also be one into a view, where it means nothing to the user. */
+    if (offset >= 0 && (size_t)offset < strlen(sql) && strchr(sql, '\n') && is_named_at(sql + offset, err->message))
+        odp_context(err, "line %d", export_line_number(sql, sql + offset));
     return err->status;
 }
 
@@ -76,8 +115,6 @@ static odp_status check_reads(sqlite3_stmt *statement, odp_error *err)
     if (!sqlite3_stmt_readonly(statement) || sqlite3_column_count(statement) == 0)
         return odp_fail_hint(err, ODP_USAGE, "add your own views and indexes with the sqlite3 shell",
                              "query takes only a statement that reads, such as SELECT");
-    if (sqlite3_bind_parameter_count(statement))
-        return odp_fail_hint(err, ODP_USAGE, "write the value into the SQL", "the SQL has a parameter with no value");
     return ODP_OK;
 }
 

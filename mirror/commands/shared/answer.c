@@ -1,0 +1,169 @@
+#include "commands/shared/answer.h"
+
+#include "core/calendar.h"
+#include "core/os/clock.h"
+#include "export/query/padding.h"
+#include "export/query/result.h"
+#include "export/query/statement.h"
+#include "export/query/study.h"
+#include "query/text/tokens.h"
+#include "store/rate_tables.h"
+#include "ui/print.h"
+#include "ui/progress.h"
+
+typedef struct answer {
+    odp_stream stream;
+    cli_question question;
+    sqlite3_stmt *statement;
+    odp_value *values;
+    odp_query_options options;
+    cli_progress progress;
+    odp_query *query;
+    odp_stream *rows;
+    int64_t row_count;
+    bool has_something; /* other than NULL and 0, which is what totals of no rows are */
+    bool has_ended;
+} answer;
+
+typedef struct failures {
+    export_origins origins;
+    odp_list told; /* their names */
+} failures;
+
+static void tell_failure(odp_query *query, failures *self, const char *database, const char *name)
+{
+    export_origin origin;
+    odp_civil synced;
+    bool has_time;
+    odp_require(query, export_origins_find(&self->origins, database, name, NULL, &origin, &query->failure));
+    const odp_table *table = origin.table;
+    if (!table || !table->error || !table->synced_at || (origin.sync >= 0 && origin.sync < table->last_sync) ||
+        !odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
+        return;
+    bool is_main = odp_same_name(table->database, "main");
+    name = odp_make_text(query, "%s%s%s", is_main ? "" : table->database, is_main ? "" : ".", table->name);
+    for (int i = 0; i < self->told.count; i++)
+        if (odp_same_name(self->told.items[i], name)) return;
+    odp_list_add(query, &self->told, (void *)name);
+    int64_t age = odp_clock_now_ms() - odp_civil_to_ms(&synced);
+    cli_note("%s: the last sync failed, so its rows are from %s; odp-mirror status says why", name,
+             cli_age(age < 0 ? 0 : age).text);
+}
+
+static bool converts(const odp_node *node)
+{
+    for (int i = 0; i < node->children.count; i++)
+        if (converts(odp_child(node, i))) return true;
+    return node->kind == ODP_NODE_CALL && odp_same_name(node->name, "odp_convert");
+}
+
+static void tell_failures(odp_query *query, void *argument)
+{
+    failures *self = argument;
+    for (int i = 0; i < query->relations.count; i++) {
+        const odp_relation *relation = query->relations.items[i];
+        if (relation->kind <= ODP_RELATION_COMPRESSED) tell_failure(query, self, relation->database, relation->name);
+    }
+    if (!converts(query->tree)) return;
+    sqlite3_stmt *failed =
+        odp_make_statement(query, &query->passing, query->db, "SELECT name FROM main.odp_tables WHERE error NOTNULL");
+    while (odp_next_row(query, failed)) {
+        const odp_relation *shown = odp_catalog_relation(query, NULL, odp_make_column_text(query, failed, 0));
+        export_origin origin;
+        odp_require(query,
+                    export_origins_find(&self->origins, shown->database, shown->name, NULL, &origin, &query->failure));
+        if (origin.table && odp_table_holds_rates(origin.table))
+            tell_failure(query, self, shown->database, shown->name);
+    }
+}
+
+static void show_progress(void *context, const char *table, int64_t rows_read)
+{
+    cli_progress *progress = context;
+    progress->label = table;
+    cli_progress_update(progress, rows_read);
+}
+
+static odp_status start(answer *self, sqlite3 *db, odp_error *err)
+{
+    const cli_question *question = &self->question;
+    ODP_TRY(export_statement_prepare(db, question->sql, &self->statement, err));
+    const char *sql = sqlite3_sql(self->statement);
+    int count = sqlite3_bind_parameter_count(self->statement);
+    if (!(self->values = odp_alloc((size_t)(count + 1) * sizeof *self->values))) return odp_fail_memory(err);
+    ODP_TRY(export_parameters_bind(question->parameters, self->statement, self->values, err));
+    self->options = (odp_query_options){.cancel = question->cancel,
+                                        .progress = show_progress,
+                                        .context = &self->progress,
+                                        .parameters = self->values,
+                                        .parameter_count = count};
+    failures failed = {.origins = {.db = db}};
+    odp_status rc = export_study(db, sql, &self->options, false, tell_failures, &failed, err);
+    export_origins_free(&failed.origins);
+    cli_progress_start(&self->progress, "query");
+    if (rc == ODP_OK) rc = odp_query_open(db, sql, &self->options, &self->query, err);
+    cli_progress_clear();
+    return rc == ODP_OK ? export_result_open(self->statement, self->query, question->decimals, &self->rows, err) : rc;
+}
+
+static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)
+{
+    answer *self = (answer *)stream;
+    ODP_TRY(self->rows->next(self->rows, batch, err));
+    self->has_ended = !*batch;
+    for (int i = 0; *batch && !self->row_count && i < (*batch)->column_count; i++) {
+        const odp_value *cell = odp_batch_cell(*batch, i, 0);
+        self->has_something |= odp_value_has_bytes(cell) || !odp_value_is_initial(cell);
+    }
+    self->row_count += *batch ? (*batch)->row_count : 0;
+    return ODP_OK;
+}
+
+/* A failure here only costs the remark. */
+static void remark(answer *self)
+{
+    odp_buf hint = {0};
+    odp_error ignored;
+    int64_t rounded = export_result_rounded(self->rows);
+    if (rounded)
+        cli_note("SQL may have rounded %s past 15 digits; an export of the table itself has every digit",
+                 cli_counted(rounded, "amount").text);
+    if (self->row_count > 1 || self->has_something) return;
+    if (export_padding_explain(sqlite3_db_handle(self->statement), sqlite3_sql(self->statement), &self->options, &hint,
+                               &ignored) == ODP_OK &&
+        hint.size)
+        cli_note("nothing was found: %s", odp_buf_text(&hint));
+    odp_buf_free(&hint);
+}
+
+static void close_answer(odp_stream *stream)
+{
+    answer *self = (answer *)stream;
+    if (self->has_ended) remark(self);
+    odp_stream_close(self->rows);
+    odp_query_close(self->query);
+    sqlite3_finalize(self->statement);
+    odp_free(self->values);
+    odp_free(self);
+}
+
+odp_status cli_answer_open(sqlite3 *db, const cli_question *question, odp_stream **rows, odp_error *err)
+{
+    *rows = NULL;
+    answer *self = odp_alloc(sizeof *self);
+    if (!self) return odp_fail_memory(err);
+    self->question = *question;
+    odp_status rc = start(self, db, err);
+    if (rc != ODP_OK) {
+        close_answer(&self->stream);
+        return rc;
+    }
+    self->stream = (odp_stream){self->rows->schema, next_rows, close_answer};
+    *rows = &self->stream;
+    return ODP_OK;
+}
+
+const char *cli_answer_explanation(odp_stream *rows)
+{
+    return odp_query_explanation(((answer *)rows)->query);
+}
