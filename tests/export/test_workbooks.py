@@ -82,10 +82,11 @@ def chart_references(book):
 
 
 def test_a_chart_takes_the_names_before_its_amounts_and_skips_what_is_no_amount(months, book):
-    months.sql("""CREATE VIEW "Tom's" AS SELECT 2026 AS year, MONTH, DEBIT, 'EUR', 7 AS id, CREDIT FROM orders""")
+    months.sql("""CREATE VIEW "Tom's" AS SELECT '1000', 2026 + (CREDIT > 0) AS year, MONTH, 'EUR', DEBIT, 7 AS id,
+                  CREDIT FROM orders""")
     months("export", "Tom's", "-o", book, "--chart", "line")
     assert chart_references(book) == [f"'Tom''s'!{cells}" for cells in (
-        "$C$1", "$A$2:$B$4", "$C$2:$C$4", "$F$1", "$A$2:$B$4", "$F$2:$F$4")]
+        "$E$1", "$B$2:$C$4", "$E$2:$E$4", "$G$1", "$B$2:$C$4", "$G$2:$G$4")]
     months("query", "SELECT * FROM orders WHERE 0", "-o", book, "--chart", "bar")
     assert not [name for name in zipfile.ZipFile(book).namelist() if "chart" in name or "drawing" in name]
 

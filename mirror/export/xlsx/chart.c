@@ -72,6 +72,16 @@ static void add_reference(const chart *self, const char *role, const char *kind,
     odp_buf_printf(out, "</c:f></c:%sRef></c:%s>", kind, role);
 }
 
+/* A column that is the same in every row, such as a currency, would only crowd the axis. */
+static void add_categories(const chart *self, odp_buf *out)
+{
+    area names = {0, self->category_count - 1, 2, self->sheet->row_count + 1};
+    while (names.last_column > 0 && !self->columns[names.last_column].varies) names.last_column--;
+    while (names.first_column < names.last_column && !self->columns[names.first_column].varies) names.first_column++;
+    const char *kind = self->columns[names.first_column].has_text ? "str" : "num";
+    add_reference(self, "cat", names.first_column < names.last_column ? "multiLvlStr" : kind, names, out);
+}
+
 static void add_series(const chart *self, int index, int column, odp_buf *out)
 {
     static const char *const colours[] = {"2F5D9B", "E08A2E", "4C9A6A", "B5473F", "7B64A8", "3FA7B8", "8C8C8C"};
@@ -83,12 +93,7 @@ static void add_series(const chart *self, int index, int column, odp_buf *out)
                    is_line ? "<a:ln w=\"28575\">" : "", colours[index % ODP_COUNT(colours)], is_line ? "</a:ln>" : "");
     if (!is_line) odp_buf_puts(out, "<c:invertIfNegative val=\"0\"/>");
     if (is_line && self->sheet->row_count > 1) odp_buf_puts(out, "<c:marker><c:symbol val=\"none\"/></c:marker>");
-    if (self->category_count)
-        add_reference(self, "cat",
-                      self->category_count > 1    ? "multiLvlStr"
-                      : self->columns[0].has_text ? "str"
-                                                  : "num",
-                      (area){0, self->category_count - 1, 2, last_row}, out);
+    if (self->category_count) add_categories(self, out);
     add_reference(self, "val", "num", (area){column, column, 2, last_row}, out);
     odp_buf_puts(out, is_line ? "<c:smooth val=\"0\"/></c:ser>" : "</c:ser>");
 }

@@ -13,7 +13,11 @@ typedef struct xlsx_column {
     bool has_text;
     bool has_numbers;
 
-    /* The numbers that are. */
+    /* Known only on a sheet with a chart. */
+    uint64_t first_hash; /* of a value; 0 until there is one */
+    bool varies;
+
+    /* The numbers in its own style. */
     int style; /* 0 until the first */
     int decimals;
     int fewest_digits; /* before the point */

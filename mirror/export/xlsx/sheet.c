@@ -69,10 +69,18 @@ static void note_too_long(writer *self, int column, const odp_value *value)
     }
 }
 
+static void note_variety(xlsx_column *column, const odp_value *value)
+{
+    uint64_t hash = odp_value_hash(0, value) | 1;
+    if (!column->first_hash) column->first_hash = hash;
+    column->varies |= hash != column->first_hash;
+}
+
 static bool add_cell(void *context, int column, const odp_value *value, odp_buf *out)
 {
     writer *self = context;
     size_t start = out->size;
+    if (self->job->part.chart) note_variety(&self->columns[column], value);
     xlsx_outcome outcome = xlsx_add_cell(&self->columns[column], value, &self->book->styles, &self->scratch, out);
     if (outcome != XLSX_TOO_LONG) return outcome == XLSX_DEMOTED;
     out->size = start;
