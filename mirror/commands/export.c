@@ -24,6 +24,7 @@ static odp_status write_chosen(cli_parts *parts, const cli_output *output, odp_e
     if (call->argument_count == 1) ODP_TRY(cli_parts_add_tables(parts, err));
     if (has_views) ODP_TRY(cli_parts_add_views(parts, &left_out, err));
     if (!has_views && call->argument_count == 1) ODP_TRY(cli_parts_count_views(parts, &left_out, err));
+    if (cli_parts_have_sql(parts)) ODP_TRY(cli_as_of_connection(call, parts->mirror, err));
     ODP_TRY(cli_parts_write(parts, output, err));
     if (left_out)
         cli_note(has_views ? "left out %s of tables that were not named" : "left out %s; --views brings them along",

@@ -148,6 +148,17 @@ def test_about_an_earlier_state_and_about_changes(closed, book):
     assert {"--since", "june", "--rows"} < set(facts["Command"][0].split())
 
 
+def test_about_records_parameters_and_attached_files_without_their_folder(closed, book):
+    closed("export", "payroll", "-o", "plan.db")
+    sql = "SELECT count(*) FROM past.items, plan.payroll WHERE items.K > :first"
+    book.with_name("q.sql").write_text(sql)
+    closed("query", "--file", "q.sql", "--param", "first=a", "--past", "june", "--attach",
+           f"plan={book.with_name('plan.db')}", "-o", book)
+    facts = about(book)
+    assert facts["Command"] == ["query --param first=a --past june --attach plan=plan.db"]
+    assert facts["Result"] == [1, sql] and "items" in facts and "payroll" not in facts
+
+
 def test_about_tells_of_a_failed_sync_and_holds_no_secret(closed, sim, book):
     closed("add", sim.create("KEYED", "K String(4) key", [("a",)]), "--as", "keyed", "--option", "voucher=hunter2",
            "--option", "fromDate=2020-01-01")

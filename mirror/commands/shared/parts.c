@@ -57,6 +57,13 @@ odp_status cli_parts_add_tables(cli_parts *parts, odp_error *err)
     return ODP_OK;
 }
 
+bool cli_parts_have_sql(const cli_parts *parts)
+{
+    for (int i = 0; i < parts->count; i++)
+        if (parts->items[i].sql) return true;
+    return false;
+}
+
 static bool is_view(const export_source *source)
 {
     return source->kind == EXPORT_VIEW || source->kind == EXPORT_STORED_QUERY;
@@ -143,7 +150,10 @@ static odp_status next_part(export_parts *interface, export_part *part, odp_stre
     if (!part->chart) part->chart = self->chart;
     ODP_TRY(prepare_part(self, part, err));
     if (part->sql) {
-        cli_question question = {.sql = part->sql, .decimals = -1, .cancel = *self->parts->call->cancel};
+        cli_question question = {.sql = part->sql,
+                                 .parameters = self->parts->parameters,
+                                 .decimals = -1,
+                                 .cancel = *self->parts->call->cancel};
         ODP_TRY(cli_answer_open(self->parts->mirror->db, &question, &self->rows, err));
     }
     *rows = self->rows;
@@ -169,9 +179,6 @@ static odp_status write_parts(cursor *self, cli_output output, odp_error *err)
 odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error *err)
 {
     cursor self = {.interface = {next_part}, .parts = parts, .chart = output->job.part.chart};
-    bool has_sql = false;
-    for (int i = 0; i < parts->count; i++) has_sql |= parts->items[i].sql != NULL;
-    if (has_sql) ODP_TRY(cli_as_of_connection(parts->call, parts->mirror, err));
     odp_status rc = write_parts(&self, *output, err);
     close_part(&self);
     return rc;

@@ -9,14 +9,16 @@
  */
 #pragma once
 
+#include "export/query/parameters.h"
 #include "export/sources.h"
 #include "store/mirror.h"
 #include "ui/output.h"
 
-/* The caller sets the first two members. The call's command takes --as-of. */
+/* The caller sets the first members. The call's command takes --as-of. */
 typedef struct cli_parts {
     const cli_call *call;
     odp_mirror *mirror;
+    export_parameters *parameters; /* for the parts' SQL; may be NULL */
 
     export_part *items;
     int count;
@@ -32,7 +34,9 @@ odp_status cli_parts_add_tables(cli_parts *parts, odp_error *err);
 /* Adds each view that reads no mirrored table but those added so far, and counts the others in *left_out. */
 odp_status cli_parts_add_views(cli_parts *parts, int *left_out, odp_error *err);
 odp_status cli_parts_count_views(cli_parts *parts, int *count, odp_error *err);
+bool cli_parts_have_sql(const cli_parts *parts);
 
-/* Checks that each part can be read, then writes them. Several need a workbook, a database or a folder. */
+/* Checks that each part can be read, then writes them. Several need a workbook, a database or a folder. If they have
+ * SQL, cli_as_of_connection comes first, once for the connection. */
 odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error *err);
 void cli_parts_free(cli_parts *parts);
