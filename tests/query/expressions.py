@@ -1,5 +1,7 @@
 """Writes random expressions, conditions and aggregates, and keeps track of which of them can be added up exactly."""
+import ast
 import math
+import re
 from dataclasses import dataclass, field
 
 from dice import weighted
@@ -11,23 +13,27 @@ ODD_LITERALS = ["NULL", "0", "1", "7", "-3", "'7'", "'007'", "7.0", "1.5", "'1.5
                 "2026", "'2026'", "1e0", ".5", "TRUE", "FALSE", "0.1 + 0.2", "9007199254740993", "9007199254740992.0",
                 "9223372036854775807", "9223372036854775808", "-9223372036854775808", "1e999", "CAST(7 AS TEXT)",
                 "CAST('7' AS INTEGER)", "CAST(2 AS REAL)", "+7", "'a' COLLATE NOCASE", '"ab"']
+BINDABLE = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{1,3})?|'(0\d+|\d{4}-[\d%-]+|[A-Za-z%_][\w% ]*|)'")
 COLLATIONS = ["NOCASE", "NOCASE", "RTRIM", "BINARY"]
 COMPARISONS = ["=", "=", "=", "<", ">", "<=", ">=", "<>", "!=", "==", "IS", "IS NOT", "IS DISTINCT FROM",
                "IS NOT DISTINCT FROM"]
 OPERATORS = COMPARISONS + "+ - * / % || & | << >> AND OR LIKE".split() + ["AND NOT", "- -", "+ ~", "NOT GLOB"]
-PATTERNS = ["'a%'", "'%7%'", "'_'", "'%b'", "'A_'", "'2026-01%'", "'%'", "''", "'ä'", "'%.5'", "'%no 1%2%'", "'00%'",
-            "'5!%' ESCAPE '!'", "'a\\_b' ESCAPE '\\'", "7", "NULL", "'%''%'", "'%A%'", "'ab'"]
+PATTERNS = {"LIKE": ["'a%'", "'%7%'", "'_'", "'%b'", "'A_'", "'2026-01%'", "'%'", "''", "'ä'", "'%.5'", "'%no 1%2%'",
+                     "'00%'", "'5!%' ESCAPE '!'", "'a\\_b' ESCAPE '\\'", "7", "NULL", "'%''%'", "'%A%'", "'ab'"],
+            "GLOB": ["'a*'", "'*7'", "'[aA]?'"], "REGEXP": ["'^a'", "'7$'", "'[A-Z]|0+1'", "'a'", "7", "NULL"]}
 TEXT_FUNCTIONS = ["substr({}, 1, 1)", "upper({})", "lower({})", "substr(CAST({} AS TEXT), 1, 7)", "trim({})",
                   "typeof({})", "quote({})", "hex({})", "replace({}, 'a', '7')", "strftime('%Y', {})", "substr({}, -2)",
                   "date({}, '+1 day')", "printf('%5s', {})", "ltrim({}, '0')", "CAST({} AS TEXT)", "CAST({} AS BLOB)",
-                  "CAST({} AS VARCHAR(3))"]
+                  "CAST({} AS VARCHAR(3))", "odp_fold({})", "odp_unpad(CAST({} AS TEXT))",
+                  "odp_pad(substr(CAST({} AS TEXT), 1, 3), 5)"]
 WHOLE_FUNCTIONS = ["length({})", "instr({}, 'a')", "coalesce(unicode({}), 0)", "sign({})", "CAST({} AS INTEGER) % 3",
                    "({} & 6)", "json_valid(CAST({} AS TEXT))"]
 SAME_SIZE_FUNCTIONS = ["CAST({} AS REAL)", "CAST({} AS INTEGER)", "CAST({} AS NUMERIC)", "round({})", "likely({})",
                        "nullif({}, 0)", "coalesce({}, 0)", "ifnull({}, 0.0)", "max({}, 0)", "min({}, 1)"]
 # Each would fail on some values, but for its guard.
 GUARDED = ["CASE WHEN {0} > -9223372036854775807 AND typeof({0}) = 'integer' THEN abs({0}) END",
-           "CASE WHEN json_valid(CAST({0} AS TEXT)) THEN json_type(CAST({0} AS TEXT)) END"]
+           "CASE WHEN json_valid(CAST({0} AS TEXT)) THEN json_type(CAST({0} AS TEXT)) END",
+           "CASE WHEN typeof({0}) <> 'real' OR {0} NOT BETWEEN -1e6 AND 1e6 THEN 0 ELSE odp_amount({0}, 'JPY') END"]
 CONSTANTS = [("1", 1, 1), ("2", 2, 1), ("0", 1, 1), ("1.0", 1, 1), ("0.5", 1, 2), ("100", 100, 1), ("-1", 1, 1),
              ("0.0", 1, 1), ("0.1", 1, 0), ("1.19", 2, 0), ("NULL", 1, 1), ("'2'", 2, 1), ("3", 3, 1),
              ("4611686018427387904", 2**62, 1)]
@@ -37,7 +43,7 @@ VALUES = weighted(leaf=22, arithmetic=7, case=4, signed=2, same_size=3, text=4, 
 AMOUNTS = weighted(leaf=10, arithmetic=6, case=5, signed=1, same_size=2, divided=1, truth=1, either=1)
 CONDITIONS = weighted(with_literal=18, with_value=5, null=4, among=4, between=3, like=3, both=4, one_of=5, negated=2,
                       bare=1, row=1, subquery=6, constant=1)
-AGGREGATES = weighted(count_all=6, sum=10, count=3, extreme=6, total=2, avg=3, odp_sum=1, rare=1)
+AGGREGATES = weighted(count_all=6, sum=10, count=3, extreme=6, total=2, avg=3, odp_sum=1, rare=1, statistic=1)
 
 
 @dataclass(slots=True)
@@ -68,6 +74,11 @@ def literal(cell):
     return f"x'{cell.hex()}'" if isinstance(cell, bytes) else repr(cell)
 
 
+def parameters_of(sql):
+    """A parameter's name spells its value, so a statement can be cut down or respelled without a list of them."""
+    return {name: ast.literal_eval(bytes.fromhex(name[1:]).decode()) for name in re.findall(r"[:@$](p[0-9a-f]+)", sql)}
+
+
 def common_grain(*values):
     return max(value.grain for value in values) if all(value.grain for value in values) else 0
 
@@ -84,12 +95,18 @@ def truth_value(sql, level):
 class Expressions:
     """A scope offers leaf(writer, is_amount), and says whether it `is_grouped` and `allows_subqueries`."""
 
-    def __init__(self, dice):
-        self.dice = dice
+    def __init__(self, dice, has_parameters):
+        self.dice, self.has_parameters = dice, has_parameters
+
+    def maybe_bound(self, sql):
+        """A parameter in place of a literal, where `query --param` can give one of that value and type."""
+        if not self.has_parameters or not BINDABLE.fullmatch(sql) or not self.dice.chance(0.6):
+            return sql
+        return f"{self.dice.pick('::@$')}p{sql.encode().hex()}"
 
     def constant_number(self):
         sql, size, grain = self.dice.pick(CONSTANTS)
-        return Value(sql, UNARY, size, grain)
+        return Value(self.maybe_bound(sql), UNARY, size, grain)
 
     def operand(self, scope, depth, is_amount):
         return self.value(scope, depth - 1, is_amount) if self.dice.chance(0.5) else self.constant_number()
@@ -191,10 +208,10 @@ class Expressions:
         """A literal that the value often equals, sometimes in another type."""
         sample = self.dice.pick(value.samples)
         if not self.dice.chance(0.2):
-            return sample
+            return self.maybe_bound(sample)
         if self.dice.chance(0.4) and sample[0] not in "'x":
             return f"'{sample}'"
-        return self.dice.pick(ODD_LITERALS)
+        return self.maybe_bound(self.dice.pick(ODD_LITERALS))
 
     def condition(self, scope, depth=2):
         kind = self.dice.pick(CONDITIONS)
@@ -247,7 +264,9 @@ class Expressions:
 
     def like_condition(self, scope, depth):
         subject, dice = self.subject(scope, depth).at(BITS), self.dice
-        test = "GLOB " + dice.pick(["'a*'", "'*7'", "'[aA]?'"]) if dice.chance(0.2) else f"LIKE {dice.pick(PATTERNS)}"
+        operator = dice.pick(["LIKE"] * 7 + ["GLOB", "GLOB", "REGEXP"])
+        test = f"{operator} {self.maybe_bound(dice.pick(PATTERNS[operator]))}"
+        subject = f"CAST({subject} AS TEXT)" if operator == "REGEXP" else subject
         return truth_value(f"{subject} {self.maybe_not()}{test}", EQUALITY)
 
     def both_condition(self, scope, depth):
@@ -308,6 +327,9 @@ class Expressions:
                 value.grain or value.name in ("PRICE", "RATE")))
             return Value(self.call(kind, value.sql, scope), ATOM, value.size * rows, value.grain)
         value = self.summand(scope, lambda value: value.adds_exactly(rows))
+        if kind == "statistic":
+            function = self.dice.pick(["median", "stddev", "stddev_pop"])
+            return Value(self.call(function, f"{value.at(SUM)} + 0", scope), ATOM, value.size * 2, 0, value.samples)
         if kind == "avg":
             return Value(self.call(kind, value.sql, scope), ATOM, value.size, 0, value.samples)
         return Value(self.call(kind, value.sql, scope), ATOM, value.size * rows, value.grain, value.samples)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 from dice import Dice
-from expressions import literal
+from expressions import literal, parameters_of
 from shrinking import shrink
 from statements import TOKEN, Writer
 
@@ -20,7 +20,7 @@ TOO_SLOW = Answer(error="interrupted")
 def answer(db, sql, most_steps):
     db.set_progress_handler(lambda: 1, most_steps)
     try:
-        cursor = db.execute(sql)
+        cursor = db.execute(sql, parameters_of(sql))
         return Answer([entry[0] for entry in cursor.description or ()], cursor.fetchall())
     except sqlite3.Error as error:
         return Answer(error=str(error))
@@ -102,7 +102,7 @@ def difference(select, got, expected):
 class Judge:
     """Compares odp_query on the mirror with plain SQLite on the source's rows. `counts` has the outcomes so far."""
 
-    way, has_temp_tables = "odp_query", True
+    way, is_tool = "odp_query", False
 
     def __init__(self, world, announce=len):
         """announce(sql) is told of each statement before it runs."""
@@ -164,7 +164,7 @@ class Judge:
         name = f"{self.way}:{self.world.name}:{number}"
         # An answer without rows shows little, so three in four of those are drawn again, as is a slow statement.
         for attempt in range(5):
-            select = Writer(Dice(f"{name}:{attempt}"), self.world, self.has_temp_tables).statement()
+            select = Writer(Dice(f"{name}:{attempt}"), self.world, self.is_tool).statement()
             of_source = answer(self.plain, select.sql, self.most_steps)
             if of_source != TOO_SLOW and (number % 4 == 0 or of_source.error or any(map(any, of_source.rows))):
                 break
@@ -217,10 +217,14 @@ class Number(float):
 class ToolJudge(Judge):
     """Compares `odp-mirror query` on compressed tables with the same command on plain ones."""
 
-    way, has_temp_tables, options = "query", False, ()
+    way, is_tool, options = "query", True, ()
+
+    def run(self, tool, select, *options):
+        parameters = [f"--param={name}={value}" for name, value in parameters_of(select.sql).items()]
+        return tool("query", *options, *parameters, "--", select.sql, exit=None, errors="surrogateescape")
 
     def ask(self, tool, select, *options):
-        done = tool("query", "--format", "jsonl", *options, "--", select.sql, exit=None, errors="surrogateescape")
+        done = self.run(tool, select, "--format", "jsonl", *options)
         if done.returncode:
             return Answer(error=f"exit {done.returncode}: {done.stderr.partition(chr(10))[0]}")
         rows = [json.loads(line, parse_float=Number) for line in done.stdout.split("\n")[:-1]]
@@ -231,7 +235,7 @@ class ToolJudge(Judge):
         return self.ask(self.world.mirror, select, *self.options), self.ask(twin, select)
 
     def explanation(self, select):
-        return self.world.mirror("query", "--explain", *self.options, "--", select.sql, exit=None).stdout
+        return self.run(self.world.mirror, select, "--explain", *self.options).stdout
 
 
 class AsOfJudge(ToolJudge):

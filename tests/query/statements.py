@@ -23,7 +23,7 @@ MISTAKES = [("SELECT ", "SELECT missing, "), ("FROM ", "FROM missing, "), ("WHER
             ("FROM ", "FROM line, line, "), ("WHERE ", "WHERE (1, 2) = 1 AND "), ("max(", "max(count(*) + "),
             ("WHERE ", "WHERE 'a' = 'b' COLLATE missing AND "), ("GROUP BY ", "GROUP BY count(*), ")]
 GAPS = [" "] * 8 + ["\n", "\t", "  ", "/**/", " /* ' FROM ( */ ", " -- it's, (\n", "\r\n"]
-TOKEN = re.compile(r"""x?'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`|\[.*?\]|--.*?\n|/\*.*?\*/|\w+|.""",
+TOKEN = re.compile(r"""x?'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`|\[.*?\]|--.*?\n|/\*.*?\*/|[:@$]?\w+|.""",
                    re.DOTALL)
 
 
@@ -105,9 +105,10 @@ class Groups:
 
 
 class Writer(Expressions):
-    def __init__(self, dice, world, has_temp_tables=True):
-        super().__init__(dice)
-        self.tables, self.has_temp_tables = world.tables, has_temp_tables
+    def __init__(self, dice, world, is_for_tool):
+        """The tool takes parameters, and has no temporary tables."""
+        super().__init__(dice, has_parameters=is_for_tool and dice.chance(0.7))
+        self.tables, self.has_temp_tables = world.tables, not is_for_tool
         # On more than a few rows, joins and subqueries that follow no key would mostly be too slow to check.
         self.is_tiny = world.tables["line"].rows < 100
         self.looseness = 1 if self.is_tiny else 0.3
@@ -364,8 +365,9 @@ class Writer(Expressions):
         if is_limited == "one":
             select.sql += dice.pick([" LIMIT 1", "", " LIMIT 1 OFFSET 1"])
         elif is_limited:
-            select.sql += " LIMIT " + dice.pick(["3", "1", "5", "20", "2 OFFSET 1", "0", "1, 4", "-1 OFFSET 2", "1 + 1",
-                                                 "1500", "'2'", "10 OFFSET 1030" if not self.is_tiny else "7"])
+            select.sql += " LIMIT " + self.maybe_bound(dice.pick([
+                "3", "1", "5", "20", "2 OFFSET 1", "0", "1, 4", "-1 OFFSET 2", "1 + 1", "1500", "'2'",
+                "10 OFFSET 1030" if not self.is_tiny else "7"]))
 
     def where_clause(self, scope, conditions, outer, is_correlated):
         dice = self.dice

@@ -6,8 +6,10 @@ can be compared, sorted and rounded. PRICE, RATE and FINE have real cents.
 import math
 import operator
 import random
+import re
 import shutil
 import sqlite3
+import statistics
 from collections import namedtuple
 from contextlib import closing
 
@@ -126,11 +128,34 @@ class Filler:
         }
 
 
+def statistic(measure, fewest):
+    class Statistic(list):
+        def step(self, number):
+            if number is not None:
+                self.append(float(number))
+
+        def finalize(self):
+            return measure(sorted(self)) if len(self) >= fewest else None
+
+    return Statistic
+
+
+def spread(numbers, spent):
+    mean = math.fsum(numbers) / len(numbers)
+    return math.sqrt(math.fsum((number - mean)**2 for number in numbers) / (len(numbers) - spent))
+
+
 def connect(path):
+    """The functions that only the tool has are the host's own here."""
     db = sqlite3.connect(path, isolation_level=None, cached_statements=0)
     db.text_factory = operator.methodcaller("decode", "utf-8", "surrogateescape")
     db.enable_load_extension(True)
     db.load_extension(str(EXTENSION))
+    db.create_aggregate("median", 1, statistic(statistics.median, 1))
+    db.create_aggregate("stddev", 1, statistic(lambda numbers: spread(numbers, 1), 2))
+    db.create_aggregate("stddev_pop", 1, statistic(lambda numbers: spread(numbers, 0), 1))
+    db.create_function("regexp", 2, lambda pattern, text: None if None in (pattern, text) else bool(
+        re.search(str(pattern), text)), deterministic=True)
     db.execute("PRAGMA temp_store = MEMORY")
     return db
 
@@ -219,7 +244,7 @@ class World:
                 db.execute(f"CREATE VIEW {view} AS {select}")
 
     def copy_source(self, source, arrange=list, has_indexes=True):
-        """Plain tables, with the rows in the order that arrange(rows) gives. Only odp_sum is ours there."""
+        """Plain tables, with the rows in the order that arrange(rows) gives. Only the functions are ours there."""
         db = connect(":memory:")
         db.execute("BEGIN")
         for table, (columns, rows) in source.items():
