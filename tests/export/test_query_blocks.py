@@ -112,6 +112,20 @@ def test_other_statements_give_the_same_too(mirrors, sql):
     assert_same(mirrors, sql)
 
 
+@pytest.mark.parametrize("order", [
+    "LATE DESC, K3", "AMT DESC, K3", "TXT NULLS LAST, 3 DESC", "BIN DESC NULLS FIRST, F, N DESC, K3", "DAY, K3 DESC",
+    "K1, K3 DESC", "TXT COLLATE NOCASE, K3", "-N, K3"])
+def test_wide_rows_are_sorted_as_sqlite_sorts_them(mirrors, order):
+    assert_same(mirrors, f"SELECT * FROM t ORDER BY {order}")
+    assert_same(mirrors, f"SELECT t.*, u.NAME FROM t LEFT JOIN u ON u.K3 = t.K3 * 2 AND KIND WHERE t.K3 > 9 "
+                         f"ORDER BY u.NAME DESC, {order.replace('K3', 't.K3')};", ["csv"])
+
+
+def test_wide_rows_that_outgrow_the_memory_for_sorting(mirrors):
+    assert_same(mirrors, "SELECT t.*, u.K3, printf('%*d', 300, t.K3 * 12 + u.K3) FROM t JOIN u ON u.K3 < 12 "
+                         "ORDER BY TXT DESC, AMT, t.K3, u.K3", ["csv"])
+
+
 def test_random_statements(mirrors):
     rng = random.Random(2)
     for _ in range(60):

@@ -93,7 +93,8 @@ def truth_value(sql, level):
 
 
 class Expressions:
-    """A scope offers leaf(writer, is_amount), and says whether it `is_grouped` and `allows_subqueries`."""
+    """A scope offers leaf(writer, is_amount), and says whether it `is_grouped`, `is_for_keys` and
+    `allows_subqueries`."""
 
     def __init__(self, dice, has_parameters):
         self.dice, self.has_parameters = dice, has_parameters
@@ -245,7 +246,8 @@ class Expressions:
 
     def shielded(self, subject, scope):
         """Left of IN, SQLite converts a value that it has at hand in place, so that the result shows that too."""
-        return subject.written(f"ifnull({subject.sql}, NULL)") if scope.is_grouped or subject.is_computed else subject
+        is_at_hand = scope.is_grouped or scope.is_for_keys or subject.is_computed
+        return subject.written(f"ifnull({subject.sql}, NULL)") if is_at_hand else subject
 
     def among_condition(self, scope, depth):
         subject = self.subject(scope, depth)

@@ -56,7 +56,7 @@ class Rows:
     `rows` bounds their number. It is None while the clause is unfinished, when a later table may bring the same names.
     """
 
-    is_grouped = False
+    is_grouped = is_for_keys = False
 
     def __init__(self, sources, outer=None, allows_subqueries=False, rows=None, merged=()):
         self.sources, self.outer, self.allows_subqueries, self.rows = sources, outer, allows_subqueries, rows
@@ -90,7 +90,7 @@ class Rows:
 class Groups:
     """The scope of an expression that is evaluated for each group."""
 
-    is_grouped = True
+    is_grouped, is_for_keys = True, False
 
     def __init__(self, rows, keys, sources):
         self.of_rows, self.keys, self.sources, self.allows_subqueries = rows, keys, sources, rows.allows_subqueries
@@ -285,7 +285,9 @@ class Writer(Expressions):
         elif scope.merged and dice.chance(0.5):
             keys = list(scope.merged)
         else:
+            scope.is_for_keys = True
             keys = [self.subject(scope, 2) for _ in range(dice.pick([1, 1, 1, 2, 2, 3]))]
+            scope.is_for_keys = False
         visible = [Source("", source.alias, source.table, columns) for source in scope.sources
                    if (columns := {name: column for name, column in source.columns.items()
                                    if any(column.sql == key.sql for key in keys + determined)})]

@@ -56,6 +56,24 @@ def test_a_statement_that_calls_them_is_sped_up(mirrors, sql):
         assert line.startswith("sped up: ")
 
 
+@pytest.mark.parametrize("sql, options", [
+    ("SELECT CO, odp_sum(odp_convert(NET, CUR, :to, DAY)) FROM t WHERE CO < :co AND DAY >= @day GROUP BY 1 "
+     "ORDER BY 2 LIMIT $co - 3", ["--param", "to=JPY", "--param", "co=9", "--param", "day=2026-03-01"]),
+    ("SELECT ID, NET, -:n FROM t WHERE PARTY = :p ORDER BY NET DESC, ID LIMIT :n",
+     ["--param", "p=0000000077", "--param", "n=3"]),
+    ("SELECT count(*), max(:odp_rows_0) FROM t WHERE PARTY <> :odp_rows_0", ["--param", "odp_rows_0=x' OR 1 --"]),
+    (f"SELECT CO, odp_sum({CONVERTED}) FROM past.t WHERE CO < 9 GROUP BY 1", ["--past", "1"]),
+    ("SELECT a.CUR, odp_sum(a.NET), median(b.NET) FROM t a JOIN past.t b USING (ID) GROUP BY 1", ["--past", "1"]),
+    ("SELECT a.CUR, odp_sum(b.NET) FROM t a JOIN other.t b USING (ID) GROUP BY 1", ["--attach", "other=sap.db"]),
+], ids=range(6))
+def test_so_is_one_with_parameters_the_past_or_another_mirror(mirrors, sql, options):
+    compressed, plain = mirrors
+    rows = plain("query", sql, *options).stdout
+    assert compressed("query", sql, *options).stdout == rows and rows.count("\n") > 1
+    line, = compressed("query", sql, "--explain", *options).stdout.splitlines()
+    assert line.startswith("sped up: ")
+
+
 @pytest.mark.parametrize("sql, cause", [
     (f"SELECT odp_sum({CONVERTED}) FROM t", "no exchange rate from CHF to EUR"),
     ("SELECT count(*) FROM t WHERE PARTY REGEXP '('", "is no pattern"),

@@ -4,6 +4,7 @@
 #include "export/clean_names.h"
 #include "export/query/block_cells.h"
 #include "export/query/digits.h"
+#include "export/query/sorting.h"
 
 typedef struct result {
     odp_stream stream;
@@ -12,6 +13,8 @@ typedef struct result {
     sqlite3_stmt *statement;
     export_narrow narrow;        /* its statement, if it has one, runs in the place of that one */
     export_block_cells **tables; /* for each of its tables */
+    export_sorting *sorting;     /* unless NULL, it takes the rows from `unsorted` */
+    odp_stream unsorted;
     odp_batch *batch;
     int64_t is_utf8; /* the file's encoding */
     bool has_begun, has_ended;
@@ -179,9 +182,9 @@ static odp_status take_narrow_row(result *self, odp_error *err)
     return ODP_OK;
 }
 
-static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)
+static odp_status next_unsorted(odp_stream *stream, const odp_batch **batch, odp_error *err)
 {
-    result *self = (result *)stream;
+    result *self = (result *)((char *)stream - offsetof(result, unsorted));
     *batch = NULL;
     odp_batch_clear(self->batch);
     while (!self->has_ended && !odp_batch_is_full(self->batch)) {
@@ -202,10 +205,18 @@ static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_err
     return ODP_OK;
 }
 
+static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)
+{
+    result *self = (result *)stream;
+    return self->sorting ? export_sorting_next(self->sorting, &self->unsorted, batch, err)
+                         : next_unsorted(&self->unsorted, batch, err);
+}
+
 static void close_result(odp_stream *stream)
 {
     result *self = (result *)stream;
     end_narrow(self);
+    export_sorting_close(self->sorting);
     for (int i = 0; self->digits && i < self->batch->column_count; i++) export_digits_free(&self->digits[i]);
     odp_free(self->digits);
     export_origins_free(&self->origins);
@@ -222,11 +233,14 @@ odp_status export_result_open(sqlite3_stmt *statement, const odp_query *query, i
     result *self = odp_alloc(sizeof *self);
     if (!self) return odp_fail_memory(err);
     self->stream = (odp_stream){&self->schema, next_rows, close_result};
+    self->unsorted = (odp_stream){.schema = &self->schema, .next = next_unsorted};
     self->statement = statement;
     self->query = query;
     self->origins.db = sqlite3_db_handle(statement);
     self->batch = odp_batch_new(sqlite3_column_count(statement));
     odp_status rc = self->batch ? describe_columns(self, decimals, err) : odp_fail_memory(err);
+    if (rc == ODP_OK) rc = export_sorting_open(statement, query, &self->sorting, err);
+    if (self->sorting) self->statement = export_sorting_statement(self->sorting);
     if (odp_query_statement(query)) self->statement = odp_query_statement(query);
     if (rc == ODP_OK)
         *stream = &self->stream;
