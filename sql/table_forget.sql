@@ -4,7 +4,7 @@ DELETE FROM odp_history WHERE id IN (
     WHERE s.table_id = :id);
 DELETE FROM odp_steps WHERE table_id = :id;
 DELETE FROM odp_layouts WHERE table_id = :id;
-DELETE FROM odp_stage WHERE owner IN (:id, -:id);
+DELETE FROM odp_stage WHERE owner IN (:id, -:id, :id + (1 << 32), -:id - (1 << 32));
 DELETE FROM odp_loads WHERE table_id = :id;
 DELETE FROM odp_feeds WHERE table_id = :id;
 DELETE FROM odp_fields WHERE table_name = :name;

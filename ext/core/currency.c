@@ -12,11 +12,13 @@ static const struct {
     {5, "USDN "},
 };
 
-static bool spell_code(const char *text, size_t size, char code[ODP_CURRENCY_BYTES])
+bool odp_currency_spell(const char *text, size_t size, char code[ODP_CURRENCY_BYTES])
 {
     while (size && text[size - 1] == ' ') size--;
     for (; size && *text == ' '; size--) text++;
     if (size == 0 || size >= ODP_CURRENCY_BYTES) return false;
+    for (size_t i = 0; i < size; i++)
+        if (text[i] < ' ' || text[i] > '~') return false;
     memset(code, 0, ODP_CURRENCY_BYTES);
     for (size_t i = 0; i < size; i++)
         code[i] = (char)(text[i] >= 'a' && text[i] <= 'z' ? text[i] - 'a' + 'A' : text[i]);
@@ -41,7 +43,7 @@ odp_status odp_currencies_set(odp_currencies *list, const char *code, size_t siz
 {
     odp_currency currency = {.decimals = decimals};
     int place;
-    if (!spell_code(code, size, currency.code)) return ODP_OK;
+    if (!odp_currency_spell(code, size, currency.code)) return ODP_OK;
     if (find(list, currency.code, &place)) {
         list->count--;
         memmove(list->items + place, list->items + place + 1, (size_t)(list->count - place) * sizeof currency);
@@ -57,6 +59,7 @@ odp_status odp_currencies_set(odp_currencies *list, const char *code, size_t siz
 odp_status odp_currencies_standard(odp_currencies *list, odp_error *err)
 {
     list->count = 0;
+    list->is_own = false;
     for (int i = 0; i < ODP_COUNT(standard); i++)
         for (const char *code = standard[i].codes; *code; code += strcspn(code, " ") + 1)
             ODP_TRY(odp_currencies_set(list, code, strcspn(code, " "), standard[i].decimals, err));
@@ -67,8 +70,23 @@ int odp_currencies_decimals(const odp_currencies *list, const char *code, size_t
 {
     char spelled[ODP_CURRENCY_BYTES];
     int place;
-    bool is_listed = spell_code(code, size, spelled) && find(list, spelled, &place);
+    bool is_listed = odp_currency_spell(code, size, spelled) && find(list, spelled, &place);
     return is_listed ? list->items[place].decimals : ODP_USUAL_DECIMALS;
+}
+
+bool odp_currencies_equal(const odp_currencies *a, const odp_currencies *b)
+{
+    for (int i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i].code, b->items[i].code) != 0 || a->items[i].decimals != b->items[i].decimals)
+            return false;
+    return a->count == b->count;
+}
+
+odp_currencies odp_currencies_copy(const odp_currencies *list, odp_arena *arena)
+{
+    odp_currency *items = odp_arena_alloc(arena, ((size_t)list->count + 1) * sizeof *items);
+    for (int i = 0; items && i < list->count; i++) items[i] = list->items[i];
+    return (odp_currencies){.items = items, .count = items ? list->count : 0, .is_own = list->is_own};
 }
 
 void odp_currencies_free(odp_currencies *list)

@@ -22,6 +22,7 @@ typedef struct odp_currencies {
     odp_currency *items;
     int count;
     size_t capacity;
+    bool is_own; /* it comes from a system's tables */
 } odp_currencies;
 
 /* Replaces the list by the one that SAP ships, which is not that of ISO 4217. */
@@ -30,4 +31,9 @@ odp_status odp_currencies_standard(odp_currencies *list, odp_error *err);
 odp_status odp_currencies_set(odp_currencies *list, const char *code, size_t size, int decimals, odp_error *err);
 /* Two for a code that is not listed. */
 int odp_currencies_decimals(const odp_currencies *list, const char *code, size_t size);
+bool odp_currencies_equal(const odp_currencies *a, const odp_currencies *b);
+/* A copy in the arena, which is neither changed nor freed. Running out of memory shows there. */
+odp_currencies odp_currencies_copy(const odp_currencies *list, odp_arena *arena);
+/* A code as lists have it. False if SAP could not hold it. */
+bool odp_currency_spell(const char *text, size_t size, char code[ODP_CURRENCY_BYTES]);
 void odp_currencies_free(odp_currencies *list);

@@ -69,6 +69,7 @@ typedef struct odp_field {
     int length;              /* MaxLength, or 0 */
     int precision;           /* or 0 */
     int scale;               /* -1 if variable or not declared */
+    int added_decimals;      /* of an amount's scale: those that SAP does not declare */
     int key;                 /* place in the key from 1, or 0 */
     int slot;                /* its column in stored blocks, which outlives changes of order */
     bool date_only;          /* display-format Date */

@@ -59,6 +59,10 @@ static const char *next_step(const odp_error *err, char room[STEP_BYTES])
     case ODP_REMEDY_GIVE_FILTER:
         return sqlite3_snprintf(STEP_BYTES, room, "add a condition such as %s = 'VALUE', spelled as SAP stores it",
                                 subject);
+    case ODP_REMEDY_SAY_AMOUNTS:
+    case ODP_REMEDY_AMOUNTS_OR_RELOAD:
+        return "look at this document in SAP, and create the table with amounts='shift' if its screen shows the first "
+               "amount, or with amounts='as-sent' if it shows the second";
     default: return err->hint;
     }
 }

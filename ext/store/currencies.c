@@ -34,7 +34,7 @@ static bool recognise(const odp_table *table, const odp_schema *schema, listing 
             other_keys += schema->fields[i].key > 0;
         }
         bool is_tcurx = form == 0 && (!others || sqlite3_strlike("%TCURX%", table->source, 0) == 0);
-        found->is_whole = is_tcurx && !(table->filter && *table->filter);
+        found->is_whole = is_tcurx && !table->filter && !strstr(table->settings, "\"load-filter\"");
         bool is_named = sqlite3_strlike("%/%CURRENC%", table->source, 0) == 0;
         if (is_tcurx || (!other_keys && (schema->fields[found->code].key || is_named))) return true;
     }
@@ -81,7 +81,7 @@ static odp_status read_table(const odp_table *table, int64_t sync, odp_currencie
     rc = is_now ? odp_reader_open(table, &rows, err) : odp_past_open(table, step, &rows, err);
     while (rc == ODP_OK && (rc = odp_stream_step(rows, &row, err)) == ODP_OK && row.batch) {
         if (!*has_rows && found.is_whole) list->count = 0;
-        *has_rows = true;
+        *has_rows = list->is_own = true;
         rc = take_row(&found, row, list, err);
     }
     odp_stream_close(rows);

@@ -6,6 +6,8 @@
 #include "store/history/labels.h"
 #include "store/tables/naming.h"
 #include "store/tables/reshape.h"
+#include "sync/amounts/review.h"
+#include "sync/extract/held_delta.h"
 
 void odp_outcome_free(odp_outcome *outcome)
 {
@@ -93,6 +95,7 @@ static odp_status plan(odp_job *job, const odp_contract *staged, bool is_load, o
     odp_comparison_free(&job->comparison);
     odp_status rc = table->first_sync ? odp_contract_read(&contract, &stored, job->source, err) : ODP_OK;
     if (rc == ODP_OK) rc = odp_plan_make(job->plan, job->source, &job->settings, base, is_load, err);
+    if (rc == ODP_OK) rc = odp_amounts_plan(job, staged, is_load, err);
     if (rc == ODP_OK && table->first_sync)
         rc = odp_contracts_compare(&contract, &job->plan->contract, facts, &job->comparison, err);
     odp_contract_free(&contract);
@@ -135,6 +138,12 @@ odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *
     application.cancel = &job->mirror->host.cancel;
     application.watcher = job->watcher;
     application.counts = &job->counts;
+    /* A load may bring the same rows in another form. */
+    odp_amount_terms *amounts = &job->plan->contract.amounts;
+    bool had_amounts = job->stored_amounts.rule.form != ODP_FORM_OPEN || job->stored_amounts.is_unsurveyed;
+    if (application.how == ODP_FOLD_LOAD && had_amounts && amounts->rule.form != ODP_FORM_OPEN &&
+        (amounts->rule.form == ODP_FORM_SHIFT) != (job->stored_amounts.rule.form == ODP_FORM_SHIFT))
+        amounts->restated_in = application.sync;
     table->contract = odp_contract_write(&job->plan->contract, &table->arena);
     if (table->first_sync) {
         int64_t rows = table->rows;
@@ -143,7 +152,7 @@ odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *
     }
     if (records) ODP_TRY(odp_apply_records(&application, records, err));
     if (table->last_sync == application.sync) job->outcome->sync = application.sync;
-    return ODP_OK;
+    return odp_delta_drop_held(table, err);
 }
 
 odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *settings, odp_error *err)

@@ -20,16 +20,21 @@ typedef struct odp_job {
      * only where they are to change. */
     odp_table_settings settings;
     bool changes_settings; /* they come from this command, and not only from the mirror */
+    bool answers_amounts;  /* this command gives the form of amounts */
+    bool only_compares;    /* the table is taken as it is, whatever a sync would do to it */
     bool reloads;          /* by an option, or by what follows from one */
 
     bool has_begun_load; /* and so has replaced the checkpoint */
 
     odp_client *client;
     const odp_source *source;
-    odp_plan *plan;            /* the outcome's */
-    odp_comparison comparison; /* of the table's contract with the plan's, if the table is loaded */
-    odp_counts counts;         /* of the transaction that is open */
-    const char *seen_token;    /* where a delta that was not stored has left SAP */
+    odp_plan *plan;                  /* the outcome's */
+    odp_comparison comparison;       /* of the table's contract with the plan's, if the table is loaded */
+    odp_amount_terms stored_amounts; /* of the table's rows, once there is a plan */
+    odp_currencies currencies;       /* see odp_job_currencies */
+    bool has_restated;               /* stored amounts, and has not said so yet */
+    odp_counts counts;               /* of the transaction that is open */
+    const char *seen_token;          /* where a delta that was not stored has left SAP */
 } odp_job;
 
 /* `options` is NULL for work that adds nothing to the history. odp_job_close is due even if this fails. */

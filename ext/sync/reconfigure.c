@@ -1,13 +1,38 @@
 /* reconfigure.c - changes a table's settings, all or nothing, keeping its position wherever its contract allows. */
 #include "store/tables/naming.h"
 #include "store/tables/reshape.h"
+#include "sync/amounts/restate.h"
+#include "sync/amounts/review.h"
+#include "sync/extract/held_delta.h"
 #include "sync/extract/resume.h"
 #include "sync/phase.h"
 #include "sync/sync.h"
 #include "sync/transition.h"
 
-/* No rows change. While a reload is pending, the table keeps the settings that its rows were read with. */
-static odp_status save_settings(odp_job *job, const odp_settings_change *change, odp_error *err)
+static odp_status restate(odp_job *job, odp_amount_terms *amounts, odp_error *err)
+{
+    odp_table *table = job->table;
+    ODP_TRY(odp_restate_table(job, amounts, err));
+    if (!odp_currencies_equal(&job->stored_amounts.rule.currencies, &amounts->rule.currencies))
+        ODP_TRY(odp_contract_text_put(&table->contract, "held", json_null(), &table->arena, err));
+    return odp_contract_text_put(&table->contract, "amounts", odp_amount_terms_to_json(amounts), &table->arena, err);
+}
+
+/* The answer is given in view of all that the pending load has shown. */
+static odp_status answer_load(odp_job *job, odp_error *err)
+{
+    odp_arena *arena = &job->table->arena;
+    odp_amount_terms terms;
+    if (!job->answers_amounts || !job->checkpoint.table_id || !job->checkpoint.contract) return ODP_OK;
+    ODP_TRY(odp_amount_terms_read(job->checkpoint.contract, &job->table->schema, arena, &terms, err));
+    terms.overruled = odp_evidence_against(&terms.evidence, terms.is_wide, odp_form_from_name(job->settings.amounts));
+    return odp_contract_text_put(&job->checkpoint.contract, "amounts", odp_amount_terms_to_json(&terms), arena, err);
+}
+
+/* No rows change, but for taking `amounts`, unless that is NULL. While a reload is pending, the table keeps the
+ * settings that its rows were read with. */
+static odp_status save_settings(odp_job *job, const odp_settings_change *change, odp_amount_terms *amounts,
+                                odp_error *err)
 {
     odp_table *table = job->table;
     odp_table_settings settings = job->settings;
@@ -15,13 +40,17 @@ static odp_status save_settings(odp_job *job, const odp_settings_change *change,
         ODP_TRY(odp_settings_read(table->settings, &table->arena, &settings, err));
         odp_settings_apply(&settings, change, ODP_EFFECT_READING);
     }
+    ODP_TRY(answer_load(job, err));
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_status rc = odp_job_keep_settings(job, &settings, err);
+    odp_status rc = amounts ? restate(job, amounts, err) : ODP_OK;
+    if (rc == ODP_OK) rc = odp_job_keep_settings(job, &settings, err);
     if (rc == ODP_OK && job->outcome->has_plan && !table->first_sync)
         rc = odp_table_set_fields(table, &job->plan->contract.schema, err);
     job->checkpoint.settings = odp_settings_write(&job->settings, ODP_EFFECT_ANY, &table->arena);
     if (rc == ODP_OK && job->checkpoint.table_id) rc = odp_checkpoint_save(table, &job->checkpoint, err);
-    return odp_job_end(job, rc, err);
+    ODP_TRY(odp_job_end(job, rc, err));
+    if (amounts) odp_job_tell_of_amounts(job, amounts);
+    return ODP_OK;
 }
 
 static bool has_same_reader(const odp_table *table, const odp_checkpoint *load)
@@ -63,7 +92,8 @@ static odp_status reload(odp_job *job, const odp_table_settings *old, odp_error 
         return ODP_OK;
     }
     if (!job->has_begun_load) return err->status;
-    if (err->status == ODP_DECISION || !job->source->links_set) {
+    bool asks_for_amounts = err->remedy == ODP_REMEDY_SAY_AMOUNTS || err->remedy == ODP_REMEDY_AMOUNTS_OR_RELOAD;
+    if (!asks_for_amounts && (err->status == ODP_DECISION || !job->source->links_set)) {
         forget_load(job, old, &ignored);
         return err->status;
     }
@@ -93,9 +123,42 @@ static odp_status change_rows(odp_job *job, const odp_settings_change *change, c
     ODP_TRY(odp_job_plan(job, awaits_load, err));
     if (job->reloads) return reload(job, old, err);
     ODP_TRY(odp_checkpoint_settle_contract(job, err));
-    if (awaits_load) return save_settings(job, change, err);
+    if (awaits_load) return save_settings(job, change, NULL, err);
     ODP_TRY(odp_transition_check(job, err));
     return odp_transition(job, err);
+}
+
+/* The answer is saved by now, so what fails here is left to the next sync. */
+static odp_status store_stopped(odp_job *job, odp_error *err)
+{
+    bool waits = job->checkpoint.complete && job->checkpoint.rows && job->table->error;
+    if (!job->checkpoint.table_id) ODP_TRY(odp_delta_is_held(job->table, &waits, err));
+    if (!waits || !job->answers_amounts) return ODP_OK;
+    if (odp_job_connect(job, true, err) == ODP_OK && odp_job_store_stopped(job, err) == ODP_OK) return ODP_OK;
+    if (err->status == ODP_INTERRUPTED) return ODP_INTERRUPTED;
+    job->outcome->has_plan = false;
+    odp_notice(job->watcher, "the rows that have been read are left to the next sync: %s", err->message);
+    return ODP_OK;
+}
+
+static odp_status change_amounts(odp_job *job, const odp_settings_change *change, const odp_table_settings *old,
+                                 odp_error *err)
+{
+    const odp_table *table = job->table;
+    odp_amount_terms wanted;
+    const char *obstacle = NULL;
+    bool filters_amounts;
+    if (table->first_sync) {
+        ODP_TRY(odp_table_require_rows(table, err));
+        ODP_TRY(odp_amounts_review_table(job, &job->stored_amounts, &wanted, &filters_amounts, err));
+        obstacle = odp_amount_terms_obstacle(&job->stored_amounts, &wanted, filters_amounts);
+    }
+    if (obstacle && !job->checkpoint.table_id)
+        return table->token ? odp_fail_unfit(obstacle, err) : change_rows(job, change, old, err);
+    /* A pending load may have stopped because SAP has changed what it sends, so the answer is about that load alone. */
+    bool restates = table->first_sync && !obstacle && !(job->checkpoint.complete && table->error);
+    ODP_TRY(save_settings(job, change, restates ? &wanted : NULL, err));
+    return store_stopped(job, err);
 }
 
 static odp_status reconfigure(odp_job *job, const odp_settings_change *change, odp_error *err)
@@ -110,7 +173,10 @@ static odp_status reconfigure(odp_job *job, const odp_settings_change *change, o
     job->changes_settings = true;
     if (keeps_name) job->settings.name = NULL;
     bool needs_sap = job->reloads || change->given.system || odp_settings_differ(&old, &job->settings, ODP_EFFECT_ROWS);
-    return needs_sap ? change_rows(job, change, &old, err) : save_settings(job, change, err);
+    job->answers_amounts = change->given.amounts != NULL;
+    if (needs_sap) return change_rows(job, change, &old, err);
+    if (job->answers_amounts || !old.amounts != !job->settings.amounts) return change_amounts(job, change, &old, err);
+    return save_settings(job, change, NULL, err);
 }
 
 odp_status odp_engine_convert(const odp_engine *engine, const char *table, const char *storage, odp_error *err)

@@ -56,6 +56,11 @@ odp_status odp_job_sync(odp_job *job, odp_error *err)
     return odp_read_deltas(job, err);
 }
 
+odp_status odp_job_store_stopped(odp_job *job, odp_error *err)
+{
+    return job->checkpoint.table_id ? load(job, true, false, err) : odp_prepare_deltas(job, err);
+}
+
 void odp_job_note_failure(const odp_job *job, const odp_error *failure)
 {
     odp_error ignored;

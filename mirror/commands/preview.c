@@ -1,5 +1,6 @@
 #include "commands/shared/explore.h"
 #include "odata/read/pager.h"
+#include "store/tables/table.h"
 #include "ui/output.h"
 #include "ui/print.h"
 
@@ -54,6 +55,7 @@ typedef struct search {
     const odp_schema *shown;
     int64_t wanted, received;
     odp_batch *rows;
+    odp_currencies currencies;
 } search;
 
 /* It stops by itself, in case SAP ignores $top. */
@@ -62,11 +64,11 @@ static bool wants_more(const search *self)
     return self->rows->row_count < self->wanted && self->received < self->read.top;
 }
 
-static void take_row(search *self, odp_row row)
+static bool take_row(search *self, odp_row row)
 {
     const odp_schema *wire = &self->plan.wire;
     self->received++;
-    if (odp_plan_failed_filter(&self->plan, 0, self->plan.contract.filter_count, row, false)) return;
+    if (odp_plan_failed_filter(&self->plan, 0, self->plan.contract.filter_count, row, false)) return false;
     for (int i = 0; i < self->shown->count; i++) {
         const odp_field *field = &self->shown->fields[i];
         int column =
@@ -74,6 +76,19 @@ static void take_row(search *self, odp_row row)
         odp_batch_set(self->rows, i, odp_row_cell(row, column));
     }
     odp_batch_end_row(self->rows, 0);
+    return true;
+}
+
+static odp_status take_batch(search *self, odp_batch *batch, odp_error *err)
+{
+    odp_amount_terms *terms = &self->plan.contract.amounts;
+    bool matters;
+    ODP_TRY(odp_plan_take_amounts(&self->plan, batch, &matters, err));
+    for (odp_row row = {batch, 0}; row.index < batch->row_count; row.index++)
+        batch->ops[row.index] = wants_more(self) && take_row(self, row) ? ODP_OP_PUT : ODP_OP_SKIP;
+    odp_amounts_survey(&self->plan.currency_amounts, batch, &terms->rule, &self->currencies, 1U << ODP_OP_PUT,
+                       &terms->evidence);
+    return ODP_OK;
 }
 
 /* Unlike a live table, it never goes on without $top, which would start a full extraction. Nor does its read name the
@@ -85,13 +100,13 @@ static odp_status read_first(search *self, int64_t top, odp_error *err)
     odp_status rc = ODP_OK;
     odp_batch_clear(self->rows);
     self->received = 0;
+    self->plan.contract.amounts.evidence.examples[ODP_SAW_KEPT_AMOUNT] = (struct odp_amount_example){0};
     self->read.top = read.top = read.page_size = top;
     while (rc == ODP_OK && wants_more(self) && !pager.is_complete) {
         odp_pager_step step;
         odp_batch *batch;
         rc = odp_pager_next(&pager, &step, &batch, err);
-        for (odp_row row = {batch, 0}; batch && row.index < batch->row_count && wants_more(self); row.index++)
-            take_row(self, row);
+        if (batch) rc = take_batch(self, batch, err);
         odp_batch_free(batch);
     }
     if (pager.rejected & ODP_OPTION_FILTER) self->read.filter = read.least_filter;
@@ -115,9 +130,39 @@ static odp_status read_rows(search *self, const odp_source *source, odp_error *e
                             .schema = &self->plan.wire,
                             .filter = self->plan.contract.filter};
     if (!(self->rows = odp_batch_new(self->shown->count))) return odp_fail_memory(err);
+    ODP_TRY(odp_currencies_standard(&self->currencies, err));
+    odp_amount_terms *terms = &self->plan.contract.amounts;
+    terms->rule.currencies = self->currencies;
     ODP_TRY(read_first(self, self->wanted, err));
     if (falls_short(self)) ODP_TRY(read_first(self, MOST_SEARCHED_ROWS, err));
+    /* The proof has come after some amounts were taken. */
+    if (terms->rule.form == ODP_FORM_OPEN && odp_has_seen(&terms->evidence, ODP_SAW_KEPT_AMOUNT) &&
+        odp_evidence_form(&terms->evidence, terms->is_wide) != ODP_FORM_OPEN)
+        ODP_TRY(read_first(self, self->read.top, err));
     return odp_batch_seal(self->rows, err);
+}
+
+static bool shows_amounts(const search *self)
+{
+    const odp_amount_columns *columns = &self->plan.currency_amounts;
+    for (int i = 0; i < columns->count; i++)
+        if (odp_schema_find(self->shown, columns->naming.fields[columns->items[i].amount].name) >= 0) return true;
+    return false;
+}
+
+/* A preview is the way to look at a source, so where a sync would stop, it shows what came and says why. */
+static void note_amounts(const search *self)
+{
+    odp_amount_terms terms = self->plan.contract.amounts;
+    odp_form answer = odp_form_from_name(self->plan.contract.settings.amounts);
+    odp_error doubt;
+    if (!shows_amounts(self)) return;
+    terms.overruled = odp_answer_overrules(answer);
+    if (odp_amount_terms_settle(&terms, answer, &doubt) != ODP_OK)
+        cli_note("%s. They are shown %s; --amounts chooses", doubt.message,
+                 terms.rule.form == ODP_FORM_SHIFT ? "shifted" : "as sent");
+    else if (terms.rule.form == ODP_FORM_SHIFT && answer == ODP_FORM_OPEN)
+        cli_note("SAP sends amounts in its internal form; they are shown as true amounts");
 }
 
 /* Once for each field. */
@@ -143,6 +188,7 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
     odp_status rc = choose_fields(cli_text(call, "fields"), source, &schema, err);
     if (rc == ODP_OK) rc = cli_explore_plan(call, source, &found.plan, err);
     if (rc == ODP_OK) rc = read_rows(&found, source, err);
+    if (rc == ODP_OK) odp_amounts_widen_like(&schema, &found.plan.contract.schema);
     first.rows = found.rows;
     if (rc == ODP_OK) rc = cli_output_show(cli_given(call, "json") ? export_json : export_aligned, &job, err);
     if (rc == ODP_OK) {
@@ -153,8 +199,10 @@ static odp_status show(const cli_call *call, odp_client *client, odp_source *sou
                 "the filter was applied here, to the first %lld rows that SAP sent; if it has more, others may match",
                 (long long)found.received);
         note_odd_values(&schema, first.rows);
+        note_amounts(&found);
     }
     odp_batch_free(first.rows);
+    odp_currencies_free(&found.currencies);
     odp_plan_free(&found.plan);
     odp_schema_free(&schema);
     return rc;
@@ -173,6 +221,11 @@ static const cli_option options[] = {
     {.name = "rows", .kind = CLI_COUNT, .placeholder = "N", .help = "How many, up to 1000 (default 10)", .letter = 'n'},
     {.name = "fields", .kind = CLI_TEXT, .placeholder = "A,B", .help = "Show only these fields, in this order"},
     CLI_VERTICAL_OPTION,
+    {.name = "amounts",
+     .kind = CLI_CHOICE,
+     .placeholder = "FORM",
+     .choices = odp_form_names,
+     .help = "The form of amounts in currencies without two decimals, as for add"},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "export/query/state.h"
 #include "ui/output.h"
 #include "ui/print.h"
+#include "ui/restated.h"
 
 enum { MOST_DECIMALS = 15 };
 
@@ -45,7 +46,9 @@ static odp_status set_up_state(const cli_call *call, odp_mirror *mirror, const c
     const char *pair;
     for (int i = 0; (pair = cli_text_at(call, "attach", i)); i++) ODP_TRY(attach(mirror->db, pair, output, err));
     ODP_TRY(cli_as_of_connection(call, mirror, err));
-    return cli_given(call, "past") ? export_state_add_past(mirror->db, cli_text(call, "past"), err) : ODP_OK;
+    if (!cli_given(call, "past")) return ODP_OK;
+    ODP_TRY(export_state_add_past(mirror->db, cli_text(call, "past"), err));
+    return cli_note_all_restated(mirror->db, cli_text(call, "past"), err);
 }
 
 static void explain(odp_stream *rows)

@@ -95,13 +95,21 @@ static bool is_in_use(const cli_tasks *tasks, const char *service)
     return false;
 }
 
+static bool awaits_currencies(const cli_tasks *tasks, const cli_task *task)
+{
+    for (const cli_task *other = tasks->items; !task->goes_first && other < tasks->items + tasks->count; other++)
+        if (other->goes_first && (other->is_waiting || other->is_running)) return true;
+    return false;
+}
+
 /* Needs the lock. NULL when the round has no more. */
 static cli_task *take_task(cli_jobs *pool)
 {
     while (!pool->has_stopped) {
         bool has_more = false;
         for (cli_task *task = pool->tasks->items; task < pool->tasks->items + pool->tasks->count; task++) {
-            bool is_blocked = task->is_waiting && is_in_use(pool->tasks, task->service);
+            bool is_blocked =
+                task->is_waiting && (is_in_use(pool->tasks, task->service) || awaits_currencies(pool->tasks, task));
             has_more |= is_blocked;
             if (!task->is_waiting || is_blocked) continue;
             task->is_waiting = false;

@@ -3,6 +3,7 @@
 #include "commands/shared/feeding.h"
 #include "core/os/clock.h"
 #include "export/unicode.h"
+#include "store/currencies.h"
 #include "ui/json.h"
 #include "ui/print.h"
 #include "ui/remedies.h"
@@ -34,7 +35,9 @@ static odp_status describe(cli_task *task, const odp_table *table, odp_arena *ar
     bool has_time;
     odp_table_settings settings;
     odp_error ignored;
-    *task = (cli_task){.name = odp_arena_text(arena, table->name), .service = service_of(table->path, arena)};
+    *task = (cli_task){.name = odp_arena_text(arena, table->name),
+                       .service = service_of(table->path, arena),
+                       .goes_first = odp_table_lists_currencies(table)};
     if (table->synced_at && odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
         task->synced_ms = odp_civil_to_ms(&synced);
     /* Damaged settings fail that table's sync, and no other. */

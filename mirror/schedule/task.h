@@ -12,6 +12,7 @@ typedef struct cli_task {
     cli_turn turn;        /* has no schedule in a single run */
     bool is_waiting;      /* for a job of this round */
     bool is_running;
+    bool goes_first; /* the others' amounts depend on the decimals that it lists */
     bool is_set_aside;
     bool is_for_label; /* not named, but a label covers it too */
     bool has_paused;

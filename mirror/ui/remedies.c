@@ -133,6 +133,13 @@ static const char *words_for(const odp_error *err, cli_hint *room)
     case ODP_REMEDY_IGNORE_UNEXPECTED:
         return "have it corrected in SAP, or run odp-mirror set with --ignore-unexpected to store NULL and keep the "
                "text";
+    case ODP_REMEDY_SAY_AMOUNTS:
+        return "look at this document in SAP, and run odp-mirror set with --amounts shift if its screen shows the "
+               "first "
+               "amount, or with --amounts as-sent if it shows the second";
+    case ODP_REMEDY_AMOUNTS_OR_RELOAD:
+        return "compare with SAP's screen. If SAP has changed what it sends, run odp-mirror set with --unset amounts "
+               "--reload; if not, say what holds for all rows with --amounts shift or --amounts as-sent";
 
     case ODP_REMEDY_RELOAD: return fill(room, "%s --reload", again);
     case ODP_REMEDY_RELOAD_AND_SYNC_DAILY:

@@ -24,7 +24,7 @@ def test_a_wide_ledger_reads_equal_also_past_the_cells_that_have_addresses(tmp_p
     generate(tmp_path / "source.db", ledger_lines=600, orders=5, customers=20, materials=10)
     with Simulator(tmp_path) as sim:
         tool = Tool(tmp_path / "sap.db", sim.env())
-        tool.load(LEDGER)
+        tool.load(LEDGER, "--amounts", "as-sent")
         names, source = sim.columns("BSEG"), sim.rows("SELECT * FROM BSEG ORDER BY BUKRS, BELNR, GJAHR, BUZEI")
     tool("export", "t", "-o", "o.xlsx")
     book = openpyxl.load_workbook(tmp_path / "o.xlsx", read_only=read_only)

@@ -57,7 +57,7 @@ def drop(source):
 
 def widen(source):
     field = source.choose.choice([field for field in source.latest.fields.values() if field.kind in ("text", "amount")])
-    more_decimals = field.kind == "amount" and field.scale < 4
+    more_decimals = field.kind == "amount" and field.scale < 4 and not source.has_yen  # that would be another form
     return redeclare(source, "widen", field._replace(length=field.length + 1, scale=field.scale + more_decimals))
 
 

@@ -19,6 +19,7 @@ from verifying import allowed_codes
 
 STORAGES = ("compressed", "compressed", "plain")
 LARGE_SEEDS = 25  # one in so many has a source of more than one block
+YEN_SEEDS = 4  # and one in so many has yen
 
 
 class SettingsLife:
@@ -27,6 +28,7 @@ class SettingsLife:
     def __init__(self, sim, folder, seed, preload):
         self.sim, self.folder, self.choose, self.counts = sim, folder, random.Random(seed), Counter()
         self.story, self.has_large_source = [f"seed {seed}"], seed % LARGE_SEEDS == 1
+        self.has_yen = seed % YEN_SEEDS == 3
         tool = Tool(folder / "sap.db", {**sim.env(), **preload, "ODP_RETRIES": "2"})
         self.runner = Runner(sim, tool, self.choose, self.story, self.counts)
         self.mirror = Mirror(sim, self.runner, self.choose, self.counts)
@@ -36,7 +38,8 @@ class SettingsLife:
         switches = random_switches(self.choose)
         self.switch(switches)
         for table in "ABC"[:self.choose.choice([1, 1, 1, 2, 2, 3])]:
-            self.sources.append(Source(self.sim, table, self.choose, switches, self.has_large_source and table == "A"))
+            self.sources.append(Source(self.sim, table, self.choose, switches, self.has_large_source and table == "A",
+                                       self.has_yen))
             self.story.append(str(self.sources[-1]))
             self.counts["table", "sources of more than one block"] += self.sources[-1].is_large
         self.change_replies()

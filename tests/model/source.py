@@ -56,12 +56,21 @@ def stored(value):
     return str(value) if isinstance(value, Decimal) else value
 
 
+def is_yen(values, name):
+    return name in ("NET", "TAX") and values["CUR"] == "JPY"
+
+
+def with_whole_yen(values):
+    """They are odd, so that each one proves the form that SAP sends."""
+    return {name: Decimal(int(value) | 1) if is_yen(values, name) else value for name, value in values.items()}
+
+
 def values_of(row, names):
     return tuple(row.values.get(name) for name in names)
 
 
 class Source:
-    def __init__(self, sim, table, choose, switches, is_large):
+    def __init__(self, sim, table, choose, switches, is_large, has_yen):
         self.sim, self.table, self.choose, self.switches = sim, table, choose, switches
         self.process = choose.choice(PROCESSES)
         self.has_delta = self.process != "none"
@@ -70,6 +79,7 @@ class Source:
         self.reads_setup_tables = self.has_delta and choose.random() < 0.08
         self.is_untidy = choose.random() < 0.35  # its CODE changes and repeats, and its PRIO may not parse
         self.is_large = is_large
+        self.has_yen = has_yen  # in place of dollars; its rows have true amounts, and its file SAP's internal form
         self.is_chain_in_doubt = False  # whether a subscription or a delta may have been lost
         self.last_id = 0
         fields = {field.name: field for field in self.first_fields()}
@@ -138,7 +148,8 @@ class Source:
         target, marks = f"(rowid, {', '.join(new.values)})", f"({new.id}{', ?' * len(new.values)})"
         self.sim.db.execute(f"UPDATE {self.table} SET {target} = {marks} WHERE rowid = {new.id}" if old
                             else f"INSERT INTO {self.table} {target} VALUES {marks}",
-                            [stored(value) for value in new.values.values()])
+                            [stored(value.scaleb(-2) if is_yen(new.values, name) else value)
+                             for name, value in new.values.items()])
 
     # Values
 
@@ -147,7 +158,7 @@ class Source:
         if field.name == "DOC":
             return f"D{choose.randrange(90000 if self.is_large else 24):03}"
         if field.name in ("ST", "CUR"):
-            return choose.choice(STATUSES if field.name == "ST" else ["EUR", "EUR", "USD"])
+            return choose.choice(STATUSES if field.name == "ST" else ["EUR", "EUR", "JPY" if self.has_yen else "USD"])
         if field.name == "PRIO" and self.is_untidy and self.key_form == "declared" and choose.random() < 0.04:
             return UNPARSABLE
         if field.name in ("QTY", "PRIO"):
@@ -179,7 +190,7 @@ class Source:
             values["DOC"] = f"D{self.last_id * 29:05}"
         elif not self.is_free(values, rows):
             values |= {"DOC": f"E{self.last_id:03}", "CODE": f"e{self.last_id}"}
-        return Row(self.last_id, values, changed_at, is_new=True)
+        return Row(self.last_id, with_whole_yen(values), changed_at, is_new=True)
 
     def changed_row(self, old, rows):
         fields, identity = self.latest.fields, self.latest.identity
@@ -192,7 +203,7 @@ class Source:
         if not self.is_free(values, rows, but=old.id):
             values = old.values
         is_moved = any(values[name] != old.values[name] for name in identity)
-        return Row(old.id, values, self.now + 1, is_new=is_moved and self.process == "cdc")
+        return Row(old.id, with_whole_yen(values), self.now + 1, is_new=is_moved and self.process == "cdc")
 
     def post(self):
         """One transaction in SAP, of a few rows; in a large table, at times of hundreds. Returns its story."""

@@ -3,6 +3,7 @@ import pytest
 
 import crash_model
 import lives
+from amounts_model import AmountsLife
 from ordinary_model import OrdinaryLife
 from preload import build_preload
 from settings_model import SettingsLife
@@ -33,6 +34,13 @@ def test_a_row_of_an_ordinary_set_that_lasts_through_a_read_arrives_once(tmp_pat
     assert not failure, failure
     assert counts["disturbance", "changes between pages"]
     assert counts["check", "whole reads of an ordinary set that changed"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_table_has_true_amounts_or_those_that_its_user_chose(tmp_path, preload, seed):
+    counts, failure = lives.live(AmountsLife, tmp_path, seed, preload)
+    assert not failure, failure
+    assert counts["check", "feeds that were replayed"]
 
 
 @pytest.mark.parametrize("life, seed", [

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator import BUILD, REPOSITORY
+from simulator import BUILD, REPOSITORY, true_amount
 from tool import EXTENSION, Tool
 
 
@@ -46,6 +46,8 @@ def test_demo_leaves_a_mirror_and_exports_that_equal_the_changed_source(folder):
                  for order, item, value in source.execute("SELECT VBELN, POSNR, NETWR FROM VAITM")}
         customers = dict(source.execute("SELECT KUNNR, TXTMD FROM CUSTOMER_TEXT"))
         ledger_lines = source.execute("SELECT count(*) FROM BSEG").fetchall()
+        yen = max(true_amount(amount, "JPY")
+                  for amount, in source.execute("SELECT DMBTR FROM BSEG WHERE PSWSL = 'JPY'"))
     assert items["0000010000", "000010"] == 1250 and ("0000010001", "000010") not in items
 
     with open(folder / "orders.csv", newline="", encoding="utf-8") as file:
@@ -57,6 +59,7 @@ def test_demo_leaves_a_mirror_and_exports_that_equal_the_changed_source(folder):
     assert re.search(r"Bäckerei Jäger +1 +1500000\.00", demo.stdout), "the offline query shows the new order"
     assert re.search(r"update .*NETWR .* 1250", demo.stdout), "the change is listed"
     assert re.search(r"\n *0000010001 +000010 ", demo.stdout), "the deleted order shows as it was"
+    assert re.search(rf"JPY +{int(yen)}\b", demo.stdout), "yen are true amounts"
     assert "plain.db went from" in demo.stdout
     assert re.search(r"--port \d+", demo.stdout)
     assert not list(processes_in(folder)), "the simulator has ended"  # its port may be another test's by now

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import pytest
 
-from simulator import BUILD, REPOSITORY
+from simulator import BUILD, REPOSITORY, true_amount
 from tool import Tool
 from workbook import read_sheets, sheet_rows
 
@@ -45,7 +45,7 @@ def test_trial_balance_nets_to_zero_in_a_labelled_workbook(company, tool):
             "SELECT BUKRS, HWAER, HKONT, SHKZG, DMBTR FROM BSEG JOIN BKPF USING (BUKRS, BELNR) "
             "WHERE BUDAT < '2026-07'"):
         for line in account, "Total":
-            sides[code, currency, line][side] += Decimal(amount)
+            sides[code, currency, line][side] += true_amount(amount, currency)
     sheet, _ = read_sheets(tool.path.with_name("june.xlsx")).values()
     heading, *rows = sheet_rows(sheet, 6)
     assert heading == ["Company Code", "Local Currency", "G/L Account", "Debit", "Credit", "Balance"]

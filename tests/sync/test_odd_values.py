@@ -100,11 +100,9 @@ def test_dates_as_text_keeps_saps_spelling(sim, tool):
     assert tool.rows() == [(1, "1970-01-02"), (3, None)]
 
 
-@pytest.mark.parametrize("fields", [
-    "NET Decimal(9,2) unit=CUR, CUR String(5)", "NET Decimal(9,2), CUR String(5) semantics=currency-code",
-    "NET Decimal(9,2), WAERS String(5)",
-])
-def test_status_points_out_currencies_without_two_decimals(sim, tool, fields):
+@pytest.mark.parametrize("fields", ["NET Decimal(9,2), CUR String(5) semantics=currency-code",
+                                    "NET Decimal(9,2), WAERS String(5)"])
+def test_status_points_out_amounts_that_sap_links_to_no_currency(sim, tool, fields):
     tool.load(sim.create("T", f"ID Int32 key, {fields}, NOTE String(3)", [(1, "1.00", "EUR", "KRW")]))
     assert "decimal point" not in tool("status").stdout
     sim.sql("INSERT INTO T VALUES (2, '100.00', 'JPY', ''), (3, '1.25', 'KWD', ''), (4, '1.00', 'JPY', '')")

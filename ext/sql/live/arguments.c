@@ -28,10 +28,18 @@ static odp_status take_page_size(const char *value, odp_live_arguments *argument
     return odp_fail(err, ODP_USAGE, "page_size must be a number from 1 to %d", INT32_MAX);
 }
 
+static odp_status take_amounts(const char *value, odp_live_arguments *arguments, odp_error *err)
+{
+    /* SQL has no hyphen in a bare word. */
+    arguments->amounts = sqlite3_stricmp(value, "as_sent") == 0 ? ODP_FORM_AS_SENT : odp_form_from_name(value);
+    return arguments->amounts == ODP_FORM_OPEN ? odp_fail(err, ODP_USAGE, "amounts must be 'shift' or 'as-sent'")
+                                               : ODP_OK;
+}
+
 static const struct {
     const char *name;
     odp_status (*take)(const char *value, odp_live_arguments *arguments, odp_error *err);
-} options[] = {{"system", take_system}, {"page_size", take_page_size}};
+} options[] = {{"system", take_system}, {"page_size", take_page_size}, {"amounts", take_amounts}};
 
 /* The list for an argument that may be repeated, or NULL. */
 static odp_texts *list_named(const char *name, odp_inputs *inputs)
@@ -91,8 +99,10 @@ odp_status odp_live_arguments_parse(int count, const char *const *texts, odp_are
     size_t name_size;
     if (count == 0 || split_option(texts[0], &name_size))
         return odp_fail_hint(err, ODP_USAGE, example, "the first argument must name a source");
-    *arguments = (odp_live_arguments){
-        .source = unquote(texts[0], arena), .system = "default", .page_size = ODP_DEFAULT_PAGE_SIZE};
+    *arguments = (odp_live_arguments){.source = unquote(texts[0], arena),
+                                      .system = "default",
+                                      .page_size = ODP_DEFAULT_PAGE_SIZE,
+                                      .amounts = ODP_FORM_OPEN};
     arguments->request = arguments->source;
     if (!arguments->source) return odp_fail_memory(err);
     ODP_TRY(odp_source_name_check(arguments->source, err));

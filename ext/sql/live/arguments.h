@@ -1,12 +1,14 @@
 /* arguments.h - what stands between the parentheses of USING odp(...). */
 #pragma once
 
+#include "core/amounts.h"
 #include "odata/read/binding.h"
 
 typedef struct odp_live_arguments {
     const char *source;
     const char *system;
     int64_t page_size;
+    odp_form amounts; /* ODP_FORM_OPEN unless it is given */
     odp_inputs inputs;
     const char *request; /* the source with its inputs: what a connection allows */
 } odp_live_arguments;

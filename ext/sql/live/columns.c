@@ -1,5 +1,7 @@
 #include "sql/live/columns.h"
 
+#include "sql/live/amounts.h"
+
 enum {
     LAST_BIT = 63,              /* stands for its own column and all later ones */
     LONGEST_SELECT_BYTES = 3500 /* with a filter, still within the 8 KB that proxies allow a request line */
@@ -37,6 +39,25 @@ static void write_select(const odp_schema *schema, odp_buf *select)
     if (select->size > LONGEST_SELECT_BYTES) select->size = 0;
 }
 
+/* Marks in `places` the currency of each amount that is needed, since its true value depends on that. */
+static odp_status mark_currencies(int *places, const odp_live_table *table, uint64_t used, odp_error *err)
+{
+    const odp_schema *declared = table->source ? &table->source->schema : &table->schema;
+    bool is_wide = odp_live_is_wide(table);
+    for (int i = 0; i < declared->count; i++) {
+        int currency = odp_amount_currency(declared, i, is_wide);
+        int column = currency < 0 ? -1 : odp_schema_find(&table->schema, declared->fields[i].name);
+        if (column < 0 || !is_used(used, ODP_LIVE_FIRST_FIELD + column)) continue;
+        int own = odp_schema_find(&table->schema, declared->fields[currency].name);
+        if (own < 0)
+            return odp_fail_hint(err, ODP_ERROR, "drop the table and create it again",
+                                 "%s is now in the currency of %s, which is newer than the table",
+                                 declared->fields[i].name, declared->fields[currency].name);
+        places[ODP_LIVE_FIRST_FIELD + own] = true;
+    }
+    return ODP_OK;
+}
+
 odp_status odp_live_columns_choose(odp_live_columns *columns, const odp_live_table *table, uint64_t used,
                                    odp_error *err)
 {
@@ -45,9 +66,11 @@ odp_status odp_live_columns_choose(odp_live_columns *columns, const odp_live_tab
     if (!columns->places) return odp_fail_memory(err);
     columns->places[ODP_LIVE_IDENTITY] = -1;
     if (!all->key_count && !(used >> ODP_LIVE_FIRST_FIELD)) used = 1 << ODP_LIVE_FIRST_FIELD; /* to count rows by */
+    ODP_TRY(mark_currencies(columns->places, table, used, err));
     bool may_select = table->takes_select;
     for (int i = 0; i < all->count; i++) {
-        bool is_needed = all->fields[i].key || is_used(used, ODP_LIVE_FIRST_FIELD + i);
+        bool is_needed =
+            all->fields[i].key || is_used(used, ODP_LIVE_FIRST_FIELD + i) || columns->places[ODP_LIVE_FIRST_FIELD + i];
         columns->places[ODP_LIVE_FIRST_FIELD + i] = is_needed ? columns->schema.count : -1;
         if (!is_needed) continue;
         odp_field field = as_declared_now(&all->fields[i], table->source, &may_select);

@@ -5,7 +5,7 @@
 
 /* Starts zeroed. */
 typedef struct odp_live_columns {
-    odp_schema schema; /* those that are used, and the key, which messages need */
+    odp_schema schema; /* those that are used, their currencies, and the key, which messages need */
     int *places;       /* by SQLite's column number: the index in `schema`, or -1 */
     odp_buf select;    /* empty where all properties are asked for */
 } odp_live_columns;

@@ -106,20 +106,35 @@ static odp_status give_name(cursor *scan, sqlite3_context *context, odp_error *e
     return ODP_OK;
 }
 
+/* *cell is valid until the next call. */
+static odp_status read_cell(cursor *scan, int place, const odp_value **cell, odp_error *err)
+{
+    odp_row row;
+    if (scan->rows.copy)
+        ODP_TRY(odp_live_copy_cell(scan->rows.copy, place, cell, err));
+    else
+        *cell = odp_row_cell(scan->row, place);
+    if ((*cell)->kind != ODP_BAD && (*cell)->kind != ODP_ABSENT) return ODP_OK;
+    ODP_TRY(current_row(scan, &row, err));
+    return odp_page_check_cell(&scan->rows.columns->schema, row, place, err);
+}
+
 static odp_status give_cell(cursor *scan, int place, sqlite3_context *context, odp_error *err)
 {
+    const odp_live_amounts *amounts = scan->lookups.tally.amounts;
     const odp_value *cell;
+    int places = 0;
+    char text[ODP_DECIMAL_TEXT_BYTES];
     if (place < 0) return odp_fail(err, ODP_ERROR, "SQLite reads a column that its plan did not name");
-    if (scan->rows.copy)
-        ODP_TRY(odp_live_copy_cell(scan->rows.copy, place, &cell, err));
-    else
-        cell = odp_row_cell(scan->row, place);
-    if (cell->kind == ODP_BAD || cell->kind == ODP_ABSENT) {
-        odp_row row;
-        ODP_TRY(current_row(scan, &row, err));
-        return odp_page_check_cell(&scan->rows.columns->schema, row, place, err);
+    ODP_TRY(read_cell(scan, place, &cell, err));
+    int currency = odp_amount_columns_currency(&amounts->columns, place);
+    if (currency >= 0 && !odp_value_is_initial(cell)) {
+        ODP_TRY(read_cell(scan, currency, &cell, err));
+        ODP_TRY(odp_live_amount_places(amounts, cell, &places, err));
+        ODP_TRY(read_cell(scan, place, &cell, err));
     }
-    odp_value_result(cell, context);
+    odp_value value = odp_amount_move(&scan->rows.columns->schema.fields[place], cell, places, text);
+    odp_value_result(&value, context);
     return ODP_OK;
 }
 

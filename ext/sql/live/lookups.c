@@ -10,6 +10,7 @@ typedef struct odp_lookup {
     struct odp_lookup *other;
     const char *plan_text; /* only its address, which no other statement's plan has while this one exists */
     odp_live_plan plan;
+    odp_live_amounts amounts;
     int64_t scans;
     uint64_t first_values[ODP_MOST_TERMS]; /* a hash for each term */
     uint32_t steady;                       /* a bit for each term that has had the same values in every scan */
@@ -22,6 +23,7 @@ typedef struct odp_lookup {
 static void free_lookup(odp_lookup *lookup)
 {
     odp_live_copy_free(lookup->copy);
+    odp_live_amounts_close(&lookup->amounts);
     odp_live_plan_free(&lookup->plan);
     odp_buf_free(&lookup->own_filter);
     odp_buf_free(&lookup->least_filter);
@@ -39,8 +41,8 @@ void odp_lookups_free(odp_lookups *lookups)
     *lookups = (odp_lookups){0};
 }
 
-static odp_status find_lookup(odp_lookups *lookups, const odp_live_table *table, const char *plan_text,
-                              odp_lookup **found, odp_error *err)
+static odp_status find_lookup(odp_lookups *lookups, const odp_live_table *table, odp_client *client,
+                              const char *plan_text, odp_lookup **found, odp_error *err)
 {
     for (*found = lookups->by_plan; *found; *found = (*found)->other)
         if ((*found)->plan_text == plan_text) return ODP_OK;
@@ -48,6 +50,9 @@ static odp_status find_lookup(odp_lookups *lookups, const odp_live_table *table,
     if (!added) return odp_fail_memory(err);
     *added = (odp_lookup){.other = lookups->by_plan, .plan_text = plan_text, .steady = ODP_ALL_TERMS};
     odp_status rc = odp_live_plan_read(&added->plan, table, plan_text, err);
+    if (rc == ODP_OK)
+        rc = odp_live_amounts_open(&added->amounts, table, &added->plan.columns.schema,
+                                   odp_client_identity(client)->origin, err);
     if (rc == ODP_OK)
         *found = lookups->by_plan = added;
     else
@@ -132,9 +137,10 @@ odp_status odp_lookups_scan(odp_lookups *lookups, odp_live_table *table, int pla
     odp_lookup *lookup;
     sqlite3_value *taken[ODP_MOST_TERMS];
     ODP_TRY(odp_live_table_reach(table, &client, err));
-    ODP_TRY(find_lookup(lookups, table, plan_text, &lookup, err));
+    ODP_TRY(find_lookup(lookups, table, client, plan_text, &lookup, err));
     odp_live_plan *plan = &lookup->plan;
     *rows = (odp_live_rows){.columns = &plan->columns};
+    lookups->tally.amounts = &lookup->amounts;
     ODP_TRY(odp_live_plan_bind(plan, table, arguments, taken, err));
     if (plan->terms.matches_nothing) return ODP_OK;
     watch_values(lookup);

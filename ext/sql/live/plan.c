@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sql/errors.h"
+#include "sql/live/amounts.h"
 #include "sql/live/conditions.h"
 
 enum { GUESSED_ROWS = 100000000 }; /* enough that SQLite would rather look rows up than have SAP extract them all */
@@ -18,7 +19,7 @@ odp_status odp_live_plan_read(odp_live_plan *plan, const odp_live_table *table, 
     for (int i = 0; i < terms->count; i++) {
         odp_term term = terms->items[i];
         term.column = plan->columns.places[term.column];
-        if (term.column < 0) continue;
+        if (term.column < 0 || odp_live_may_shift(table, &plan->columns.schema, term.column)) continue;
         plan->arguments[kept] = i;
         terms->items[kept++] = term;
     }

@@ -24,6 +24,7 @@ static odp_status next_batch(odp_stream *stream, const odp_batch **batch, odp_er
     scan->batch = NULL;
     while (rc == ODP_OK && !scan->batch && !pager->is_complete) rc = odp_pager_next(pager, &step, &scan->batch, err);
     *batch = scan->batch;
+    if (scan->batch) odp_live_amounts_survey(tally->amounts, scan->batch);
     tally->requests += pager->requests - requests;
     tally->rows += scan->batch ? scan->batch->row_count : 0;
     tally->dropped_filter |= (pager->rejected & ODP_OPTION_FILTER) != 0;

@@ -2,6 +2,7 @@
 
 #include "core/key.h"
 #include "sql.h"
+#include "store/sort/sorter.h"
 
 enum { HASH_BITS = 23 };
 
@@ -52,6 +53,76 @@ odp_status odp_key_map_get(odp_key_map *map, odp_columns columns, odp_row row, o
     if (found) ODP_TRY(bind_key(map, map->get, columns, row, err));
     if (found) ODP_TRY(odp_db_step(map->get, &found, err));
     return found ? odp_db_column(map->get, 0, value, err) : ODP_OK;
+}
+
+typedef struct staging {
+    odp_schema schema;
+    odp_sorter *sorter;
+} staging;
+
+static odp_status open_staging(staging *self, sqlite3 *db, int64_t owner, odp_error *err)
+{
+    ODP_TRY(odp_schema_add(&self->schema, &(odp_field){.name = "key", .type = ODP_TYPE_BINARY, .key = 1}, err));
+    ODP_TRY(odp_schema_add(&self->schema, &(odp_field){.name = "value", .type = ODP_TYPE_BINARY, .slot = 1}, err));
+    ODP_TRY(odp_schema_index_keys(&self->schema, err));
+    return odp_sorter_open(db, owner, &self->schema, &self->sorter, err);
+}
+
+static odp_status close_staging(staging *self, odp_status rc)
+{
+    odp_sorter_close(self->sorter);
+    odp_schema_free(&self->schema);
+    return rc;
+}
+
+static odp_status stage_entries(sqlite3_stmt *entries, odp_batch *batch, odp_sorter *sorter, int64_t *count,
+                                odp_error *err)
+{
+    for (bool has_row = true; has_row;) {
+        odp_value cells[2];
+        ODP_TRY(odp_db_step(entries, &has_row, err));
+        for (int i = 0; has_row && i < ODP_COUNT(cells); i++) ODP_TRY(odp_db_column(entries, i, &cells[i], err));
+        if (has_row) odp_batch_add(batch, cells, 0);
+        if (has_row ? !odp_batch_is_full(batch) : !batch->row_count) continue;
+        *count += batch->row_count;
+        ODP_TRY(odp_batch_seal(batch, err));
+        ODP_TRY(odp_sorter_copy(sorter, batch, err));
+        odp_batch_clear(batch);
+    }
+    return odp_sorter_spill(sorter, NULL, err);
+}
+
+odp_status odp_key_map_stage(const odp_key_map *map, sqlite3 *db, int64_t owner, int64_t *count, odp_error *err)
+{
+    staging self = {0};
+    sqlite3_stmt *entries = NULL;
+    *count = 0;
+    if (!map->db) return ODP_OK;
+    odp_batch *batch = odp_batch_new(2);
+    odp_status rc = batch ? open_staging(&self, db, owner, err) : odp_fail_memory(err);
+    if (rc == ODP_OK) rc = odp_db_prepare(map->db, &entries, err, "SELECT key, value FROM entries");
+    if (rc == ODP_OK) rc = stage_entries(entries, batch, self.sorter, count, err);
+    sqlite3_finalize(entries);
+    odp_batch_free(batch);
+    return close_staging(&self, rc);
+}
+
+odp_status odp_key_map_unstage(odp_key_map *map, sqlite3 *db, int64_t owner, int64_t count, odp_error *err)
+{
+    staging self = {0};
+    odp_stream *entries;
+    odp_row row = {0};
+    ODP_TRY(open_map(map, err));
+    memset(map->bits, 0xFF, (size_t)1 << (HASH_BITS - 3)); /* the hashes are not kept, so each key is looked up */
+    odp_status rc = open_staging(&self, db, owner, err);
+    if (rc == ODP_OK) odp_sorter_expect(self.sorter, count);
+    if (rc == ODP_OK) rc = odp_sorter_finish(self.sorter, &entries, NULL, err);
+    while (rc == ODP_OK && (rc = odp_stream_step(entries, &row, err)) == ODP_OK && row.batch) {
+        odp_db_bind(map->put, ":key", *odp_row_cell(row, 0));
+        odp_db_bind(map->put, ":value", *odp_row_cell(row, 1));
+        rc = odp_db_run(map->put, err);
+    }
+    return close_staging(&self, rc);
 }
 
 void odp_key_map_free(odp_key_map *map)

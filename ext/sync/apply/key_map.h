@@ -17,4 +17,7 @@ typedef struct odp_key_map {
 odp_status odp_key_map_put(odp_key_map *map, odp_columns columns, odp_row row, odp_value value, odp_error *err);
 /* *value is a blob that lasts until the next call, or NULL if the key is not there. */
 odp_status odp_key_map_get(odp_key_map *map, odp_columns columns, odp_row row, odp_value *value, odp_error *err);
+/* Within a transaction of the mirror: put a copy of the entries in odp_stage, and move those into a zeroed map. */
+odp_status odp_key_map_stage(const odp_key_map *map, sqlite3 *db, int64_t owner, int64_t *count, odp_error *err);
+odp_status odp_key_map_unstage(odp_key_map *map, sqlite3 *db, int64_t owner, int64_t count, odp_error *err);
 void odp_key_map_free(odp_key_map *map);

@@ -14,6 +14,8 @@ typedef enum difference {
     OTHER_SAP_KEY,
     OTHER_FILTERS,
     OTHER_RECORD_MODE,
+    OTHER_FORM,    /* of amounts */
+    OTHER_AMOUNTS, /* SAP declares another currency field or scale, so that the form applies to other fields */
     OTHER_REQUEST, /* parameters, options, or whether deltas are read */
 } difference;
 
@@ -77,6 +79,23 @@ static const char *why_not_other_record_mode(const comparer *self)
     return at >= 0 && wanted->schema.fields[at].added_after_load ? "some rows are older than that field" : NULL;
 }
 
+static bool filters_amounts(const odp_contract *contract)
+{
+    for (int i = 0; i < contract->load_filter_end; i++)
+        if (odp_amount_currency(&contract->schema, contract->filters[i].column, contract->amounts.is_wide) >= 0)
+            return true;
+    return false;
+}
+
+static const char *why_not_other_amounts(const comparer *self)
+{
+    const odp_amount_terms *stored = &self->stored->amounts;
+    bool may_differ = stored->rule.form == ODP_FORM_SHIFT || self->wanted->amounts.rule.form == ODP_FORM_SHIFT ||
+                      (stored->rule.form == ODP_FORM_AS_SENT && stored->is_wide && !self->wanted->amounts.is_wide) ||
+                      filters_amounts(self->wanted);
+    return may_differ ? "SAP may now send its amounts in another form" : NULL;
+}
+
 /* The allow-list. NULL where the rows can stay, each time with the reason why they then equal a fresh load. */
 static const char *why_not(const comparer *self, difference kind, const odp_field *field)
 {
@@ -94,6 +113,11 @@ static const char *why_not(const comparer *self, difference kind, const odp_fiel
     /* Totals and records do not depend on it. In an upsert table, one that was only found by its name has removed
      * nothing but proven reversals, and a new one removes nothing if it marks no stored row. */
     case OTHER_RECORD_MODE: return why_not_other_record_mode(self);
+    /* The point is moved in the stored rows, exactly. */
+    case OTHER_FORM:
+        return odp_amount_terms_obstacle(&self->stored->amounts, &self->wanted->amounts, filters_amounts(self->stored));
+    /* Amounts that are as sent stay so. Under an open form, the rows are checked to have none that it matters for. */
+    case OTHER_AMOUNTS: return why_not_other_amounts(self);
     default: return "";
     }
 }
@@ -121,6 +145,36 @@ static void judge_field(const comparer *self, difference kind, const odp_field *
     self->found->fills |= kind == ADDED_BY_CHOICE;
 }
 
+/* Of the field that holds an amount's currency; NULL where the form does not apply. */
+static const char *currency_name(const odp_contract *contract, const odp_field *field)
+{
+    int column = (int)(field - contract->schema.fields);
+    return odp_amount_currency(&contract->schema, column, contract->amounts.is_wide) < 0 ? NULL : field->unit;
+}
+
+static void compare_currencies(const comparer *self, const odp_field *old, const odp_field *field)
+{
+    const char *currency = currency_name(self->wanted, field);
+    const char *old_currency = currency_name(self->stored, old);
+    if (sqlite3_stricmp(old_currency, currency) == 0 &&
+        (!currency || self->stored->amounts.is_wide == self->wanted->amounts.is_wide))
+        return;
+    size_t obstacles = self->found->obstacles.size;
+    judge(self, OTHER_AMOUNTS, field, field->name, "has another currency field or scale");
+    self->found->changes_values = true;
+    self->found->changes_shape |= self->found->obstacles.size > obstacles;
+    self->found->checks_amounts |= currency && self->stored->amounts.rule.form == ODP_FORM_OPEN;
+}
+
+static void compare_forms(const comparer *self)
+{
+    const odp_amount_rule *stored = &self->stored->amounts.rule;
+    const odp_amount_rule *wanted = &self->wanted->amounts.rule;
+    self->found->restates =
+        stored->form != wanted->form || !odp_currencies_equal(&stored->currencies, &wanted->currencies);
+    if (self->found->restates) judge(self, OTHER_FORM, NULL, "the form or the decimals of amounts", "have changed");
+}
+
 static void compare_field(const comparer *self, int column)
 {
     const odp_field *field = &self->wanted->schema.fields[column];
@@ -144,6 +198,7 @@ static void compare_field(const comparer *self, int column)
         judge_field(self, ADDED_BY_CHOICE, field, "has other leading zeros");
     else if (!odp_field_same_size(old, field))
         judge_field(self, WIDENED, field, "widened");
+    if (fit == ODP_FITS) compare_currencies(self, old, field);
     if (self->found->rekeys || is_summed(self->stored, old) == is_summed(self->wanted, field)) return;
     judge(self, OTHER_MEASURES, field, field->name, field->measure ? "is now summed" : "is no longer summed");
     self->found->changes_shape = true;
@@ -204,6 +259,7 @@ odp_status odp_contracts_compare(const odp_contract *stored, const odp_contract 
     if (!same_filters(stored, wanted)) judge(&self, OTHER_FILTERS, NULL, "the filters", "have changed");
     compare_requests(&self);
     compare_record_modes(&self);
+    compare_forms(&self);
     for (int column = 0; column < wanted->schema.count; column++) compare_field(&self, column);
     for (const odp_field *old = stored->schema.fields; old < stored->schema.fields + stored->schema.count; old++)
         if (old->role == ODP_ROLE_DATA && odp_schema_find(&wanted->schema, old->name) < 0)

@@ -21,10 +21,12 @@ typedef struct odp_comparison {
     bool changes_values; /* SAP now sends fields that the rows lack, or lacks or sizes anew fields that they have */
 
     /* What it takes to keep the rows. */
-    bool rekeys;       /* they are folded again, under the new key and apply mode */
-    bool fills;        /* some columns are read from a snapshot */
-    bool checks_marks; /* none may be marked by the new record mode */
-    bool *is_new;      /* for each wanted column: the stored rows have no right values for it */
+    bool rekeys;         /* they are folded again, under the new key and apply mode */
+    bool restates;       /* their amounts take another form, or are judged by other decimals */
+    bool checks_amounts; /* none may hold an amount that the form matters for, since it now applies to more fields */
+    bool fills;          /* some columns are read from a snapshot */
+    bool checks_marks;   /* none may be marked by the new record mode */
+    bool *is_new;        /* for each wanted column: the stored rows have no right values for it */
 } odp_comparison;
 
 /* Reads nothing but its arguments. Free the result even on failure. */

@@ -112,9 +112,12 @@ odp_status odp_contract_read(odp_contract *contract, const odp_stored_contract *
     contract->filter = odp_arena_text(&contract->arena, stored->filter);
     ODP_TRY(odp_schema_copy(&contract->schema, stored->schema, err));
     if (stored->text) ODP_TRY(odp_parse_json(stored->text, strlen(stored->text), 0, &object, NULL, err));
+    bool is_format_1 = !stored->text || (json_object_get(object, "amounts") && !json_object_get(object, "settings"));
     odp_status rc =
-        stored->text ? read_members(contract, object, err) : read_format_1(contract, stored->settings, source, err);
+        is_format_1 ? read_format_1(contract, stored->settings, source, err) : read_members(contract, object, err);
     json_decref(object);
+    if (rc == ODP_OK)
+        rc = odp_amount_terms_read(stored->text, &contract->schema, &contract->arena, &contract->amounts, err);
     return rc == ODP_OK ? odp_contract_parse_filters(contract, err) : rc;
 }
 
@@ -122,10 +125,11 @@ const char *odp_contract_write(const odp_contract *contract, odp_arena *arena)
 {
     json_t *record_mode = contract->record_mode ? json_string(contract->record_mode) : json_null();
     return odp_json_to_text(
-        json_pack("{so so so so sb sb}", "settings", odp_settings_to_json(&contract->settings, ODP_EFFECT_ROWS),
+        json_pack("{so so so so sb sb so}", "settings", odp_settings_to_json(&contract->settings, ODP_EFFECT_ROWS),
                   "sap_key", odp_texts_to_json(contract->sap_key), "sap_key_is",
                   json_string(uniqueness_names[contract->sap_key_is]), "record_mode", record_mode, "lacks_marked_rows",
-                  contract->lacks_marked_rows, "marks_may_be_data", contract->marks_may_be_data),
+                  contract->lacks_marked_rows, "marks_may_be_data", contract->marks_may_be_data, "amounts",
+                  odp_amount_terms_to_json(&contract->amounts)),
         arena);
 }
 

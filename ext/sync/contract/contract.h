@@ -3,6 +3,7 @@
 #pragma once
 
 #include "odata/metadata/source.h"
+#include "sync/contract/amount_terms.h"
 #include "sync/contract/row_filter.h"
 #include "sync/contract/settings.h"
 
@@ -24,6 +25,7 @@ typedef struct odp_contract {
     const char *record_mode; /* the field's name, or NULL */
     bool lacks_marked_rows;  /* the load left out the rows that the record mode marks */
     bool marks_may_be_data;  /* it was only found by its name, and may have marked rows that SAP loaded or created */
+    odp_amount_terms amounts;
     odp_row_filter *filters; /* those for all reads, then those for loads only */
     int filter_count;        /* of the first kind */
     int load_filter_end;
@@ -33,7 +35,7 @@ typedef struct odp_contract {
 
 /* The parts of a contract as a mirror has them. The layout, $select and $filter have columns of their own. */
 typedef struct odp_stored_contract {
-    const char *text; /* NULL for rows from format 1, which stored none */
+    const char *text; /* rows from format 1 have none, or one that has only their amounts' terms */
     const char *settings;
     const odp_schema *schema;
     const char *select, *filter;

@@ -117,13 +117,16 @@ static odp_status mark_named(chooser *self, const char *record_mode, odp_error *
     if (record_mode) ODP_TRY(find(self, record_mode, "the record mode", &self->record_mode, err));
     if (self->record_mode >= 0) self->is_chosen[self->record_mode] = true;
     ODP_TRY(mark_filtered(self, self->settings->filter, self->has_delta, err));
-    ODP_TRY(mark_filtered(self, self->settings->load_filter, false, err));
+    return mark_filtered(self, self->settings->load_filter, false, err);
+}
+
+static void mark_units(chooser *self)
+{
     for (int i = 0; i < self->all.count; i++) {
         const odp_field *field = &self->all.fields[i];
         int unit = self->is_chosen[i] && *field->unit ? odp_schema_find(&self->all, field->unit) : -1;
         if (unit >= 0) self->is_chosen[unit] = true;
     }
-    return ODP_OK;
 }
 
 static odp_status mark_named_key(chooser *self, odp_error *err)
@@ -241,8 +244,10 @@ static odp_status choose(chooser *self, const char *record_mode, odp_schema *cho
                                                 : self->all.fields[i].key && self->holds_sap_key;
     ODP_TRY(mark_measures(self, err));
     ODP_TRY(mark_named(self, record_mode, err));
+    mark_units(self);
     ODP_TRY(mark_key(self, err));
     ODP_TRY(finish_key(self, err));
+    mark_units(self); /* a named key may have brought an amount */
     ODP_TRY(check_reversals(self, err));
     for (int i = 0; i < self->all.count; i++)
         if (self->is_chosen[i] && self->all.fields[i].role == ODP_ROLE_DATA)

@@ -71,6 +71,24 @@ static odp_status find_columns(odp_plan *plan, odp_error *err)
     return ODP_OK;
 }
 
+static odp_status find_currency_amounts(odp_plan *plan, odp_error *err)
+{
+    odp_contract *contract = &plan->contract;
+    odp_amount_columns *columns = &plan->currency_amounts;
+    ODP_TRY(odp_amount_columns_find(columns, &contract->schema, contract->amounts.is_wide, &contract->arena, err));
+    if (contract->apply == ODP_APPEND) columns->naming = odp_schema_keyed_by(&contract->schema, plan->sap_key);
+    for (int i = 0; i < columns->count; i++) {
+        const odp_field *field = &contract->schema.fields[columns->items[i].amount];
+        plan->keys_amounts |= field->key || odp_texts_have(contract->sap_key, field->name);
+    }
+    for (const odp_row_filter *at = contract->filters; at < contract->filters + contract->load_filter_end; at++) {
+        if (odp_amount_columns_currency(columns, at->column) < 0) continue;
+        plan->filters_amounts = true;
+        contract->amounts.is_filtered_as_sent |= at->is_sent;
+    }
+    return ODP_OK;
+}
+
 static odp_status keep_text(odp_contract *contract, odp_buf *text, const char **kept, odp_error *err)
 {
     *kept = text->size ? odp_arena_text(&contract->arena, odp_buf_text(text)) : NULL;
@@ -118,6 +136,8 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     const odp_contract *kept = merging->is_load ? NULL : merging->stored;
     contract->record_mode = odp_arena_text(&contract->arena, choose_record_mode(plan, kept));
     contract->sap_key_is = kept ? kept->sap_key_is : ODP_UNCHECKED;
+    contract->amounts =
+        (odp_amount_terms){.rule.form = ODP_FORM_OPEN, .is_wide = odp_amounts_are_wide(&plan->source->schema)};
     plan->is_record_mode_named = odp_named_record_mode(&contract->settings) != NULL;
     contract->marks_may_be_data = kept && kept->marks_may_be_data;
     contract->lacks_marked_rows =
@@ -128,7 +148,8 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     ODP_TRY(make_wire(plan, err));
     ODP_TRY(find_columns(plan, err));
     ODP_TRY(make_select(plan, err));
-    return make_filter(plan, merging->stored, err);
+    ODP_TRY(make_filter(plan, merging->stored, err));
+    return find_currency_amounts(plan, err);
 }
 
 odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,
@@ -160,6 +181,18 @@ odp_schema odp_schema_keyed_by(const odp_schema *schema, odp_columns key)
     return (odp_schema){.fields = schema->fields, .count = schema->count, .keys = key.items, .key_count = key.count};
 }
 
+static bool matches_if_shifted(const odp_plan *plan, const odp_row_filter *filter, odp_row row)
+{
+    const odp_contract *contract = &plan->contract;
+    odp_amount_rule shift = {ODP_FORM_SHIFT, contract->amounts.rule.currencies};
+    int currency = odp_amount_columns_currency(&plan->currency_amounts, filter->column);
+    int places = currency < 0 ? 0 : odp_amount_places(&odp_as_sent, &shift, odp_row_cell(row, currency));
+    char text[ODP_DECIMAL_TEXT_BYTES];
+    odp_value shifted =
+        odp_amount_move(&contract->schema.fields[filter->column], odp_row_cell(row, filter->column), places, text);
+    return places && odp_row_filter_matches(filter, &shifted);
+}
+
 const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, int end, odp_row row, bool keys_only)
 {
     const odp_contract *contract = &plan->contract;
@@ -170,7 +203,9 @@ const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, in
             (contract->sap_key.count ? !odp_contract_identifies(contract, &contract->schema.fields[filter->column])
                                      : odp_value_is_initial(value));
         if (value->kind == ODP_BAD || value->kind == ODP_ABSENT || may_be_blanked) continue;
-        if (!odp_row_filter_matches(filter, value)) return filter;
+        if (odp_row_filter_matches(filter, value)) continue;
+        bool is_open = plan->filters_amounts && contract->amounts.rule.form == ODP_FORM_OPEN;
+        if (!is_open || !matches_if_shifted(plan, filter, row)) return filter;
     }
     return NULL;
 }
@@ -178,6 +213,17 @@ const odp_row_filter *odp_plan_failed_filter(const odp_plan *plan, int first, in
 bool odp_plan_is_inside_load_filter(const odp_plan *plan, odp_row row)
 {
     return !odp_plan_failed_filter(plan, plan->contract.filter_count, plan->contract.load_filter_end, row, false);
+}
+
+odp_status odp_plan_take_amounts(odp_plan *plan, odp_batch *rows, bool *matters, odp_error *err)
+{
+    odp_contract *contract = &plan->contract;
+    odp_amount_terms *terms = &contract->amounts;
+    *matters =
+        odp_amounts_survey(&plan->currency_amounts, rows, &odp_as_sent, &terms->rule.currencies, 0, &terms->evidence);
+    if (!*matters) return ODP_OK;
+    terms->rule.form = odp_amount_terms_foresee(terms, odp_form_from_name(contract->settings.amounts));
+    return odp_amounts_restate(&plan->currency_amounts, rows, &odp_as_sent, &terms->rule, &contract->schema, err);
 }
 
 bool odp_reads_setup_tables(const odp_source *source)

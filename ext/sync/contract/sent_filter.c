@@ -8,10 +8,19 @@ typedef struct writer {
     odp_buf *filter;
 } writer;
 
+/* SAP compares amounts in the form that it sends, and a filter's are true ones. */
+static bool may_be_shifted(const odp_contract *contract, const odp_field *field)
+{
+    bool is_wide = contract->amounts.is_wide;
+    return odp_form_may_shift(odp_form_from_name(contract->settings.amounts), is_wide) &&
+           odp_amount_currency(&contract->schema, (int)(field - contract->schema.fields), is_wide) >= 0;
+}
+
 /* SAP may never report a row that stops matching, and a key is the one thing about a row that cannot change. */
 static bool may_send(const writer *self, const odp_field *field)
 {
     const odp_contract *contract = self->contract;
+    if (may_be_shifted(contract, field)) return false;
     if (!self->source->links_set || contract->settings.filter_in_sap) return true;
     /* What totals are grouped by can change, which only a source of differences is sure to report. */
     if (contract->apply == ODP_SUM && !contract->sap_key.count && !contract->settings.differences) return false;
@@ -58,6 +67,10 @@ static bool is_filtered(const writer *self, int column)
 
 static odp_status fail_unsent(const writer *self, const odp_field *field, odp_error *err)
 {
+    if (may_be_shifted(self->contract, field))
+        return odp_fail_hint(err, ODP_USAGE, "it can be sent only for a table whose amounts are taken as sent",
+                             "SAP requires a filter on the amount %s, and may compare it in its internal form",
+                             field->name);
     if (!may_send(self, field))
         return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_FILTER_IN_SAP,
                                "SAP requires a filter on %s, but its deltas may not report a row that stops matching",

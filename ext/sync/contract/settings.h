@@ -2,6 +2,7 @@
  * whose members are named as in settings.def. */
 #pragma once
 
+#include "core/amounts.h"
 #include "core/texts.h"
 
 typedef enum odp_apply { ODP_UPSERT, ODP_SUM, ODP_APPEND } odp_apply;
@@ -12,7 +13,7 @@ extern const char *const odp_storage_names[];
 /* What changing a setting does. These are bits, so that a caller can ask for several. */
 typedef enum odp_effect {
     ODP_EFFECT_PLACE = 1,   /* where the table is and whom it asks; stored in columns of odp_tables */
-    ODP_EFFECT_READING = 2, /* how later syncs read; the stored rows stay right */
+    ODP_EFFECT_READING = 2, /* how later syncs read; the stored rows stay right, or are put right without SAP */
     ODP_EFFECT_ROWS = 4,    /* what the rows mean: the contract decides whether they can stay */
     ODP_EFFECT_ANY = 7,
 } odp_effect;

@@ -8,7 +8,7 @@ static bool holds_numbers(const odp_field *field)
 static bool has_same_form(const odp_field *old, const odp_field *field)
 {
     if (old->type == field->type)
-        return old->type == ODP_TYPE_DIGITS ? old->scale == field->scale
+        return old->type == ODP_TYPE_DIGITS ? old->scale - old->added_decimals == field->scale - field->added_decimals
                                             : old->type != ODP_TYPE_TEXT || old->edm == field->edm;
     /* A long decimal is text as a key and a number otherwise. */
     if (old->edm == ODP_EDM_DECIMAL && field->edm == ODP_EDM_DECIMAL && !(old->key && field->key)) return true;
@@ -47,6 +47,7 @@ static void widen(const odp_field *old, odp_field *field)
     if (old->edm == ODP_EDM_DECIMAL && field->edm == ODP_EDM_DECIMAL) {
         int scale = old->scale < 0 || field->scale < 0 ? -1 : old->scale > field->scale ? old->scale : field->scale;
         field->precision = wider(precision_at(old, scale), precision_at(field, scale));
+        field->added_decimals = *field->unit && scale >= 0 ? scale - field->scale : 0;
         field->scale = scale;
     }
 }

@@ -1,7 +1,9 @@
 #include "sync/extract/delta.h"
 
+#include "sync/amounts/restate.h"
 #include "sync/apply/sap_key.h"
 #include "sync/extract/delta_links.h"
+#include "sync/extract/held_delta.h"
 #include "sync/transition.h"
 
 enum {
@@ -13,10 +15,9 @@ typedef struct reader {
     odp_job *job;
     odp_extraction extraction;
     odp_delta_links before, after;
-    bool is_repeat;       /* SAP listed a newer token than ours just before the request */
-    const char *asked_at; /* by our clock */
-    const char *next_token;
-    bool is_exact;       /* a delta from that token brings none of these records again */
+    odp_served_delta served;
+    odp_amount_rule staged; /* what the records' amounts are under */
+    bool was_held;
     bool select_differs; /* from the one that the subscription was made with */
 } reader;
 
@@ -45,7 +46,7 @@ static odp_status check_position(reader *self, odp_error *err)
     const char *token = self->job->table->token;
     ODP_TRY(list_links(self, &self->before, err));
     int at = odp_delta_links_find(links, token);
-    self->is_repeat = at >= 0 && at < links->count - 1;
+    self->served.is_repeat = at >= 0 && at < links->count - 1;
     bool is_passed = at < 0 && links->count && strcmp(links->items[links->count - 1].token, token) > 0;
     if (is_passed || (at < 0 && self->job->options->new_host)) return position_is_gone(self->job, links, err);
     return ODP_OK;
@@ -93,6 +94,22 @@ static odp_status may_retry(reader *self, int failures, odp_error *err)
     return err->status;
 }
 
+/* The records were sorted and matched by amounts as sent, so an open form that has now been proven needs them again. */
+static bool must_read_again(reader *self)
+{
+    odp_plan *plan = self->job->plan;
+    odp_amount_terms settled = plan->contract.amounts;
+    odp_error ignored;
+    self->staged = settled.rule;
+    if (!plan->keys_amounts ||
+        odp_amount_terms_settle(&settled, odp_form_from_name(self->job->settings.amounts), &ignored) != ODP_OK ||
+        odp_amount_rules_agree(&self->staged, &settled.rule))
+        return false;
+    plan->contract.amounts = settled;
+    odp_key_map_free(&self->extraction.classifier.touched);
+    return true;
+}
+
 static odp_status fetch(reader *self, odp_error *err)
 {
     self->extraction.read.token = self->job->table->token;
@@ -100,9 +117,11 @@ static odp_status fetch(reader *self, odp_error *err)
     for (int failures = 1;; failures++) {
         /* Each time, because a request that failed for us may have gone through in SAP. */
         ODP_TRY(check_position(self, err));
-        self->asked_at = odp_table_time_now(self->job->table);
-        if (odp_extraction_read_all(&self->extraction, err) == ODP_OK) return ODP_OK;
-        ODP_TRY(may_retry(self, failures, err));
+        self->served.asked_at = odp_table_time_now(self->job->table);
+        if (odp_extraction_read_all(&self->extraction, err) != ODP_OK)
+            ODP_TRY(may_retry(self, failures, err));
+        else if (!must_read_again(self))
+            return ODP_OK;
     }
 }
 
@@ -111,14 +130,14 @@ static odp_status find_next_token(reader *self, odp_error *err)
     const odp_job *job = self->job;
     const char *token = job->table->token;
     bool has_records = self->extraction.received > 0;
-    self->next_token = odp_buf_text(&self->extraction.token);
-    self->is_exact = true;
-    bool stands_still = strcmp(self->next_token, token) == 0;
-    if (*self->next_token && (!stands_still || (!has_records && !self->is_repeat))) return ODP_OK;
+    self->served.next_token = odp_buf_text(&self->extraction.token);
+    self->served.is_exact = true;
+    bool stands_still = strcmp(self->served.next_token, token) == 0;
+    if (*self->served.next_token && (!stands_still || (!has_records && !self->served.is_repeat))) return ODP_OK;
     ODP_TRY(list_links(self, &self->after, err));
-    self->next_token = odp_links_next_token(&self->before, &self->after, token, &self->is_exact);
-    self->is_exact |= !has_records;
-    if (self->is_exact || job->plan->contract.apply == ODP_UPSERT) return ODP_OK;
+    self->served.next_token = odp_links_next_token(&self->before, &self->after, token, &self->served.is_exact);
+    self->served.is_exact |= !has_records;
+    if (self->served.is_exact || job->plan->contract.apply == ODP_UPSERT) return ODP_OK;
     odp_error_set(
         err, ODP_DECISION,
         "SAP sent no delta link, and its list does not show where this delta ends, so records could be counted twice");
@@ -126,32 +145,58 @@ static odp_status find_next_token(reader *self, odp_error *err)
     return odp_advise_take_over(&self->after, odp_owns_subscription(job->table, &job->checkpoint, &self->after), err);
 }
 
+static odp_status settle_amounts(reader *self, odp_error *err)
+{
+    odp_job *job = self->job;
+    if (odp_transition_settle_amounts(job, err) == ODP_OK) return ODP_OK;
+    odp_error stop = *err;
+    if (stop.remedy == ODP_REMEDY_RELOAD) return stop.status;
+    /* Staged records fit no other fields than the stored ones. */
+    ODP_TRY(odp_delta_hold(job, job->comparison.changes.size ? NULL : &self->extraction, self->staged.form,
+                           &self->served, err));
+    return (*err = stop).status;
+}
+
+static odp_status apply(reader *self, odp_delta_facts facts, odp_error *err)
+{
+    odp_extraction *extraction = &self->extraction;
+    odp_classifier *delta = &extraction->classifier;
+    /* The plan's fields have not widened for records that an earlier run has read. */
+    if (self->was_held || odp_extraction_is_behind(extraction, &self->staged))
+        ODP_TRY(odp_restate_staged(extraction, &self->staged, err));
+    return odp_job_apply(self->job, (odp_application){.how = ODP_FOLD_DELTA, .delta = delta, .facts = facts},
+                         delta->tally.kept ? extraction->sorter : NULL, err);
+}
+
 static odp_status commit(reader *self, odp_error *err)
 {
     odp_job *job = self->job;
     odp_table *table = job->table;
     odp_classifier *delta = &self->extraction.classifier;
-    table->negates |= delta->saw_before_image;
-    job->plan->contract.marks_may_be_data |= delta->tally.marked > 0;
     /* Until a fresh delta has been read, records may be older than a field that SAP has just added. */
-    table->has_newer_fields |= job->comparison.adds_fields;
-    odp_delta_facts facts = {table->may_repeat, table->negates || job->settings.differences, table->has_newer_fields};
+    odp_delta_facts facts = {table->may_repeat, table->negates || delta->saw_before_image || job->settings.differences,
+                             table->has_newer_fields || job->comparison.adds_fields};
     if (delta->doubt.status != ODP_OK && !facts.negates && !delta->will_prove_negation)
         return (*err = delta->doubt).status;
+    ODP_TRY(settle_amounts(self, err));
+    table->negates |= delta->saw_before_image;
+    table->has_newer_fields = facts.may_be_old;
+    job->plan->contract.marks_may_be_data |= delta->tally.marked > 0;
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_status rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_DELTA, .delta = delta, .facts = facts},
-                                  delta->tally.kept ? self->extraction.sorter : NULL, err);
+    odp_status rc = apply(self, facts, err);
     /* Records that are to come again would count twice if the rows became totals now. */
-    table->has_overwritten_rows |= !self->is_exact;
-    table->may_repeat = !self->is_exact || (table->may_repeat && self->is_repeat);
-    table->has_newer_fields &= self->is_repeat;
-    table->token = odp_arena_text(&table->arena, self->next_token);
+    table->has_overwritten_rows |= !self->served.is_exact;
+    table->may_repeat = !self->served.is_exact || (table->may_repeat && self->served.is_repeat);
+    table->has_newer_fields &= self->served.is_repeat;
+    table->token = odp_arena_text(&table->arena, self->served.next_token);
     table->error = table->seen_token = NULL;
     /* A repeat may end where an earlier run's request ended. */
-    if (!self->is_repeat) table->synced_at = self->asked_at;
+    if (!self->served.is_repeat) table->synced_at = self->served.asked_at;
     odp_table_set_identity(table, odp_client_identity(job->client));
     odp_extraction_close(&self->extraction);
-    return odp_job_end(job, rc, err);
+    ODP_TRY(odp_job_end(job, rc, err));
+    odp_job_tell_of_amounts(job, &job->plan->contract.amounts);
+    return ODP_OK;
 }
 
 /* Some systems forget a token once its delta is served. Knowing the next one keeps the subscription recognisable. */
@@ -221,7 +266,7 @@ static odp_status read_until_newest(reader *self, odp_error *err)
         if (round == 0) most_rounds = self->before.count + SPARE_ROUNDS;
         odp_job_tell_of_fields(self->job);
         self->job->comparison.adds_fields = false;
-        if (self->is_repeat)
+        if (self->served.is_repeat)
             rounds_left = ROUNDS_AFTER_A_REPEAT;
         else if (received == 0 || rounds_left-- == 0)
             return ODP_OK;
@@ -246,18 +291,33 @@ static odp_status check_sap_key(odp_job *job, odp_error *err)
     return ODP_OK;
 }
 
-odp_status odp_read_deltas(odp_job *job, odp_error *err)
+static odp_status store_held(odp_job *job, odp_error *err)
+{
+    reader self = {.job = job};
+    odp_status rc = odp_delta_take_held(job, &self.extraction, &self.staged, &self.served, &self.was_held, err);
+    if (rc == ODP_OK && self.was_held) rc = commit(&self, err);
+    odp_extraction_close(&self.extraction);
+    return rc;
+}
+
+odp_status odp_prepare_deltas(odp_job *job, odp_error *err)
 {
     if (!job->source->links_set)
         return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
                                "this source no longer has delta, so after a reload each sync will read it whole");
     ODP_TRY(odp_job_plan(job, false, err));
     ODP_TRY(odp_transition_check(job, err));
-    if (job->comparison.fills || job->comparison.rekeys) {
+    if (job->comparison.fills || job->comparison.rekeys || job->comparison.restates) {
         ODP_TRY(odp_transition(job, err));
         ODP_TRY(odp_job_plan(job, false, err));
     }
     ODP_TRY(check_sap_key(job, err));
+    return store_held(job, err);
+}
+
+odp_status odp_read_deltas(odp_job *job, odp_error *err)
+{
+    ODP_TRY(odp_prepare_deltas(job, err));
     reader self = {.job = job};
     odp_status rc = read_until_newest(&self, err);
     odp_delta_links_free(&self.before);

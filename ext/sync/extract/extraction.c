@@ -1,8 +1,8 @@
 #include "sync/extract/extraction.h"
 
-odp_status odp_extraction_open(odp_extraction *self, const odp_plan *plan, odp_read_kind kind, int64_t owner,
-                               odp_error *err)
+odp_status odp_extraction_open(odp_extraction *self, odp_plan *plan, odp_read_kind kind, int64_t owner, odp_error *err)
 {
+    self->plan = plan;
     self->read = (odp_read){.kind = kind,
                             .least_filter = plan->least_filter,
                             .binding = &plan->source->binding,
@@ -90,12 +90,37 @@ static int64_t plain_row_bytes(odp_row row)
     return bytes;
 }
 
+unsigned odp_extraction_kept_ops(const odp_extraction *self)
+{
+    return self->plan->contract.apply == ODP_SUM ? ~(1U << ODP_OP_SKIP) : 1U << ODP_OP_PUT | 1U << ODP_OP_INSERT;
+}
+
+bool odp_extraction_is_behind(const odp_extraction *self, const odp_amount_rule *staged)
+{
+    const odp_amount_rule *rule = &self->plan->contract.amounts.rule;
+    return staged->form != rule->form ||
+           (rule->form != ODP_FORM_OPEN && !odp_currencies_equal(&staged->currencies, &rule->currencies));
+}
+
+/* Filters, keys and totals all see true amounts, unless the form is still open. */
+static odp_status classify(odp_extraction *self, odp_batch *batch, odp_error *err)
+{
+    odp_amount_terms *terms = &self->plan->contract.amounts;
+    bool matters;
+    ODP_TRY(odp_plan_take_amounts(self->plan, batch, &matters, err));
+    ODP_TRY(odp_classify(&self->classifier, batch, err));
+    if (matters && !odp_has_seen(&terms->evidence, ODP_SAW_KEPT_AMOUNT))
+        odp_amounts_survey(&self->plan->currency_amounts, batch, &terms->rule, &terms->rule.currencies,
+                           odp_extraction_kept_ops(self), &terms->evidence);
+    return ODP_OK;
+}
+
 static odp_status take_batch(odp_extraction *self, odp_batch *batch, odp_error *err)
 {
     self->received += batch->row_count;
     int64_t row_bytes = plain_row_bytes((odp_row){batch, 0});
     if (!self->plain_row_bytes || row_bytes < self->plain_row_bytes) self->plain_row_bytes = row_bytes;
-    odp_status rc = odp_classify(&self->classifier, batch, err);
+    odp_status rc = classify(self, batch, err);
     self->has_bad_record |= rc != ODP_OK;
     if (rc == ODP_OK) rc = odp_loaded_keys_add(&self->keys, batch, err);
     if (rc != ODP_OK) {

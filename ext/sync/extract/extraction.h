@@ -12,6 +12,7 @@ typedef struct odp_extraction {
     odp_client *client;
     odp_mirror *mirror; /* where the rows are staged; NULL for a scratch database */
     const odp_watcher *watcher;
+    odp_plan *plan; /* whose amounts' terms and scales follow what is read */
     odp_read read;
     odp_classifier classifier;
     odp_sorter *sorter;
@@ -35,7 +36,7 @@ typedef struct odp_extraction {
 
 /* Set client, mirror, watcher and the rest zeroed; `owner` names the staged rows. Close it even on failure.
  * Afterwards `read` and `classifier` may be adjusted, and `next` and `mark` set to resume. */
-odp_status odp_extraction_open(odp_extraction *extraction, const odp_plan *plan, odp_read_kind kind, int64_t owner,
+odp_status odp_extraction_open(odp_extraction *extraction, odp_plan *plan, odp_read_kind kind, int64_t owner,
                                odp_error *err);
 void odp_extraction_close(odp_extraction *extraction);
 
@@ -52,6 +53,11 @@ odp_status odp_extraction_page(odp_extraction *extraction, odp_error *err);
 odp_status odp_extraction_ask(odp_extraction *extraction, odp_error *err);
 /* Stages the pages read so far and moves the mark, within the caller's transaction. */
 odp_status odp_extraction_keep(odp_extraction *extraction, odp_error *err);
+
+/* As bits: the ops of the records whose amounts get into the table. */
+unsigned odp_extraction_kept_ops(const odp_extraction *extraction);
+/* Whether records that were staged under this rule need odp_restate_staged, now that the plan's terms are settled. */
+bool odp_extraction_is_behind(const odp_extraction *extraction, const odp_amount_rule *staged);
 
 /* Reads from the start to the end, once. */
 odp_status odp_extraction_read_all(odp_extraction *extraction, odp_error *err);

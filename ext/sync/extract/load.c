@@ -1,6 +1,8 @@
 #include "sync/extract/load.h"
 
 #include "store/tables/reshape.h"
+#include "sync/amounts/restate.h"
+#include "sync/amounts/review.h"
 #include "sync/extract/delta_links.h"
 #include "sync/extract/resume.h"
 #include "sync/phase.h"
@@ -14,6 +16,7 @@ typedef struct loader {
     odp_checkpoint earlier; /* as it was before we asked for the current extraction */
     odp_extraction extraction;
     odp_delta_links links;
+    odp_amount_rule staged; /* what the rows' amounts are under, once all are read */
     bool is_init;
     bool is_resumed;
     bool had_begun;     /* another load of this job, before the current one */
@@ -183,11 +186,24 @@ static bool wants_more(const loader *self)
     return !self->checkpoint->complete && (!max_rows || self->extraction.received < max_rows);
 }
 
+/* Writing the contract of a wide table takes time, so it is done only for a page that has changed it. */
+static uint64_t hash_amounts(const odp_plan *plan)
+{
+    const odp_amount_terms *terms = &plan->contract.amounts;
+    uint64_t hash = odp_hash_bytes(terms->rule.form, &terms->evidence, sizeof terms->evidence);
+    for (int i = 0; i < plan->currency_amounts.count; i++) {
+        const odp_field *field = &plan->contract.schema.fields[plan->currency_amounts.items[i].amount];
+        hash = odp_hash_word(odp_hash_word(hash, (uint64_t)field->scale), (uint64_t)field->precision);
+    }
+    return hash;
+}
+
 static odp_status read_page(loader *self, odp_error *err)
 {
     odp_checkpoint *checkpoint = self->checkpoint;
     odp_extraction *extraction = &self->extraction;
     bool is_first = !extraction->next.size;
+    uint64_t amounts_before = hash_amounts(self->job->plan);
     if (odp_extraction_page(extraction, err) != ODP_OK) return note_failed_page(self, is_first, err);
     self->may_take_over = false;
     if (self->is_init && extraction->token.size) {
@@ -201,10 +217,10 @@ static odp_status read_page(loader *self, odp_error *err)
     checkpoint->next = extraction->is_complete ? NULL : odp_buf_text(&extraction->next);
     checkpoint->complete = extraction->is_complete;
     checkpoint->rows = extraction->classifier.tally.kept;
-    if (extraction->classifier.tally.marked && !self->job->plan->contract.marks_may_be_data) {
-        self->job->plan->contract.marks_may_be_data = true;
+    bool has_new_marks = extraction->classifier.tally.marked && !self->job->plan->contract.marks_may_be_data;
+    self->job->plan->contract.marks_may_be_data |= has_new_marks;
+    if (has_new_marks || hash_amounts(self->job->plan) != amounts_before)
         ODP_TRY(odp_checkpoint_take_contract(self->job, err));
-    }
     odp_error no_space;
     bool has_space = check_space(self, &no_space) == ODP_OK;
     /* Not before the first page is safe: its commit is what records our subscription. */
@@ -290,6 +306,7 @@ static void tell(const loader *self)
 {
     odp_job *job = self->job;
     odp_job_tell_of_fields(job);
+    odp_job_tell_of_amounts(job, &job->plan->contract.amounts);
     tell_of_lost_values(self);
     if (job->plan->contract.marks_may_be_data && job->plan->contract.apply == ODP_UPSERT &&
         job->plan->contract.record_mode && !job->plan->is_record_mode_named)
@@ -302,6 +319,21 @@ static void tell(const loader *self)
         odp_notice(job->watcher, "the rows are those that SAP had when this read began; the next sync reads them anew");
 }
 
+/* The staged rows stay through a stop, with all that they show, so that an answer needs no new extraction. */
+static odp_status settle_amounts(loader *self, odp_error *err)
+{
+    odp_job *job = self->job;
+    odp_amount_terms *terms = &job->plan->contract.amounts;
+    odp_reviewed rows = {&job->plan->contract.schema, false, self->table->id,
+                         odp_extraction_kept_ops(&self->extraction)};
+    odp_amount_terms settled = *terms;
+    self->staged = terms->rule;
+    if (job->answers_amounts && self->is_resumed) settled.overruled = ~0U;
+    ODP_TRY(odp_amounts_review(job, &rows, &settled, err));
+    *terms = settled;
+    return ODP_OK;
+}
+
 static odp_status store(loader *self, odp_error *err)
 {
     odp_job *job = self->job;
@@ -312,6 +344,8 @@ static odp_status store(loader *self, odp_error *err)
     bool key_repeats;
     odp_status rc = odp_loaded_keys_repeat(&self->extraction.keys, &job->mirror->host.cancel, &key_repeats, err);
     if (key_repeats) job->plan->contract.sap_key_is = ODP_REPEATED;
+    if (rc == ODP_OK && odp_extraction_is_behind(&self->extraction, &self->staged))
+        rc = odp_restate_staged(&self->extraction, &self->staged, err);
     if (rc == ODP_OK)
         rc = odp_job_apply(job, (odp_application){.how = ODP_FOLD_LOAD, .is_snapshot = !checkpoint->token},
                            self->extraction.sorter, err);
@@ -380,6 +414,7 @@ static odp_status run(loader *self, bool may_resume, odp_error *err)
     }
     if (self->is_init) ODP_TRY(find_token(self, err));
     ODP_TRY(check_not_empty(self, err));
+    ODP_TRY(settle_amounts(self, err));
     return store(self, err);
 }
 

@@ -1,6 +1,7 @@
 #include "sync/extract/resume.h"
 
 #include "core/layout.h"
+#include "sync/amounts/review.h"
 #include "sync/apply/restage.h"
 #include "sync/extract/loaded_keys.h"
 
@@ -89,6 +90,19 @@ static bool loses_dropped_field(const odp_job *job)
     return false;
 }
 
+/* Whether a filter may have left out rows by amounts that are not the ones which the load will end with. */
+static odp_status has_misjudged_amounts(odp_job *job, bool *has, odp_error *err)
+{
+    const odp_amount_terms *staged = &job->plan->contract.amounts;
+    odp_amount_terms wanted = *staged;
+    odp_form answer = odp_form_from_name(job->settings.amounts);
+    ODP_TRY(odp_job_currencies(job, &staged->rule.currencies, &wanted.rule.currencies, err));
+    wanted.rule.form = answer == ODP_FORM_OPEN ? odp_evidence_form(&staged->evidence, staged->is_wide) : answer;
+    bool is_unknown = staged->is_unsurveyed || !odp_currencies_equal(&staged->rule.currencies, &wanted.rule.currencies);
+    *has = job->plan->filters_amounts && (is_unknown || odp_amount_terms_obstacle(staged, &wanted, true));
+    return ODP_OK;
+}
+
 odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
 {
     odp_contract staged = {0};
@@ -96,8 +110,10 @@ odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
     odp_status rc = read_contract(job, &staged, err);
     if (rc == ODP_OK) rc = odp_job_plan_from(job, &staged, err);
     if (rc == ODP_OK) rc = odp_contracts_compare(&staged, &job->plan->contract, (odp_row_facts){0}, &found, err);
+    bool has_misjudged = false;
+    if (rc == ODP_OK) rc = has_misjudged_amounts(job, &has_misjudged, err);
     /* SAP serves the remaining pages as it extracted them, so no field can be added or changed midway. */
-    *fits = rc == ODP_OK && !found.obstacles.size && !found.changes_values && !found.checks_marks &&
+    *fits = rc == ODP_OK && !found.obstacles.size && !found.changes_values && !found.checks_marks && !has_misjudged &&
             !(odp_settings_differ(&staged.settings, &job->settings, ODP_EFFECT_ROWS) && loses_dropped_field(job));
     if (*fits && (found.rekeys || found.changes.size))
         rc = restage(job, &staged.schema, fits, err);

@@ -1,6 +1,7 @@
 /* verify.c - compares a table with a snapshot of its source, and explains what it finds. */
 #include "store/tables/projection.h"
 #include "store/tables/reader.h"
+#include "sync/amounts/restate.h"
 #include "sync/verify/replay.h"
 #include "sync/verify/walk.h"
 
@@ -146,6 +147,27 @@ static void explain(verifier *self, odp_apply compared_as)
         explain_keys(self, compared_as);
 }
 
+/* A snapshot that a sync would stop at is compared as it is, and counts as a difference. */
+static odp_status settle_amounts(verifier *self, odp_error *err)
+{
+    odp_amount_terms *terms = &self->job.plan->contract.amounts;
+    odp_amount_rule staged = terms->rule;
+    odp_error stop;
+    if (terms->is_unsurveyed) {
+        if (odp_has_seen(&terms->evidence, ODP_SAW_KEPT_AMOUNT) &&
+            odp_evidence_form(&terms->evidence, terms->is_wide) != ODP_FORM_AS_SENT)
+            note(self, "amounts were compared as SAP sends them, which may be in its internal form",
+                 ODP_REMEDY_SYNC_AND_VERIFY);
+        return ODP_OK;
+    }
+    if (odp_amount_terms_settle(terms, odp_form_from_name(self->job.settings.amounts), &stop) != ODP_OK) {
+        self->diagnosis->differs = true;
+        note(self, stop.message, stop.remedy);
+    }
+    return odp_extraction_is_behind(&self->snapshot, &staged) ? odp_restate_staged(&self->snapshot, &staged, err)
+                                                              : ODP_OK;
+}
+
 static odp_status compare(verifier *self, odp_error *err)
 {
     const odp_job *job = &self->job;
@@ -156,7 +178,9 @@ static odp_status compare(verifier *self, odp_error *err)
     ODP_TRY(odp_extraction_open(&self->snapshot, job->plan, ODP_READ_SNAPSHOT, 0, err));
     /* A filter that has lost rows for the sync would lose the same ones here. */
     self->snapshot.read.filter = job->plan->least_filter;
+    if (contract->amounts.is_unsurveyed) job->plan->contract.amounts.rule.form = ODP_FORM_AS_SENT;
     ODP_TRY(odp_extraction_read_snapshot(&self->snapshot, err));
+    ODP_TRY(settle_amounts(self, err));
     ODP_TRY(odp_sorter_finish(self->snapshot.sorter, &walk.records[ODP_IN_SAP], NULL, err));
     ODP_TRY(open_rows(self, err));
     walk.records[ODP_IN_MIRROR] = self->projection;
@@ -177,6 +201,7 @@ static odp_status verify(verifier *self, odp_error *err)
     /* The rows are those of the table's own settings, whatever a pending reload will bring. */
     ODP_TRY(odp_settings_read(job->table->settings, &job->table->arena, &job->settings, err));
     ODP_TRY(odp_job_connect(job, false, err));
+    job->only_compares = true;
     ODP_TRY(odp_job_plan(job, false, err));
     self->diagnosis->differs = comparison->obstacles.size > 0;
     if (self->diagnosis->differs) {

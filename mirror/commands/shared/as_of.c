@@ -4,6 +4,7 @@
 #include "store/history/past.h"
 #include "store/history/sync_ref.h"
 #include "store/tables/reader.h"
+#include "ui/restated.h"
 
 const cli_option cli_as_of_options[] = {
     {.name = "as-of",
@@ -20,10 +21,13 @@ odp_status cli_as_of_rows(const cli_call *call, const odp_table *table, odp_stre
     if (!cli_given(call, "as-of")) return odp_reader_open(table, rows, err);
     ODP_TRY(odp_sync_ref_resolve(table->db, table->database, cli_text(call, "as-of"), ODP_DAY_END, &sync, err));
     ODP_TRY(odp_past_step(table, sync, &step, err));
+    cli_note_restated(table->db, table->name, sync);
     return odp_past_open(table, step, rows, err);
 }
 
 odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_error *err)
 {
-    return cli_given(call, "as-of") ? export_state_look_back(mirror->db, cli_text(call, "as-of"), err) : ODP_OK;
+    if (!cli_given(call, "as-of")) return ODP_OK;
+    ODP_TRY(export_state_look_back(mirror->db, cli_text(call, "as-of"), err));
+    return cli_note_all_restated(mirror->db, cli_text(call, "as-of"), err);
 }

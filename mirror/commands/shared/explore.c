@@ -50,6 +50,8 @@ odp_status cli_explore_plan(const cli_call *call, odp_source *source, odp_plan *
 {
     odp_table_settings settings = {.apply = source->key_form == ODP_KEY_TRUE ? NULL : "append"};
     ODP_TRY(cli_table_option_read_named(call, "filter", &source->arena, &settings, err));
+    if (cli_given(call, "amounts"))
+        ODP_TRY(cli_table_option_read_named(call, "amounts", &source->arena, &settings, err));
     return odp_plan_make(plan, source, &settings, NULL, true, err);
 }
 
