@@ -40,18 +40,42 @@ static json_t *number_or_null(int64_t number)
 static odp_status add_json(report *out, const odp_table *table, const sync_summary *summary, odp_error *err)
 {
     json_t *currencies = json_array();
-    for (int i = 0; i < summary->currencies.count; i++)
-        json_array_append_new(currencies, json_string(summary->currencies.items[i]));
+    const odp_names *named = summary->currencies.count ? &summary->currencies : &summary->unlinked_currencies;
+    for (int i = 0; i < named->count; i++) json_array_append_new(currencies, json_string(named->items[i]));
     int64_t age = age_ms(table);
-    json_t *object = json_pack(
-        "{ss ss ss ss ss ss? ss sI so sI ss? so ss? sb sI sI so so?}", "name", table->name, "source", table->source,
-        "system", table->system, "storage", table->storage, "apply", table->apply, "filter", table->filter, "state",
-        table->state, "rows", (json_int_t)table->rows, "bytes", number_or_null(summary->bytes), "last_sync",
-        (json_int_t)table->last_sync, "synced_at", table->synced_at, "age_seconds",
-        number_or_null(age < 0 ? age : age / 1000), "error", table->error, "has_delta", table->token != NULL,
-        "staged_rows", (json_int_t)summary->staged_rows, "raw_values", (json_int_t)summary->raw_values,
-        "odd_currencies", currencies, "settings", json_loads(table->settings, 0, NULL));
+    json_t *object =
+        json_pack("{ss ss ss ss ss ss? ss sI so sI ss? so ss? sb sI sI so ss? so?}", "name", table->name, "source",
+                  table->source, "system", table->system, "storage", table->storage, "apply", table->apply, "filter",
+                  table->filter, "state", table->state, "rows", (json_int_t)table->rows, "bytes",
+                  number_or_null(summary->bytes), "last_sync", (json_int_t)table->last_sync, "synced_at",
+                  table->synced_at, "age_seconds", number_or_null(age < 0 ? age : age / 1000), "error", table->error,
+                  "has_delta", table->token != NULL, "staged_rows", (json_int_t)summary->staged_rows, "raw_values",
+                  (json_int_t)summary->raw_values, "odd_currencies", currencies, "amounts",
+                  odp_form_names[summary->form], "settings", json_loads(table->settings, 0, NULL));
     return json_array_append_new(out->tables, object) == 0 ? ODP_OK : odp_fail_memory(err);
+}
+
+static void add_currencies(odp_buf *remarks, const odp_table *table, const odp_names *currencies, const char *rest)
+{
+    if (!currencies->count || !rest) return;
+    odp_buf_printf(remarks, "%s: has amounts in", table->name);
+    for (int i = 0; i < currencies->count; i++) odp_buf_printf(remarks, " %s,", currencies->items[i]);
+    odp_buf_printf(remarks, " %s%c", rest, 0);
+}
+
+static void add_amount_remarks(odp_buf *remarks, const odp_table *table, const sync_summary *summary)
+{
+    const char *state = NULL;
+    if (summary->is_unanswered)
+        state = "for which SAP may shift the decimal point; they stay as sent until odp-mirror set --amounts says how";
+    else if (summary->has_old_decimals)
+        state = "stored by other decimals than the mirror now has for them; sync the table to put that right";
+    else if (summary->form == ODP_FORM_SHIFT)
+        state = "shifted from SAP's internal form to true amounts";
+    add_currencies(remarks, table, &summary->currencies, state);
+    add_currencies(remarks, table, &summary->unlinked_currencies,
+                   "for which SAP may shift the decimal point, in fields that it links to no currency; those are "
+                   "stored as sent, so check one against SAP, and use odp_amount if need be");
 }
 
 static void add_remarks(odp_buf *remarks, const odp_table *table, const sync_summary *summary)
@@ -63,11 +87,7 @@ static void add_remarks(odp_buf *remarks, const odp_table *table, const sync_sum
     if (summary->raw_values)
         odp_buf_printf(remarks, "%s: odp_raw has the exact text of %s%c", table->name,
                        cli_counted(summary->raw_values, "value").text, 0);
-    if (!summary->currencies.count) return;
-    odp_buf_printf(remarks, "%s: has amounts in", table->name);
-    for (int i = 0; i < summary->currencies.count; i++) odp_buf_printf(remarks, " %s,", summary->currencies.items[i]);
-    odp_buf_printf(
-        remarks, " for which SAP may shift the decimal point; they are stored as sent, so check one against SAP%c", 0);
+    add_amount_remarks(remarks, table, summary);
 }
 
 /* These tell apart the tables of one source. */
