@@ -78,7 +78,7 @@ bool odp_ratio_round(odp_ratio size, odp_ratio factor, int decimals, odp_wide *u
         return false;
     /* What is left of a sum that should be zero has many decimals, and is less than half a unit. */
     if (__builtin_mul_overflow(size.below, factor.below, &below)) return above >> 127 == 0;
-    *units = above / below;
+    *units = (above | below) <= UINT64_MAX ? (uint64_t)above / (uint64_t)below : above / below;
     odp_wide rest = above - *units * below;
     *units += rest >= below - rest;
     return true;

@@ -92,6 +92,7 @@ def test_what_cannot_be_attached_or_written(sim, mirror, tmp_path):
     for arguments, exit, words in [
             (["SELECT 1", "--attach", "p=none.db"], 1, "no file none.db"),
             (["SELECT 1", "--attach", "p=plan.csv"], 2, "plan.csv: this is not a SQLite file"),
+            (["SELECT 1", "--attach", "p=."], 1, "check that it is a file"),
             (["SELECT 1", "--attach", "plan.db"], 2, "NAME=FILE"),
             (["SELECT 1", "--attach", "MAIN=plan.db"], 2, "is taken"),
             (["SELECT 1", "--attach", "p=plan.db", "--attach", "P=plan.db"], 2, "is taken"),

@@ -70,6 +70,7 @@ def test_totals_are_free_of_noise_and_go_to_parquet_as_decimals(sim, tool):
     cents += [-cent for cent in sorted(cents)]
     tool.load(sim.create("T", FIELDS, [(i, str(Decimal(cent) / 100), None, None) for i, cent in enumerate(cents)]))
     assert values(tool, "SELECT sum(NET), sum(iif(ID >= 0, -NET, 0) * 1.19) FROM t") == ["0.0,0.0"]
+    assert values(tool, "SELECT sum(odp_convert(NET, 'EUR', 'EUR', NULL) + 0.01) FROM t") == ["8.0"]
     totals = "SELECT sum(NET), count(*), 'x', avg(NET) FROM t GROUP BY ID % 7"
     expected = [sum(cents[rest::7]) for rest in range(7)]
     assert [Decimal(line.split(",")[0]) * 100 for line in values(tool, totals)] == expected

@@ -4,6 +4,8 @@
 #include "core/decimal.h"
 #include "export/query/study.h"
 #include "query/text/tokens.h"
+#include "sql/functions/functions.h"
+#include "store/shown_exchange.h"
 
 enum { MOST_CURRENCY_DECIMALS = 5 };
 
@@ -125,6 +127,20 @@ static traits trace_operator(tracer *self, const odp_node *node)
     return worked(both, EXPORT_CALCULATED, *node->name == '/' || both.scale < 0 ? -1 : left.scale + right.scale);
 }
 
+/* An amount in the currency that the node gives. */
+static traits amount_in(tracer *self, odp_node *currency, odp_moment moment)
+{
+    odp_query *query = self->query;
+    currency = odp_meant(currency);
+    if (currency->kind != ODP_NODE_LITERAL || *currency->name != '\'') return amount(MOST_CURRENCY_DECIMALS);
+    odp_exchange exchange = {0};
+    odp_status rc = odp_shown_exchange_read(query->db, moment, false, &exchange, &query->failure);
+    int decimals = odp_currencies_decimals(&exchange.currencies, currency->name + 1, strlen(currency->name) - 2);
+    odp_exchange_free(&exchange);
+    odp_require(query, rc);
+    return amount(decimals);
+}
+
 static traits trace_call(tracer *self, const odp_node *call)
 {
     static const struct {
@@ -136,8 +152,10 @@ static traits trace_call(tracer *self, const odp_node *call)
     for (int i = 0; i < ODP_COUNT(clocks); i++)
         if (odp_same_name(name, clocks[i].name)) return (traits){.type = clocks[i].type, .scale = -1};
     if (odp_same_name(name, "count")) return number(0);
-    if (sqlite3_strlike("odp\\_convert%", name, '\\') == 0 || sqlite3_strlike("odp\\_amount%", name, '\\') == 0)
-        return amount(MOST_CURRENCY_DECIMALS);
+    if (odp_is_one_of(name, "odp_amount odp_amount" ODP_PAST_SUFFIX)) return amount(MOST_CURRENCY_DECIMALS);
+    if (odp_is_one_of(name, "odp_convert odp_convert" ODP_PAST_SUFFIX) && count > 2)
+        return amount_in(self, odp_child(call, 2),
+                         odp_same_name(name, "odp_convert") ? ODP_MOMENT_SHOWN : ODP_MOMENT_PAST);
     if (odp_is_one_of(name, "min max coalesce ifnull")) return any_child(self, call, 0, count, 1);
     if (odp_is_one_of(name, "lag lead")) return any_child(self, call, 0, count, 2);
     if (odp_same_name(name, "iif") && count <= 3) return any_child(self, call, 1, count, 1);

@@ -134,7 +134,8 @@ static odp_status attach_as(sqlite3 *db, const char *name, const char *path, con
     odp_status rc = odp_buf_check(&uri, err);
     if (rc == ODP_OK) rc = odp_db_exec(db, err, "ATTACH %Q AS \"%w\"", odp_buf_text(&uri), name);
     odp_buf_free(&uri);
-    return rc;
+    if (rc == ODP_OK || (sqlite3_errcode(db) != SQLITE_CANTOPEN && sqlite3_errcode(db) != SQLITE_IOERR)) return rc;
+    return odp_fail_hint(err, ODP_ERROR, "check that it is a file, and that you may read it", "it cannot be opened");
 }
 
 static odp_status attach(sqlite3 *db, const char *name, const char *path, odp_error *err)
