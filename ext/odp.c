@@ -1,10 +1,10 @@
 /* odp.c - the extension's entry point. */
 #include "odp.h"
 
-#include <curl/curl.h>
-
 #include "core/sqlite.h"
+#include "embed/functions.h"
 #include "sql/live/register.h"
+#include "sql/modules/modules.h"
 #include "sql/offline.h"
 
 SQLITE_EXTENSION_INIT1
@@ -13,9 +13,12 @@ enum { OLDEST_SQLITE = 3040000 };
 
 int odp_register(sqlite3 *db)
 {
-    /* Never undone: the host may use libcurl too. Calls after the first only count. */
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return SQLITE_ERROR;
-    int code = odp_live_register(db);
+    odp_connection *connection = odp_connection_new(db);
+    if (!connection) return SQLITE_NOMEM;
+    int code = odp_live_register(db, connection);
+    if (code == SQLITE_OK) code = odp_command_functions_register(db, connection);
+    odp_connection_release(connection);
+    if (code == SQLITE_OK) code = odp_speed_up_register(db);
     return code == SQLITE_OK ? odp_offline_register(db) : code;
 }
 

@@ -7,6 +7,8 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/linked/%.o)
 UNIT_SHARED_OBJECTS := $(filter-out $(BUILD)/linked/tests/unit/test_%,$(UNIT_OBJECTS))
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
+# These use odp.h alone, and pytest runs them.
+API_PROGRAMS := $(BUILD)/tests/embed/api_host $(BUILD)/samples/embedding/refresh
 
 ASAN_RUNTIME = $(if $(findstring address,$(SANITIZE)),--asan-runtime $(shell $(CC) -print-file-name=libasan.so))
 RUN_TESTS = $(PYTHON) scripts/run-tests --build $(BUILD) $(ASAN_RUNTIME)
@@ -26,7 +28,11 @@ test-threads:
 	@ln -sf ../odp.so ../odp-sim $(BUILD)/threads/
 	@$(PYTHON) scripts/run-tests --build $(BUILD)/threads $(THREAD_TESTS)
 
-unit-programs: $(UNIT_PROGRAMS)
+unit-programs: $(UNIT_PROGRAMS) $(API_PROGRAMS)
+
+$(API_PROGRAMS): $(BUILD)/%: %.c $(BUILD)/libodp.a
+	@mkdir -p $(@D)
+	$(LINK) $(WARNINGS) -Iext $(shell $(PKG_CONFIG) --cflags sqlite3) -o $@ $^ $(call libs,sqlite3 $(EXT_PACKAGES))
 
 $(UNIT_OBJECTS): ODP_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags cmocka)
 

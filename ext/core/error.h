@@ -50,6 +50,10 @@ typedef struct odp_error {
     char hint[512];         /* or else that step in words, or empty */
 } odp_error;
 
+/* A front end's words for the next step after an error. They may lie in `room`, which has ODP_HINT_BYTES. */
+typedef const char *odp_wording(const odp_error *err, char *room);
+enum { ODP_HINT_BYTES = 768 };
+
 /* Lets long work be stopped from outside. Zeroed, it never stops anything. */
 typedef struct odp_cancel {
     bool (*requested)(void *context);

@@ -95,7 +95,7 @@ static void check_end(odp_query *query, void *rest)
     if (*odp_tokens_start(query, rest).start) odp_decline(query, "the SQL holds more than one statement");
 }
 
-odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err)
+odp_status odp_query_prepare_unbound(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err)
 {
     odp_query reader = {0};
     const char *rest;
@@ -106,13 +106,21 @@ odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statem
     int code = sqlite3_prepare_v2(db, sql, -1, statement, &rest);
     if (code != SQLITE_OK) return odp_db_fail(db, code, err);
     const char *fault = !sqlite3_stmt_readonly(*statement)                        ? "is no SELECT"
-                        : sqlite3_bind_parameter_count(*statement)                ? "has a parameter with no value"
                         : odp_attempt(&reader, check_end, (void *)rest) != ODP_OK ? "holds more than one statement"
                                                                                   : NULL;
     if (!fault) return ODP_OK;
     sqlite3_finalize(*statement);
     *statement = NULL;
     return odp_fail(err, ODP_ERROR, "the SQL %s", fault);
+}
+
+odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err)
+{
+    ODP_TRY(odp_query_prepare_unbound(db, sql, statement, err));
+    if (sqlite3_bind_parameter_count(*statement) == 0) return ODP_OK;
+    sqlite3_finalize(*statement);
+    *statement = NULL;
+    return odp_fail(err, ODP_ERROR, "the SQL has a parameter with no value");
 }
 
 static void type_columns(odp_query *query, void *typings)

@@ -28,6 +28,8 @@ typedef struct odp_query odp_query;
 
 /* Prepares SQL as it is, and refuses all but one SELECT with no parameters. On failure *statement is NULL. */
 odp_status odp_query_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err);
+/* The same for one that may have parameters. */
+odp_status odp_query_prepare_unbound(sqlite3 *db, const char *sql, sqlite3_stmt **statement, odp_error *err);
 
 /* Computes the summaries of a statement that SQLite has accepted. On failure *query is NULL. */
 odp_status odp_query_open(sqlite3 *db, const char *sql, const odp_query_options *options, odp_query **query,

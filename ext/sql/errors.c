@@ -3,10 +3,8 @@
 #include "core/sqlite.h"
 #include "odata/config/settings.h"
 
-enum { STEP_BYTES = 768 };
-
 /* Only the remedies that a statement can meet. */
-static const char *next_step(const odp_error *err, char room[STEP_BYTES])
+const char *odp_statement_wording(const odp_error *err, char *room)
 {
     const char *subject = err->subject;
     odp_label prefix = odp_system_variable(subject, "");
@@ -20,44 +18,48 @@ static const char *next_step(const odp_error *err, char room[STEP_BYTES])
 
     case ODP_REMEDY_NAME_A_SYSTEM:
         return "give a name such as prd, whose address is in ODP_PRD_URL or was saved by odp-mirror connect";
+    case ODP_REMEDY_LIST_SYSTEMS: return "odp-mirror connect --list shows the saved ones";
     case ODP_REMEDY_LIST_SETTINGS: return "odp-mirror connect --help lists the settings";
     case ODP_REMEDY_SET_ADDRESS:
-        return sqlite3_snprintf(STEP_BYTES, room,
+        return sqlite3_snprintf(ODP_HINT_BYTES, room,
                                 "set %sURL, %sUSER and %sPASSWORD, or save the system with odp-mirror connect %s",
                                 prefix.text, prefix.text, prefix.text, subject);
     case ODP_REMEDY_SET_LOGON:
-        return sqlite3_snprintf(STEP_BYTES, room, "no logon is set up: set %sUSER and %sPASSWORD", prefix.text,
+        return sqlite3_snprintf(ODP_HINT_BYTES, room, "no logon is set up: set %sUSER and %sPASSWORD", prefix.text,
                                 prefix.text);
     case ODP_REMEDY_ALLOW_HTTP:
-        return sqlite3_snprintf(STEP_BYTES, room, "use an https address; or allow it, with %sALLOW_HTTP=true",
+        return sqlite3_snprintf(ODP_HINT_BYTES, room, "use an https address; or allow it, with %sALLOW_HTTP=true",
                                 prefix.text);
     case ODP_REMEDY_NAME_CERTIFICATE:
-        return sqlite3_snprintf(STEP_BYTES, room, "name yours in %sCERTIFICATE_FILE", prefix.text);
+        return sqlite3_snprintf(ODP_HINT_BYTES, room, "name yours in %sCERTIFICATE_FILE", prefix.text);
     case ODP_REMEDY_NAME_AUTHORITY:
-        return sqlite3_snprintf(STEP_BYTES, room,
+        return sqlite3_snprintf(ODP_HINT_BYTES, room,
                                 "check the host name, and name the PEM file of a private CA in %sCA_FILE", prefix.text);
     case ODP_REMEDY_KEEP_SECRET:
     case ODP_REMEDY_REPLACE_KEPT_SECRET:
-        return sqlite3_snprintf(STEP_BYTES, room,
-                                "put the current secret in its variable, or in the Credential Manager with odp-mirror "
+        return sqlite3_snprintf(ODP_HINT_BYTES, room,
+                                "give the current secret to odp_secret, or put it in its variable, or in the "
+                                "Credential Manager with odp-mirror "
                                 "connect %s --remember",
                                 subject);
     case ODP_REMEDY_RETEST_LOGON:
-        return sqlite3_snprintf(STEP_BYTES, room,
-                                "open a new connection with the current password or secret; if this is it, or the user "
+        return sqlite3_snprintf(ODP_HINT_BYTES, room,
+                                "give odp_secret the current password or secret, or open a new connection with it; if "
+                                "this is it, or the user "
                                 "has been unlocked, run odp-mirror doctor --system %s, which lifts the block",
                                 subject);
     case ODP_REMEDY_GIVE_SETTING: return "set it before the connection is opened";
     case ODP_REMEDY_NAME_SECRET_COMMAND:
-        return sqlite3_snprintf(STEP_BYTES, room, "set it, or name a command that prints it in %s",
+        return sqlite3_snprintf(ODP_HINT_BYTES, room,
+                                "set it, give it to odp_secret, or name a command that prints it in %s",
                                 odp_system_variable(subject, err->setting).text);
     case ODP_REMEDY_ADD_AGAIN: return "run odp-mirror remove, and add it again";
     case ODP_REMEDY_RENAME_TABLE: return "rename it with odp-mirror set --as";
     case ODP_REMEDY_GIVE_PARAMETER:
-        return sqlite3_snprintf(STEP_BYTES, room, "give each one after the source, as in parameter='%s=VALUE'",
+        return sqlite3_snprintf(ODP_HINT_BYTES, room, "give each one after the source, as in parameter='%s=VALUE'",
                                 subject);
     case ODP_REMEDY_GIVE_FILTER:
-        return sqlite3_snprintf(STEP_BYTES, room, "add a condition such as %s = 'VALUE', spelled as SAP stores it",
+        return sqlite3_snprintf(ODP_HINT_BYTES, room, "add a condition such as %s = 'VALUE', spelled as SAP stores it",
                                 subject);
     case ODP_REMEDY_SAY_AMOUNTS:
     case ODP_REMEDY_AMOUNTS_OR_RELOAD:
@@ -69,11 +71,16 @@ static const char *next_step(const odp_error *err, char room[STEP_BYTES])
 
 int odp_error_to_sqlite(const odp_error *err, char **message)
 {
-    char room[STEP_BYTES];
-    const char *step = next_step(err, room);
+    char room[ODP_HINT_BYTES];
+    const char *step = odp_statement_wording(err, room);
     sqlite3_free(*message);
     *message = sqlite3_mprintf("%s%s%s", err->message, *step ? "; " : "", step);
-    switch (err->status) {
+    return odp_status_to_sqlite(err->status);
+}
+
+int odp_status_to_sqlite(odp_status status)
+{
+    switch (status) {
     case ODP_NOMEM: return SQLITE_NOMEM;
     case ODP_CORRUPT: return SQLITE_CORRUPT_VTAB;
     case ODP_INTERRUPTED: return SQLITE_INTERRUPT;

@@ -2,6 +2,7 @@
 
 #include "store/checksum.h"
 #include "store/sharing.h"
+#include "store/waiting.h"
 
 enum { STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 
@@ -32,7 +33,8 @@ static odp_status connect(odp_mirror *mirror, bool is_immutable, odp_error *err)
         odp_mirror_name_uri(mirror->path, "immutable=1", &name);
     else
         name_plainly(mirror->path, &name);
-    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI | (is_immutable ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
+    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE | SQLITE_OPEN_URI |
+                (is_immutable ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
     int code = name.failed ? SQLITE_NOMEM : sqlite3_open_v2(odp_buf_text(&name), &mirror->db, flags, NULL);
     odp_buf_free(&name);
     if (code == SQLITE_OK) code = mirror->host.register_sql(mirror->db);
@@ -61,6 +63,7 @@ static odp_status take_lock(odp_mirror *mirror, odp_error *err)
 
 static odp_status create_schema(odp_mirror *mirror, odp_error *err)
 {
+    if (mirror->host.owns_empty_file) odp_file_make_private(mirror->file);
     /* auto_vacuum only takes hold before the first table. */
     ODP_TRY(odp_db_exec(mirror->db, err, "PRAGMA auto_vacuum = INCREMENTAL"));
     ODP_TRY(odp_mirror_begin(mirror, true, err));
@@ -137,6 +140,7 @@ odp_status odp_mirror_open(const char *path, odp_access access, odp_mirror_host 
     odp_status rc = connect(opened, false, err);
     if (rc == ODP_OK) rc = access == ODP_ACCESS_READ ? start_reading(opened, err) : start_writing(opened, access, err);
     if (rc == ODP_OK) {
+        if (host.is_sync && access != ODP_ACCESS_READ) odp_waiting_drop_note(path);
         *mirror = opened;
         return ODP_OK;
     }

@@ -19,6 +19,8 @@ typedef struct odp_mirror_host {
     odp_cancel cancel;                /* also interrupts SQL */
     int (*register_sql)(sqlite3 *db); /* the modules that read a mirror, and none that reach the network */
     int64_t wait_ms;                  /* for which a writer waits for another program's open read */
+    bool is_sync;                     /* so that `status` can tell if it had to wait */
+    bool owns_empty_file;             /* opening it has made one, whose permissions nobody chose */
     void (*notice)(void *context, const char *text); /* told once what a writer waits for, unless NULL */
     void *notice_context;
 } odp_mirror_host;

@@ -4,6 +4,7 @@
 #include "core/units.h"
 #include "store/handover.h"
 #include "store/names.h"
+#include "store/waiting.h"
 
 enum {
     BUSY_WAIT_MS = 5000,
@@ -100,6 +101,7 @@ static void tell_of_wait(const odp_mirror *mirror, bool is_ours)
 {
     char limit[ODP_DURATION_TEXT_BYTES];
     char text[200];
+    if (mirror->host.is_sync) odp_waiting_note(mirror->path); /* first, so that status agrees with the message */
     sqlite3_snprintf(sizeof text, text, "waiting up to %s for another program to finish reading the file",
                      odp_duration_format(mirror->host.wait_ms, limit));
     if (mirror->host.notice)

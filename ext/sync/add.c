@@ -54,3 +54,20 @@ odp_status odp_engine_add(const odp_engine *engine, const odp_outcome *planned, 
     odp_buf_free(&path);
     return rc;
 }
+
+bool odp_engine_is_first_compressed(const odp_engine *engine, const odp_outcome *added)
+{
+    odp_error ignored;
+    int64_t is_alone;
+    odp_db_int(engine->mirror->db, &is_alone, &ignored,
+               "SELECT count(*) = 1 AND max(name) = %Q FROM odp_tables WHERE storage = %Q", added->table,
+               odp_storage_names[0]);
+    return is_alone;
+}
+
+const char *odp_outcome_warning(const odp_outcome *planned)
+{
+    return planned->source->unused_links_set && odp_reads_setup_tables(planned->source)
+               ? "without delta, a 2LIS source gives its setup tables, which lack all changes since they were filled"
+               : NULL;
+}

@@ -58,6 +58,10 @@ void odp_outcome_free(odp_outcome *outcome);
 odp_status odp_engine_plan(const odp_engine *engine, const char *source, const odp_table_settings *settings,
                            odp_outcome *outcome, odp_error *err);
 odp_status odp_engine_add(const odp_engine *engine, const odp_outcome *planned, odp_error *err);
+/* After that: whether the mirror needed no extension to be read until it got this table. */
+bool odp_engine_is_first_compressed(const odp_engine *engine, const odp_outcome *added);
+/* What the person should know of a plan, or NULL. */
+const char *odp_outcome_warning(const odp_outcome *planned);
 
 /* Makes all of the change or none. A reload that is interrupted after it has replaced the subscription is the one
  * exception: the change then waits, whole, for the sync that finishes it. */

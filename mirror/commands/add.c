@@ -13,6 +13,10 @@ static odp_status add(const cli_call *call, cli_work *work, odp_error *err)
     cli_table_options_explain(&work->outcome);
     for (const odp_omission *at = work->outcome.source->omitted; at; at = at->next)
         cli_print("%s: %s is left out, because %s", work->outcome.table, at->path, at->reason);
+    if (odp_engine_is_first_compressed(&work->engine, &work->outcome))
+        cli_print("%s: compressed, so other programs need the odp extension to read it; for any SQLite program: "
+                  "odp-mirror convert %s --storage plain",
+                  work->outcome.table, call->arguments[0]);
     cli_print("%s: added; odp-mirror sync loads it", work->outcome.table);
     return ODP_OK;
 }

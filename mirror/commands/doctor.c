@@ -142,7 +142,7 @@ static void check_feed(doctor *self, const char *text)
         cli_checkup_fail(&self->checkup, "feed", &err);
     } else if (target.check) {
         odp_buf printable = {0};
-        export_add_printable(finding.data, finding.size, false, &printable);
+        odp_add_printable(finding.data, finding.size, false, &printable);
         cli_checkup_pass(&self->checkup, "feed", "%s", odp_buf_text(&printable));
         odp_buf_free(&printable);
     } else {

@@ -3,6 +3,7 @@
 #include "commands/shared/work.h"
 #include "core/os/clock.h"
 #include "sql.h"
+#include "store/waiting.h"
 #include "sync/contract/settings.h"
 #include "sync/summary.h"
 #include "ui/human.h"
@@ -174,7 +175,7 @@ static odp_status print(report *out, const cli_call *call, const odp_mirror *mir
 {
     int64_t last_sync;
     char since[ODP_TIME_TEXT_BYTES];
-    bool is_blocked = cli_mirror_blocked_since(call, since);
+    bool is_blocked = odp_waiting_blocked_since(call->arguments[0], since);
     int64_t bytes = odp_file_size(mirror->path);
     ODP_TRY(odp_mirror_last_sync(mirror->db, "main", &last_sync, err));
     ODP_TRY(read_labels_and_views(out, mirror->db, err));

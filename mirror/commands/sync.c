@@ -7,17 +7,10 @@
 static odp_status add_label(const cli_call *call, odp_mirror *mirror, const cli_tasks *tasks, odp_error *err)
 {
     const char *label = cli_text(call, "label");
-    int64_t sync = 0;
-    for (const cli_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        if (task->has_old_rows)
-            return odp_fail_hint(err, ODP_ERROR, "give it to a sync without --max-rows",
-                                 "the rows of %s are older than this sync, so the label was not set", task->name);
-        if (task->has_paused)
-            return odp_fail_hint(err, ODP_ERROR, "give it to the sync that completes the load",
-                                 "a load is paused, so the label was not set");
-    }
-    ODP_TRY(odp_mirror_begin(mirror, true, err));
-    ODP_TRY(odp_mirror_end(mirror, odp_label_add(mirror->db, label, &sync, err), err));
+    int64_t sync;
+    for (const cli_task *task = tasks->items; task < tasks->items + tasks->count; task++)
+        ODP_TRY(odp_round_check_labelled(task->name, task->has_old_rows, task->has_paused, err));
+    ODP_TRY(odp_round_label(mirror, label, &sync, err));
     (cli_given(call, "json") ? cli_note : cli_print)("%s names sync %lld", label, (long long)sync);
     return ODP_OK;
 }
@@ -69,6 +62,7 @@ static const cli_option options[] = {
      .help = "Pause a load at the end of the page that reaches N rows"},
     {.name = "jobs", .kind = CLI_COUNT, .placeholder = "N", .help = "Extract up to N different services at once"},
     {.name = "json", .kind = CLI_FLAG, .help = "Print one JSON object for each table and sync"},
+    {.name = "progress", .kind = CLI_FLAG, .help = "With --json, also print objects that count the rows meanwhile"},
     {.name = "feed",
      .kind = CLI_TEXT,
      .placeholder = "TARGET",

@@ -1,10 +1,12 @@
 #include "commands/shared/mirror.h"
 #include "commands/shared/systems.h"
 #include "commands/shared/work.h"
+#include "core/printable.h"
 #include "store/check.h"
 #include "ui/diagnosis.h"
 #include "ui/json.h"
 #include "ui/print.h"
+#include "ui/remedies.h"
 
 typedef struct run_state {
     const cli_call *call;
@@ -15,71 +17,38 @@ typedef struct run_state {
     odp_status outcome; /* ODP_DIFFERENT, else the first failure */
 } run_state;
 
-/* Takes over the details. */
-static odp_status add_json(run_state *state, const char *name, const char *result, json_t *details, odp_error *err)
+/* Takes over the entry. */
+static odp_status add_json(run_state *state, json_t *entry, odp_error *err)
 {
-    json_t *entry = json_pack("{so ss}", "name", cli_foreign_json(name), "result", result);
-    bool is_whole = json_object_update_new(entry, details) == 0;
-    return json_array_append_new(state->tables, entry) == 0 && is_whole ? ODP_OK : odp_fail_memory(err);
+    return json_array_append_new(state->tables, entry) == 0 ? ODP_OK : odp_fail_memory(err);
 }
 
-static odp_status report_damage(run_state *state, const char *name, const odp_buf *damage, odp_error *err)
+static odp_status report(run_state *state, const char *name, const odp_verified *found, odp_error *err)
 {
-    ODP_TRY(odp_buf_check(damage, err));
-    if (damage->size) state->outcome = ODP_DIFFERENT;
-    if (state->tables)
-        return add_json(state, name, damage->size ? "damaged" : "sound",
-                        json_pack("{so}", "damage", cli_texts_json(damage)), err);
-    cli_print("%s: %s", name, damage->size ? "damaged" : "no damage found");
-    cli_texts_print(damage);
+    if (odp_verified_differs(found)) state->outcome = ODP_DIFFERENT;
+    if (state->tables) return add_json(state, odp_verified_json(name, found, cli_wording), err);
+    if (found->is_compared) return cli_diagnosis_print(name, &found->diagnosis, err);
+    cli_print("%s: %s", name, found->damage.size ? "damaged" : "no damage found");
+    cli_texts_print(&found->damage);
     return ODP_OK;
-}
-
-static odp_status check_offline(run_state *state, const char *name, odp_error *err)
-{
-    odp_buf damage = {0};
-    odp_status rc =
-        odp_check_table(state->mirror->db, name, state->file_damage.size > 0, state->call->cancel, &damage, err);
-    if (rc == ODP_OK) rc = report_damage(state, name, &damage, err);
-    odp_buf_free(&damage);
-    return rc;
-}
-
-static odp_status report_diagnosis(run_state *state, const char *name, const odp_diagnosis *diagnosis, odp_error *err)
-{
-    if (diagnosis->differs) state->outcome = ODP_DIFFERENT;
-    if (!state->tables) return cli_diagnosis_print(name, diagnosis, err);
-    return add_json(state, name, diagnosis->differs ? "different" : "equal", cli_diagnosis_json(diagnosis), err);
-}
-
-static odp_status compare_with_sap(run_state *state, const char *name, odp_error *err)
-{
-    cli_work work;
-    odp_diagnosis diagnosis = {0};
-    odp_buf damage = {0};
-    cli_work_open(&work, state->mirror, &state->systems);
-    odp_status rc = odp_engine_verify(&work.engine, name, &work.outcome, &diagnosis, err);
-    if (rc == ODP_OK) {
-        rc = report_diagnosis(state, name, &diagnosis, err);
-    } else if (rc == ODP_CORRUPT) {
-        odp_buf_printf(&damage, "%s; odp-mirror verify --offline tells more%c", err->message, 0);
-        rc = report_damage(state, name, &damage, err);
-    }
-    odp_buf_free(&damage);
-    odp_diagnosis_free(&diagnosis);
-    return cli_work_close(&work, rc, err);
 }
 
 /* A table that cannot be verified leaves the others to go on. */
 static odp_status verify_table(run_state *state, const char *name, odp_error *err)
 {
-    odp_status rc =
-        cli_given(state->call, "offline") ? check_offline(state, name, err) : compare_with_sap(state, name, err);
-    if (rc == ODP_OK || rc == ODP_AUTH || rc == ODP_INTERRUPTED || rc == ODP_NOMEM) return rc;
+    cli_work work;
+    odp_verified found = {0};
+    odp_verify_options options = {cli_given(state->call, "offline"), state->file_damage.size > 0,
+                                  "odp-mirror verify --offline"};
+    cli_work_open(&work, state->mirror, &state->systems);
+    odp_status rc = odp_verify_table(&work.engine, name, options, &work.outcome, &found, err);
+    if (rc == ODP_OK) rc = report(state, name, &found, err);
+    odp_verified_free(&found);
+    rc = cli_work_close(&work, rc, err);
+    if (rc == ODP_OK || rc == ODP_NOMEM || odp_round_ends_at(rc)) return rc;
     cli_report(err);
     if (state->outcome == ODP_OK) state->outcome = rc;
-    if (!state->tables) return ODP_OK;
-    return add_json(state, name, "failed", json_pack("{so}", "error", cli_foreign_json(err->message)), err);
+    return state->tables ? add_json(state, odp_unverified_json(name, err), err) : ODP_OK;
 }
 
 static odp_status verify_file(run_state *state, odp_error *err)
@@ -101,7 +70,7 @@ static odp_status conclude(run_state *state, odp_error *err)
     if (state->file_damage.size) state->outcome = ODP_DIFFERENT;
     if (state->tables) {
         ODP_TRY(cli_print_json(json_pack("{sb so sO}", "ok", state->outcome == ODP_OK, "damage",
-                                         cli_texts_json(&state->file_damage), "tables", state->tables),
+                                         odp_printable_list_json(&state->file_damage), "tables", state->tables),
                                err));
     } else if (state->file_damage.size) {
         cli_print("%s: damaged", state->call->arguments[0]);

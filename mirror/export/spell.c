@@ -109,7 +109,7 @@ bool export_spell_printable(const odp_field *field, const odp_value *value, odp_
     if (export_spell_number(field, value, out)) return true;
     odp_value other = export_other_value(value);
     if (other.kind == ODP_TEXT)
-        export_add_printable(other.bytes, other.size, false, out);
+        odp_add_printable(other.bytes, other.size, false, out);
     else if (other.kind == ODP_BLOB)
         export_spell_hex(&other, out);
     else

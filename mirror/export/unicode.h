@@ -1,9 +1,9 @@
-/* unicode.h - reads UTF-8 that may be malformed, and makes it safe to show on a terminal. */
+/* unicode.h - reads UTF-8 that may be malformed, and measures it for a terminal. */
 #pragma once
 
 #include <utf8proc.h>
 
-#include "core/buf.h"
+#include "core/printable.h"
 
 enum { EXPORT_MALFORMED = -1 };
 
@@ -16,8 +16,5 @@ static inline int32_t export_next_character(const char **at, const char *end)
     return size > 0 ? character : EXPORT_MALFORMED;
 }
 
-/* Appends the text with a blank for each character that could steer a terminal or reorder a line, and U+FFFD for each
- * malformed byte. With `keep_lines`, line ends and tabs stay. */
-void export_add_printable(const char *text, size_t size, bool keep_lines, odp_buf *out);
 /* How many bytes of printable text fit in `limit` columns of a terminal; *columns is what those take. */
 size_t export_fit_columns(const char *text, size_t size, int limit, int *columns);

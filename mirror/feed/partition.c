@@ -59,7 +59,7 @@ odp_status feed_partition_open(feed_partition *partition, const odp_schema *fiel
 void feed_partition_fit(odp_buf *key, odp_buf *out)
 {
     size_t start = out->size;
-    export_add_printable(odp_buf_text(key), key->size, false, out);
+    odp_add_printable(odp_buf_text(key), key->size, false, out);
     out->failed |= key->failed;
     if (out->size == start) odp_buf_byte(out, '_');
     if (out->size - start <= MOST_KEY_BYTES || out->failed) return;

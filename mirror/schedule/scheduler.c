@@ -43,6 +43,8 @@ odp_status cli_schedule_read(const cli_call *call, cli_schedule *schedule, odp_e
                              "give --every or --cron, not both");
     if (schedule->window_ms && !cron)
         return odp_fail_hint(err, ODP_USAGE, "for example: --cron \"0 2 * * *\" --window 2h", "--window needs --cron");
+    if (cli_given(call, "progress") && !cli_given(call, "json"))
+        return odp_fail_hint(err, ODP_USAGE, "a terminal shows progress by itself", "--progress needs --json");
     if (!cli_has_schedule(call)) return ODP_OK;
     /* A service manager would repeat them at each start. */
     for (const cli_option *option = cli_reload_options; option->name; option++)

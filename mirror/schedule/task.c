@@ -2,7 +2,6 @@
 
 #include "commands/shared/feeding.h"
 #include "core/os/clock.h"
-#include "export/unicode.h"
 #include "store/currencies.h"
 #include "ui/json.h"
 #include "ui/print.h"
@@ -61,40 +60,27 @@ static odp_status read_task(const odp_mirror *mirror, const char *name, cli_task
     return rc;
 }
 
-static bool has_task(const cli_tasks *tasks, const char *name)
-{
-    for (int i = 0; i < tasks->count; i++)
-        if (strcmp(tasks->items[i].name, name) == 0) return true;
-    return false;
-}
-
 odp_status cli_tasks_read(const cli_call *call, const odp_mirror *mirror, cli_tasks *tasks, odp_error *err)
 {
     odp_names names = {0};
-    odp_names labelled = {0};
     odp_status rc = cli_chosen_tables(call, mirror, &names, err);
-    if (rc == ODP_OK && cli_given(call, "label"))
-        rc = odp_names_select(mirror->db, &labelled, err, "SELECT name FROM odp_tables WHERE first_sync ORDER BY id");
-    tasks->items = odp_arena_alloc(&tasks->arena, ((size_t)names.count + labelled.count + 1) * sizeof *tasks->items);
+    int chosen = names.count;
+    if (rc == ODP_OK && cli_given(call, "label")) rc = odp_round_add_labelled(mirror->db, &names, err);
+    tasks->items = odp_arena_alloc(&tasks->arena, ((size_t)names.count + 1) * sizeof *tasks->items);
     if (rc == ODP_OK && !tasks->items) rc = odp_fail_memory(err);
-    for (int i = 0; rc == ODP_OK && i < names.count; i++) rc = read_task(mirror, names.items[i], tasks, err);
-    for (int i = 0; rc == ODP_OK && i < labelled.count; i++) {
-        if (has_task(tasks, labelled.items[i])) continue;
-        rc = read_task(mirror, labelled.items[i], tasks, err);
-        tasks->items[tasks->count - 1].is_for_label = true;
+    for (int i = 0; rc == ODP_OK && i < names.count; i++) {
+        rc = read_task(mirror, names.items[i], tasks, err);
+        tasks->items[i].is_for_label = i >= chosen;
     }
     odp_names_free(&names);
-    odp_names_free(&labelled);
     return rc;
 }
 
 odp_status cli_tasks_worst(const cli_tasks *tasks)
 {
     odp_status worst = ODP_OK;
-    for (int i = 0; i < tasks->count; i++) {
-        odp_status rc = tasks->items[i].status;
-        if (rc != ODP_OK && worst != ODP_DECISION && (worst == ODP_OK || rc != ODP_LATER)) worst = rc;
-    }
+    for (int i = 0; i < tasks->count; i++)
+        if (odp_round_is_worse(tasks->items[i].status, worst)) worst = tasks->items[i].status;
     return worst;
 }
 
@@ -107,14 +93,10 @@ static odp_status sync_one(attempt *self, const cli_worker_context *worker, int6
     }
     options.sync = sync;
     cli_work_open(&self->work, worker->mirror, NULL);
+    self->work.prints_progress = cli_given(self->call, "progress");
     self->work.engine.client_for = worker->client_for;
     self->work.engine.context = worker->context;
     return odp_engine_sync(&self->work.engine, self->task->name, &options, &self->work.outcome, err);
-}
-
-static bool ends_the_run(odp_status status)
-{
-    return status == ODP_AUTH || status == ODP_INTERRUPTED;
 }
 
 static void plan_next_turn(cli_task *task, const odp_error *failure, int64_t started_ms)
@@ -127,47 +109,25 @@ static void plan_next_turn(cli_task *task, const odp_error *failure, int64_t sta
         cli_turn_failed(&task->turn, failure, odp_clock_now_ms());
 }
 
-/* A message may quote bytes of SAP's that are no UTF-8. */
-static json_t *text_or_null(const char *text)
-{
-    odp_buf clean = {0};
-    export_add_printable(text, strlen(text), false, &clean);
-    json_t *value = clean.failed ? NULL : clean.size ? json_string(odp_buf_text(&clean)) : json_null();
-    odp_buf_free(&clean);
-    return value;
-}
-
 static json_t *describe_failure(const odp_error *err)
 {
-    if (err->status == ODP_OK) return json_null();
-    return json_pack("{si so so}", "exit", err->status > ODP_DIFFERENT ? ODP_ERROR : err->status, "message",
-                     text_or_null(err->message), "hint", text_or_null(cli_hint_for(err).text));
+    return odp_failure_json(err, cli_hint_for(err).text);
 }
 
-static const char *result_of(const attempt *self, bool has_changed)
+static odp_status print_json(const attempt *self, odp_error *err)
 {
-    if (self->task->is_set_aside) return "set_aside";
-    if (self->failure.status != ODP_OK) return self->failure.status == ODP_INTERRUPTED ? "stopped" : "failed";
-    if (self->task->has_paused) return "paused";
-    return has_changed ? "changed" : "idle";
-}
-
-static odp_status print_json(const attempt *self, bool has_changed, odp_error *err)
-{
-    const odp_outcome *outcome = &self->work.outcome;
     json_t *feed = !cli_given(self->call, "feed") || self->task->is_for_label || self->failure.status != ODP_OK
                        ? json_null()
                        : json_pack("{sI sI so}", "records", (json_int_t)self->fed.records, "batches",
                                    (json_int_t)self->fed.batches, "error", describe_failure(&self->feed_failure));
-    return cli_print_json(json_pack("{ss so ss so sI sI sI sI sI so so}", "time", cli_time_now().text, "table",
-                                    text_or_null(self->task->name), "result", result_of(self, has_changed), "sync",
-                                    has_changed ? json_integer(outcome->sync) : json_null(), "loaded",
-                                    (json_int_t)outcome->counts.loaded, "inserted",
-                                    (json_int_t)outcome->counts.inserted, "updated",
-                                    (json_int_t)outcome->counts.updated, "deleted", (json_int_t)outcome->counts.deleted,
-                                    "elapsed_ms", (json_int_t)(odp_clock_steady_ms() - self->work.started_ms), "error",
-                                    describe_failure(&self->failure), "feed", feed),
-                          err);
+    json_t *line = odp_outcome_json(self->task->name, &self->work.outcome, self->failure.status,
+                                    odp_clock_steady_ms() - self->work.started_ms, describe_failure(&self->failure));
+    if (json_object_set_new(line, "feed", feed) != 0 ||
+        (self->task->is_set_aside && json_object_set_new(line, "result", json_string("set_aside")) != 0)) {
+        json_decref(line);
+        return odp_fail_memory(err);
+    }
+    return cli_print_timed_json(line, err);
 }
 
 static void tell_what_follows(const cli_task *task)
@@ -205,17 +165,17 @@ odp_status cli_task_run(cli_task *task, const cli_worker_context *worker, int64_
     task->has_old_rows = outcome->has_old_rows;
     if (task->turn.schedule) plan_next_turn(task, &self.failure, started_ms);
 
-    bool has_changed = cli_work_has_changed(&self.work) || (rc == ODP_OK && outcome->has_recorded);
+    bool has_changed = odp_outcome_has_changed(outcome, rc);
     if (!is_json && (has_changed || (rc == ODP_OK && (!is_quiet || task->has_paused)))) cli_work_report(&self.work);
     if (rc == ODP_OK && target)
         self.feed_failure.status =
             cli_feed_table(call, worker->mirror, task->name, target, &self.fed, &self.feed_failure);
     if (!is_json && self.fed.batches) cli_print("%s: %s fed", task->name, cli_counted(self.fed.records, "record").text);
     task->status = rc == ODP_OK ? self.feed_failure.status : rc;
-    odp_status printed = is_json ? print_json(&self, has_changed, err) : ODP_OK;
+    odp_status printed = is_json ? print_json(&self, err) : ODP_OK;
     cli_work_close(&self.work, ODP_OK, err);
 
-    if (ends_the_run(rc) || task->status == ODP_INTERRUPTED) {
+    if (odp_round_ends_at(rc) || task->status == ODP_INTERRUPTED) {
         *err = rc == ODP_OK ? self.feed_failure : self.failure;
         return odp_context(err, "%s", task->name);
     }

@@ -16,6 +16,14 @@ odp_status cli_print_json(json_t *document, odp_error *err)
     return ODP_OK;
 }
 
+odp_status cli_print_timed_json(json_t *members, odp_error *err)
+{
+    json_t *line = json_pack("{ss}", "time", cli_time_now().text);
+    if (json_object_update_new(line, members) == 0) return cli_print_json(line, err);
+    json_decref(line);
+    return odp_fail_memory(err);
+}
+
 json_t *cli_json_bytes(const char *bytes, size_t size)
 {
     odp_buf valid = {0};
@@ -38,7 +46,5 @@ json_t *cli_json_text(const char *text)
 
 void cli_json_append(json_t **list, json_t *item)
 {
-    if (json_array_append_new(*list, item) == 0) return;
-    json_decref(*list);
-    *list = NULL;
+    *list = odp_json_appended(*list, item);
 }

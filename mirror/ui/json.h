@@ -7,6 +7,8 @@
 
 /* Prints the document on one line and frees it. NULL counts as having run out of memory. */
 odp_status cli_print_json(json_t *document, odp_error *err);
+/* The same for an object, with the time now as its first member. */
+odp_status cli_print_timed_json(json_t *members, odp_error *err);
 
 /* Any bytes as a string, with U+FFFD for each one that is no UTF-8. NULL if out of memory. */
 json_t *cli_json_bytes(const char *bytes, size_t size);

@@ -144,7 +144,7 @@ static odp_status write_printable(void *context, const void *bytes, size_t size,
 {
     odp_buf *printable = context;
     printable->size = 0;
-    export_add_printable(bytes, size, true, printable);
+    odp_add_printable(bytes, size, true, printable);
     ODP_TRY(odp_buf_check(printable, err));
     cli_progress_clear();
     return cli_write(printable->data, printable->size, err);

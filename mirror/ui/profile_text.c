@@ -18,7 +18,7 @@ typedef struct page {
 static void add_text(page *self, const char *before, const char *text)
 {
     odp_buf_puts(&self->out, before);
-    export_add_printable(text, strlen(text), false, &self->out);
+    odp_add_printable(text, strlen(text), false, &self->out);
 }
 
 /* On a terminal a long text is cut; a number never is. */

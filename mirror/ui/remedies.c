@@ -198,3 +198,9 @@ cli_hint cli_hint_for(const odp_error *err)
     snprintf(hint.text, sizeof hint.text, "%s", words_for(err, &room));
     return hint;
 }
+
+const char *cli_wording(const odp_error *err, char *room)
+{
+    snprintf(room, ODP_HINT_BYTES, "%s", cli_hint_for(err).text);
+    return room;
+}

@@ -8,6 +8,8 @@ typedef struct cli_hint {
 } cli_hint;
 
 cli_hint cli_hint_for(const odp_error *err);
+/* The same as an odp_wording. */
+const char *cli_wording(const odp_error *err, char *room);
 /* For `set`: a decision that was given to `sync` instead would load the table under its old settings. */
 void cli_hints_lead_to_set(void);
 

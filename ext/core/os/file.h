@@ -10,6 +10,8 @@ bool odp_file_is_folder(const char *path);
 bool odp_path_is_slash(char byte);
 /* Creates an empty file that only its owner can read. One that exists is left alone. */
 odp_status odp_file_create_private(const char *path, odp_error *err);
+/* Leaves an existing file to its owner alone, as far as that can be done. */
+void odp_file_make_private(const char *path);
 void odp_file_remove(const char *path);
 /* Whether both paths lead to one existing file. */
 bool odp_file_is_same(const char *a, const char *b);

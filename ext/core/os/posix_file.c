@@ -48,6 +48,12 @@ odp_status odp_file_create_private(const char *path, odp_error *err)
     return ODP_OK;
 }
 
+/* By its path, since closing a descriptor would drop the locks that SQLite holds on the file. */
+void odp_file_make_private(const char *path)
+{
+    chmod(path, 0600);
+}
+
 void odp_file_remove(const char *path)
 {
     unlink(path);

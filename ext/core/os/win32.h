@@ -36,6 +36,7 @@ bool odp_win_is_missing(void);
 HANDLE odp_win_open(const char *path, DWORD access); /* an existing file, folder or device; NULL on failure */
 HANDLE odp_win_create(const char *path, PSECURITY_DESCRIPTOR permissions); /* a new file; NULL on failure */
 HANDLE odp_win_create_private(const char *path);
+PSECURITY_DESCRIPTOR odp_win_private_permissions(void); /* for LocalFree; NULL on failure */
 bool odp_win_write(HANDLE file, const void *bytes, size_t size);
 bool odp_win_replace(const char *from, const char *to);
 /* Appends the absolute path of an existing file, with links followed. */

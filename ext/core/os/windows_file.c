@@ -42,6 +42,15 @@ odp_status odp_file_create_private(const char *path, odp_error *err)
     return ODP_OK;
 }
 
+void odp_file_make_private(const char *path)
+{
+    PSECURITY_DESCRIPTOR permissions = odp_win_private_permissions();
+    if (permissions)
+        SetFileSecurityW(odp_win_path(path).text, DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION,
+                         permissions);
+    LocalFree(permissions);
+}
+
 void odp_file_remove(const char *path)
 {
     DeleteFileW(odp_win_path(path).text);

@@ -116,7 +116,7 @@ static char *this_user(void)
     return id;
 }
 
-HANDLE odp_win_create_private(const char *path)
+PSECURITY_DESCRIPTOR odp_win_private_permissions(void)
 {
     char rules[256];
     char *user = this_user();
@@ -126,6 +126,13 @@ HANDLE odp_win_create_private(const char *path)
     LocalFree(user);
     PSECURITY_DESCRIPTOR permissions;
     if (!ConvertStringSecurityDescriptorToSecurityDescriptorA(rules, SDDL_REVISION_1, &permissions, NULL)) return NULL;
+    return permissions;
+}
+
+HANDLE odp_win_create_private(const char *path)
+{
+    PSECURITY_DESCRIPTOR permissions = odp_win_private_permissions();
+    if (!permissions) return NULL;
     HANDLE file = odp_win_create(path, permissions);
     DWORD failure = GetLastError();
     LocalFree(permissions);

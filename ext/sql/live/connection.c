@@ -5,15 +5,8 @@
 #include "core/db.h"
 #include "core/memory.h"
 #include "core/os/clock.h"
-#include "odata/config/settings.h"
 
 enum { INTERRUPT_CHECK_MS = 20, TEMP_DATABASE = 1 };
-
-typedef struct open_client {
-    struct open_client *next;
-    const char *system;
-    odp_client *client;
-} open_client;
 
 typedef struct permit {
     struct permit *next;
@@ -27,7 +20,7 @@ struct odp_connection {
     sqlite3 *db;
     int holders;
     int64_t checked_ms;
-    open_client *clients;
+    odp_systems *systems;
     permit *permits;
     odp_arena arena;
 };
@@ -35,8 +28,11 @@ struct odp_connection {
 odp_connection *odp_connection_new(sqlite3 *db)
 {
     odp_connection *connection = odp_alloc(sizeof *connection);
-    if (connection) *connection = (odp_connection){.db = db, .holders = 1};
-    return connection;
+    if (!connection) return NULL;
+    *connection = (odp_connection){.db = db, .holders = 1, .systems = odp_systems_new()};
+    if (connection->systems) return connection;
+    odp_free(connection);
+    return NULL;
 }
 
 odp_connection *odp_connection_hold(odp_connection *connection)
@@ -49,39 +45,36 @@ void odp_connection_release(void *connection)
 {
     odp_connection *released = connection;
     if (--released->holders > 0) return;
-    for (open_client *open = released->clients; open; open = open->next) odp_client_close(open->client);
+    odp_systems_free(released->systems);
     odp_arena_free(&released->arena);
     odp_free(released);
 }
 
-/* SQLite 3.40 has no sqlite3_is_interrupted, but any statement fails while an interrupt is pending. */
-static bool is_interrupted(void *context)
+/* SQLite 3.40 has no sqlite3_is_interrupted, but its parser stops at a blank while an interrupt is pending. As nothing
+ * runs, a host's trace and authorizer see nothing. */
+bool odp_connection_is_interrupted(const odp_connection *connection)
+{
+    sqlite3_stmt *none;
+    return sqlite3_prepare_v2(connection->db, " ", -1, &none, NULL) == SQLITE_INTERRUPT;
+}
+
+static bool must_stop(void *context)
 {
     odp_connection *connection = context;
     int64_t now_ms = odp_clock_steady_ms();
     if (now_ms - connection->checked_ms < INTERRUPT_CHECK_MS) return false;
     connection->checked_ms = now_ms;
-    return sqlite3_exec(connection->db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT;
+    return odp_connection_is_interrupted(connection);
+}
+
+odp_systems *odp_connection_systems(const odp_connection *connection)
+{
+    return connection->systems;
 }
 
 odp_status odp_connection_client(odp_connection *connection, const char *system, odp_client **client, odp_error *err)
 {
-    open_client *open = connection->clients;
-    while (open && !odp_same_name(open->system, system)) open = open->next;
-    if (open) {
-        *client = open->client;
-        return ODP_OK;
-    }
-    ODP_TRY(odp_client_open(system, (odp_cancel){is_interrupted, connection}, client, err));
-    const char *name = odp_arena_text(&connection->arena, system);
-    if (!name || !(open = odp_arena_alloc(&connection->arena, sizeof *open))) {
-        odp_client_close(*client);
-        *client = NULL;
-        return odp_fail_memory(err);
-    }
-    *open = (open_client){connection->clients, name, *client};
-    connection->clients = open;
-    return ODP_OK;
+    return odp_systems_client(connection->systems, system, (odp_cancel){must_stop, connection}, client, err);
 }
 
 static const char *file_of(const odp_connection *connection, const char *database)

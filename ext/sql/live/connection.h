@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sqlite.h"
-#include "odata/http/client.h"
+#include "odata/http/systems.h"
 
 typedef struct odp_connection odp_connection;
 
@@ -11,6 +11,9 @@ odp_connection *odp_connection_new(sqlite3 *db);
 odp_connection *odp_connection_hold(odp_connection *connection);
 void odp_connection_release(void *connection);
 
+odp_systems *odp_connection_systems(const odp_connection *connection);
+/* Whether sqlite3_interrupt has been called. Only for the thread of a running statement. */
+bool odp_connection_is_interrupted(const odp_connection *connection);
 /* One per system, so that a refused logon stops all of its tables. It stops waiting on sqlite3_interrupt. */
 odp_status odp_connection_client(odp_connection *connection, const char *system, odp_client **client, odp_error *err);
 

@@ -52,16 +52,12 @@ static void allow(sqlite3_context *context, int count, sqlite3_value **values)
 }
 
 /* SQLite calls the destructors also when registering fails. */
-int odp_live_register(sqlite3 *db)
+int odp_live_register(sqlite3 *db, odp_connection *connection)
 {
-    odp_connection *connection = odp_connection_new(db);
-    if (!connection) return SQLITE_NOMEM;
     int code = sqlite3_create_function_v2(db, "odp_allow", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                           odp_connection_hold(connection), allow, NULL, NULL, odp_connection_release);
     if (code == SQLITE_OK)
         code =
             sqlite3_create_module_v2(db, "odp", &live_module, odp_connection_hold(connection), odp_connection_release);
-    if (code == SQLITE_OK) code = odp_explore_register(db, connection);
-    odp_connection_release(connection);
-    return code;
+    return code == SQLITE_OK ? odp_explore_register(db, connection) : code;
 }

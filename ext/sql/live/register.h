@@ -1,7 +1,7 @@
 /* register.h - the module odp and the function odp_allow. */
 #pragma once
 
-#include "core/sqlite.h"
+#include "sql/live/connection.h"
 
 /* Returns an SQLite result code. */
-int odp_live_register(sqlite3 *db);
+int odp_live_register(sqlite3 *db, odp_connection *connection);

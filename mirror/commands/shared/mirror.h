@@ -2,10 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
-#include "core/calendar.h"
 #include "store/mirror.h"
 
 /* The file that the command's first argument names. */
 odp_status cli_mirror_open(const cli_call *call, odp_access access, odp_mirror **mirror, odp_error *err);
-/* Whether syncs have been kept from starting on that file, and since when in UTC. */
-bool cli_mirror_blocked_since(const cli_call *call, char time[ODP_TIME_TEXT_BYTES]);

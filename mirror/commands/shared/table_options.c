@@ -75,10 +75,7 @@ void cli_table_options_explain(const odp_outcome *outcome)
         cli_print("%s: parameter %s", outcome->table, contract->settings.parameter.items[i]);
     for (int i = 0; i < contract->settings.option.count; i++)
         cli_print("%s: option %s", outcome->table, contract->settings.option.items[i]);
-    if (outcome->source->unused_links_set && odp_reads_setup_tables(outcome->source))
-        cli_print(
-            "%s: without delta, a 2LIS source gives its setup tables, which lack all changes since they were filled",
-            outcome->table);
+    if (odp_outcome_warning(outcome)) cli_print("%s: %s", outcome->table, odp_outcome_warning(outcome));
     for (int i = 0; i < contract->load_filter_end; i++)
         cli_print("%s: %s %s is %s", outcome->table, i < contract->filter_count ? "filter" : "load filter",
                   contract->filters[i].expression,

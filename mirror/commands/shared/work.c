@@ -4,6 +4,7 @@
 
 #include "core/os/clock.h"
 #include "ui/human.h"
+#include "ui/json.h"
 #include "ui/print.h"
 
 const cli_option cli_reload_options[] = {
@@ -23,9 +24,24 @@ const cli_option cli_reload_options[] = {
     {0},
 };
 
+/* A line that is lost shows when the table's own line is printed. */
+static void print_progress(cli_work *work, const char *activity, int64_t rows)
+{
+    odp_error ignored;
+    int64_t now_ms = odp_clock_steady_ms();
+    if (activity == work->activity && now_ms - work->printed_ms < ODP_PROGRESS_MS) return;
+    work->activity = activity;
+    work->printed_ms = now_ms;
+    cli_print_timed_json(odp_progress_json(work->outcome.table, activity, rows, now_ms - work->started_ms), &ignored);
+}
+
 static void show_progress(void *context, const char *activity, int64_t rows)
 {
     cli_work *work = context;
+    if (work->prints_progress) {
+        print_progress(work, activity, rows);
+        return;
+    }
     if (activity != work->activity) {
         work->activity = activity;
         snprintf(work->label, sizeof work->label, "%s: %s", work->outcome.table, activity);
@@ -60,13 +76,6 @@ odp_sync_options cli_reload_options_read(const cli_call *call)
                               .new_host = cli_given(call, "new-host")};
 }
 
-bool cli_work_has_changed(const cli_work *work)
-{
-    const odp_outcome *outcome = &work->outcome;
-    return (outcome->has_loaded && !outcome->was_loaded) || outcome->counts.inserted || outcome->counts.updated ||
-           outcome->counts.deleted;
-}
-
 void cli_work_report(const cli_work *work)
 {
     const odp_outcome *outcome = &work->outcome;
@@ -96,18 +105,5 @@ odp_status cli_work_close(cli_work *work, odp_status rc, odp_error *err)
 
 odp_status cli_chosen_tables(const cli_call *call, const odp_mirror *mirror, odp_names *names, odp_error *err)
 {
-    ODP_TRY(odp_table_names(mirror->db, "main", names, err));
-    if (call->argument_count < 2) return ODP_OK;
-    int chosen = 0;
-    for (int i = 1; i < call->argument_count; i++) {
-        int at = 0;
-        while (at < names->count && sqlite3_stricmp(names->items[at], call->arguments[i]) != 0) at++;
-        if (at == names->count) return odp_table_fail_unknown(mirror->db, "main", call->arguments[i], err);
-        if (at < chosen) continue;
-        const char *name = names->items[at];
-        names->items[at] = names->items[chosen];
-        names->items[chosen++] = name;
-    }
-    names->count = chosen;
-    return ODP_OK;
+    return odp_round_choose(mirror->db, (const char *const *)call->arguments + 1, call->argument_count - 1, names, err);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/shared/systems.h"
-#include "sync/engine.h"
+#include "sync/round.h"
 #include "ui/progress.h"
 
 /* --reload and what goes with it. */
@@ -15,13 +15,13 @@ typedef struct cli_work {
     char label[160];
     const char *activity;
     int64_t started_ms;
+    bool prints_progress; /* as JSON lines, in place of the redrawn one */
+    int64_t printed_ms;
 } cli_work;
 
 /* The engine takes its clients from `systems`, unless the caller then sets another way. */
 void cli_work_open(cli_work *work, odp_mirror *mirror, cli_systems *systems);
 odp_sync_options cli_reload_options_read(const cli_call *call);
-/* Whether a first load was stored or rows were changed, even if the call failed later. */
-bool cli_work_has_changed(const cli_work *work);
 /* Prints one line on what was done. */
 void cli_work_report(const cli_work *work);
 /* Puts the table's name before an error, and returns `rc`. */

@@ -46,7 +46,7 @@ static int smaller(int a, int b)
 static void set_text(table *self, const char *text)
 {
     self->cell.size = 0;
-    export_add_printable(text, strlen(text), false, &self->cell);
+    odp_add_printable(text, strlen(text), false, &self->cell);
 }
 
 /* Returns whether it is a number. */
