@@ -24,6 +24,7 @@ SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 OLDEST_CURL := 7.87
 OLDEST_SQLITE := 3.40
 libs = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
+TOOL_LIBS = -lsnappy $(call libs,$(TOOL_PACKAGES))
 
 # WERROR=1 and SANITIZE=address,undefined are for CI; give each its own BUILD.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
@@ -55,7 +56,7 @@ $(BUILD)/libodp.a: $(LIB_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/odp-mirror: $(TOOL_OBJECTS) $(BUILD)/libodp.a
-	$(LINK) -o $@ $^ -lsnappy $(call libs,$(TOOL_PACKAGES))
+	$(LINK) -o $@ $^ $(TOOL_LIBS)
 
 $(BUILD)/odp-sim: $(SIM_OBJECTS)
 	$(LINK) -o $@ $^ $(call libs,$(SIM_PACKAGES))

@@ -1,6 +1,6 @@
 # `make lint`: every linter over every file of its kind. `make format` mends the layout of the C files.
 
-PROJECT_FILES = $(shell find .ci ext mirror samples scripts tests -type f ! -name '*.pyc')
+PROJECT_FILES = $(shell find .ci ext mirror python samples scripts tests -type f ! -name '*.pyc')
 C_FILES = $(filter %.c %.h,$(PROJECT_FILES))
 scripts_for = $(shell awk 'FNR == 1 && /^\043!.*$(1)$$/ { print FILENAME } { nextfile }' $(PROJECT_FILES))
 SHELL_FILES = $(call scripts_for,sh)

@@ -6,7 +6,7 @@ SYSTEM_PACKAGES = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' scrip
 
 # These goals install first and then build in a second make, since this one has already asked pkg-config for its flags.
 # They take turns, as they share the package manager and the build folder; the second make is parallel as usual.
-ifneq ($(filter dist-windows test-windows deb demo test interop lint fuzz,$(MAKECMDGOALS)),)
+ifneq ($(filter dist-windows test-windows wheel deb demo test interop lint fuzz,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 MAKEFLAGS += --no-print-directory

@@ -20,8 +20,9 @@ def newest():
     return env
 
 
-@pytest.mark.parametrize("tests", ["sql", "live/test_live.py", "live/test_live_queries.py", "store/test_store.py",
-                                   "store/test_in_lists.py", "store/test_scans.py", "query"])
+@pytest.mark.parametrize("tests", ["sql", "embed/test_sql_commands.py", "embed/test_python.py",
+                                   "live/test_live.py", "live/test_live_queries.py",
+                                   "store/test_store.py", "store/test_in_lists.py", "store/test_scans.py", "query"])
 def test_the_tests_of_the_extension_pass(newest, tests):
     run = subprocess.run([sys.executable, "-m", "pytest", "-q", TESTS / tests], env=newest,
                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
