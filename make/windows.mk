@@ -1,4 +1,4 @@
-# `make dist-windows`: odp-mirror.exe and odp.dll in a zip, cross-compiled with mingw-w64.
+# `make dist-windows`: odp-mirror.exe and odp.dll in a zip and in a wheel, cross-compiled with mingw-w64.
 # `make test-windows` runs that zip under wine.
 
 MINGW := x86_64-w64-mingw32
@@ -16,17 +16,22 @@ WIN_EXT_LIBS := -lcurl -ljansson -llz4 -lexpat -lsodium -lutf8proc -lz -lws2_32 
 
 WIN_SOURCES := $(filter-out ext/core/os/posix_%,$(EXT_SOURCES)) $(wildcard ext/core/os/windows_*.c) $(BUILD)/gen/sql.c
 WIN_EXT_OBJECTS := $(WIN_SOURCES:%.c=$(WIN_BUILD)/loadable/%.o)
-WIN_TOOL_OBJECTS := $(patsubst %.c,$(WIN_BUILD)/linked/%.o,$(WIN_SOURCES) $(TOOL_SOURCES))
+WIN_LIB_OBJECTS := $(WIN_SOURCES:%.c=$(WIN_BUILD)/linked/%.o)
+WIN_TOOL_OBJECTS := $(WIN_LIB_OBJECTS) $(TOOL_SOURCES:%.c=$(WIN_BUILD)/linked/%.o)
+WIN_PROGRAMS := $(WIN_BUILD)/odp-mirror.exe $(WIN_BUILD)/odp.dll
+PACK_WINDOWS_WHEEL = $(PACK_WHEEL) --windows $(WIN_LIBRARIES)/licences $(WIN_PROGRAMS)
 
 .PHONY: dist-windows test-windows lint-windows
 dist-windows:
-	@$(SYSTEM_PACKAGES) install build windows
+	@$(SYSTEM_PACKAGES) install build windows wheel
 	@$(MAKE) $(BUILD)/$(WIN_NAME).zip
 	@echo $(BUILD)/$(WIN_NAME).zip
+	@$(PACK_WINDOWS_WHEEL)
 
 test-windows:
 	@$(SYSTEM_PACKAGES) install build test windows wine
 	@$(MAKE) all $(BUILD)/$(WIN_NAME).zip
+	@$(PACK_WINDOWS_WHEEL)
 	@PYTEST_XDIST_AUTO_NUM_WORKERS=1 $(RUN_TESTS) tests/windows
 
 # The machine's sqlite3.h serves, so that `make lint` need not compile the libraries.
@@ -34,7 +39,7 @@ lint-windows:
 	@clang-tidy --quiet $(wildcard ext/core/os/windows_*.c) -- --target=$(MINGW) $(WIN_CPPFLAGS) $(WARNINGS) \
 		-idirafter /usr/include -DSQLITE_CORE -fno-caret-diagnostics
 
-$(BUILD)/$(WIN_NAME).zip: $(WIN_BUILD)/odp-mirror.exe $(WIN_BUILD)/odp.dll $(MANUAL_PAGES)
+$(BUILD)/$(WIN_NAME).zip: $(WIN_PROGRAMS) $(WIN_BUILD)/sdk $(MANUAL_PAGES)
 	rm -rf $@ $(WIN_BUILD)/$(WIN_NAME)
 	mkdir -p $(WIN_BUILD)/$(WIN_NAME)/docs
 	cp -R $(filter-out docs/%,$^) $(WIN_LIBRARIES)/licences $(WIN_BUILD)/$(WIN_NAME)
@@ -44,6 +49,15 @@ $(BUILD)/$(WIN_NAME).zip: $(WIN_BUILD)/odp-mirror.exe $(WIN_BUILD)/odp.dll $(MAN
 $(WIN_BUILD)/odp.dll: $(WIN_EXT_OBJECTS)
 	printf 'EXPORTS\nsqlite3_odp_init\n' >$(WIN_BUILD)/odp.def
 	$(WIN_LINK) -shared -o $@ $(WIN_BUILD)/odp.def $^ $(WIN_EXT_LIBS)
+
+# odp.h for C programs. The DLL has a SQLite of its own, so odp_register would be of no use on the program's connections.
+$(WIN_BUILD)/sdk: $(WIN_LIB_OBJECTS) ext/odp.h
+	rm -rf $@ $@.new && mkdir $@.new
+	{ echo 'LIBRARY libodp.dll' && echo EXPORTS && \
+		sed -n '/odp_register/d; s/^[a-z][a-z_ ]*[ *]\(odp_[a-z_]*\)(.*/\1/p' ext/odp.h; } >$@.new/libodp.def
+	$(WIN_LINK) -shared -Wl,--out-implib,$@.new/libodp.lib -o $@.new/libodp.dll $@.new/libodp.def $(WIN_LIB_OBJECTS) \
+		-lsqlite3 $(WIN_EXT_LIBS)
+	cp ext/odp.h $@.new && mv $@.new $@
 
 # The stack is as large as on Linux.
 $(WIN_BUILD)/odp-mirror.exe: $(WIN_TOOL_OBJECTS) $(WIN_BUILD)/manifest.o
