@@ -1,7 +1,8 @@
 # `make test`: the unit programs, the SQL scripts and the end-to-end tests.
 
 THREAD_TESTS := $(patsubst %,tests/sync/test_%.py,mirror loads deltas) tests/schedule/test_jobs.py \
-	tests/sources/test_whole_reads.py tests/store/test_sharing.py tests/model tests/query/test_threads.py
+	tests/sources/test_whole_reads.py tests/store/test_sharing.py tests/model tests/query/test_threads.py \
+	tests/query/test_own_functions.py
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/linked/%.o)

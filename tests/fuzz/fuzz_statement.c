@@ -58,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A stored statement is read before SQLite has seen it. */
     fuzz_check_outcome(odp_query_vet(db, "main", sql, &qualified, &err), &err);
     sqlite3_free(qualified);
+    fuzz_check_outcome(odp_query_rule_out(db, sql, &(odp_query_hazards){true, true}, &err), &err);
     if (odp_query_prepare(db, sql, &given, &err) == ODP_OK) speed_up(db, sql, given);
     sqlite3_finalize(given);
     free(sql);

@@ -325,7 +325,7 @@ class Expressions:
                                    "sum(0.5)", "count(NULL)", "avg(2)"])
             return Value(form.format(scope.leaf(self, False).sql), ATOM, rows * 100, 2)
         if kind == "odp_sum":
-            value = self.summand(scope, lambda value: value.name and value.size < 1000 and (
+            value = self.summand(scope, lambda value: value.name not in (None, "PARTY") and value.size < 1000 and (
                 value.grain or value.name in ("PRICE", "RATE")))
             return Value(self.call(kind, value.sql, scope), ATOM, value.size * rows, value.grain)
         value = self.summand(scope, lambda value: value.adds_exactly(rows))

@@ -162,6 +162,14 @@ def test_a_starved_summary_fails_or_is_right(sim, preload, tmp_path, query):
     check_starved(sim, preload, tool.path, create, query, 50 * faults.TRIALS, "SELECT * FROM q")
 
 
+def test_a_starved_look_at_the_statement_fails_or_is_right(sim, preload, tmp_path):
+    tool = Tool(tmp_path / "sap.db", sim.env(), "compressed")
+    tool.load(items(sim, 1500))
+    query = ("SELECT (SELECT min(ID) FROM {t} WHERE ID > a.ID), (SELECT count(*) FROM {t} WHERE NAME = a.NAME) "
+             "FROM (SELECT ID, NAME FROM {t} WHERE ID < '000012' UNION SELECT '3', 'x') a")
+    check_starved(sim, preload, tool.path, "", query, 50 * faults.TRIALS)
+
+
 def test_a_starved_query_on_a_live_table_fails_or_is_right(sim, preload):
     create = f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.t USING odp('{items(sim, 30)}', page_size=20);"
     check_starved(sim, preload, ":memory:", create, QUERIES[0], 25 * faults.TRIALS)
