@@ -8,7 +8,7 @@ WIN_NAME := odp-mirror-$(VERSION)-windows-x64
 WIN_CFLAGS ?= -O2
 
 WIN_CPPFLAGS := -std=c11 -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1 -DCURL_STATICLIB -DXML_STATIC \
-	-DSODIUM_STATIC -DUTF8PROC_STATIC -DPCRE2_STATIC \
+	-DSODIUM_STATIC -DUTF8PROC_STATIC -DYAML_DECLARE_STATIC -DPCRE2_STATIC \
 	-DODP_VERSION='"$(VERSION)"' -Iext -Imirror -I$(BUILD)/gen -isystem $(WIN_LIBRARIES)/include
 WIN_COMPILE = $(MINGW)-gcc $(WIN_CPPFLAGS) $(WARNINGS) -MMD -MP $(WIN_CFLAGS)
 WIN_LINK = $(MINGW)-gcc -static -s -Wl,--no-insert-timestamp -L$(WIN_LIBRARIES)/lib
@@ -61,7 +61,7 @@ $(WIN_BUILD)/sdk: $(WIN_LIB_OBJECTS) ext/odp.h
 
 # The stack is as large as on Linux.
 $(WIN_BUILD)/odp-mirror.exe: $(WIN_TOOL_OBJECTS) $(WIN_BUILD)/manifest.o
-	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lminizip -lsnappy -lstdc++ -lpcre2 -lsqlite3 $(WIN_EXT_LIBS)
+	$(WIN_LINK) -Wl,--stack,8388608 -o $@ $^ -lminizip -lsnappy -lstdc++ -lpcre2 -lyaml -lsqlite3 $(WIN_EXT_LIBS)
 
 $(WIN_BUILD)/manifest.o: make/windows.manifest
 	@mkdir -p $(@D)

@@ -2,6 +2,8 @@
  * extension. Advice that reads the same everywhere, such as "free some space", is an error's hint instead. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum odp_remedy {
     ODP_REMEDY_NONE,
 
@@ -87,3 +89,10 @@ typedef enum odp_remedy {
     ODP_REMEDY_GIVE_PARAMETER,
     ODP_REMEDY_GIVE_FILTER,
 } odp_remedy;
+
+/* Whether a new load, with no other change, is the way out that it names first. */
+static inline bool odp_remedy_is_reload(odp_remedy remedy)
+{
+    return remedy == ODP_REMEDY_RELOAD || remedy == ODP_REMEDY_RELOAD_AND_SYNC_DAILY ||
+           remedy == ODP_REMEDY_RELOAD_OR_FEWER_FIELDS || remedy == ODP_REMEDY_RELOAD_OR_SAP_KEY;
+}

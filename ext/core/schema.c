@@ -109,7 +109,7 @@ odp_status odp_schema_require(const odp_schema *schema, const char *name, int *i
     odp_nearest nearest = {.typed = name};
     for (int i = 0; i < schema->count; i++) odp_nearest_offer(&nearest, schema->fields[i].name);
     odp_error_set(err, ODP_USAGE, "there is no field %s", name);
-    odp_set_remedy(err, ODP_REMEDY_LIST_FIELDS);
+    odp_set_remedy_for(err, ODP_REMEDY_LIST_FIELDS, name, NULL);
     odp_nearest_hint(&nearest, NULL, err);
     return ODP_USAGE;
 }

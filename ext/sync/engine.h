@@ -22,6 +22,7 @@ typedef struct odp_sync_options {
     int64_t sync;     /* the number that this run has if it changes anything, or 0 for the mirror's next */
     int64_t max_rows; /* pauses a load; or 0 */
     bool reload, take_over, discard, allow_empty, new_host;
+    bool is_trial; /* for set: it only judges the change, and the mirror may be open for reading */
 } odp_sync_options;
 
 typedef enum odp_subscription_state {
@@ -70,6 +71,11 @@ odp_status odp_engine_set(const odp_engine *engine, const char *table, const odp
 
 /* Moves the table to a storage within the caller's transaction, whatever a pending reload was to bring. */
 odp_status odp_engine_convert(const odp_engine *engine, const char *table, const char *storage, odp_error *err);
+
+/* The settings that a change would start from, with the table's name, system and storage, and how SAP spells its
+ * source. They lie in the outcome's arena. */
+odp_status odp_engine_settings(const odp_engine *engine, const char *table, odp_outcome *outcome,
+                               odp_table_settings *settings, const char **source, odp_error *err);
 
 /* Loads the table, or brings it up to date. A failure is noted in the mirror. */
 odp_status odp_engine_sync(const odp_engine *engine, const char *table, const odp_sync_options *options,

@@ -36,6 +36,7 @@ static odp_status save_settings(odp_job *job, const odp_settings_change *change,
 {
     odp_table *table = job->table;
     odp_table_settings settings = job->settings;
+    if (job->options->is_trial) return ODP_OK;
     if (job->checkpoint.table_id && table->first_sync) {
         ODP_TRY(odp_settings_read(table->settings, &table->arena, &settings, err));
         odp_settings_apply(&settings, change, ODP_EFFECT_READING);
@@ -121,6 +122,7 @@ static odp_status change_rows(odp_job *job, const odp_settings_change *change, c
     job->reloads |= table->first_sync && !table->token && !job->checkpoint.asked_at;
     bool awaits_load = job->reloads || odp_phase_of(table) != ODP_PHASE_READY;
     ODP_TRY(odp_job_plan(job, awaits_load, err));
+    if (job->options->is_trial) return awaits_load ? ODP_OK : odp_transition_check(job, err);
     if (job->reloads) return reload(job, old, err);
     ODP_TRY(odp_checkpoint_settle_contract(job, err));
     if (awaits_load) return save_settings(job, change, NULL, err);
@@ -202,6 +204,23 @@ odp_status odp_engine_set(const odp_engine *engine, const char *table, const odp
     odp_status rc = odp_job_open(&job, engine, table, options, outcome, err);
     if (rc == ODP_OK) rc = reconfigure(&job, change, err);
     odp_mirror_shrink(engine->mirror);
+    odp_job_close(&job);
+    return rc;
+}
+
+odp_status odp_engine_settings(const odp_engine *engine, const char *table, odp_outcome *outcome,
+                               odp_table_settings *settings, const char **source, odp_error *err)
+{
+    odp_job job;
+    odp_status rc = odp_job_open(&job, engine, table, NULL, outcome, err);
+    if (rc == ODP_OK) {
+        job.settings.name = job.table->name;
+        if (!job.settings.system) job.settings.system = job.table->system;
+        if (!job.settings.storage) job.settings.storage = job.table->storage;
+        const char *text = odp_settings_write(&job.settings, ODP_EFFECT_ANY, &outcome->arena);
+        *source = odp_arena_text(&outcome->arena, job.table->source);
+        rc = outcome->arena.failed ? odp_fail_memory(err) : odp_settings_read(text, &outcome->arena, settings, err);
+    }
     odp_job_close(&job);
     return rc;
 }

@@ -28,7 +28,7 @@ typedef struct cli_option {
     bool allows_zero; /* for a count or a duration */
 } cli_option;
 
-enum { CLI_OPTION_TABLES = 4, CLI_UNLIMITED = -1 };
+enum { CLI_OPTION_TABLES = 6, CLI_UNLIMITED = -1 };
 
 typedef struct cli_call cli_call;
 

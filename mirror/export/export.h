@@ -29,6 +29,7 @@ typedef struct export_part {
     const char *sql;
     const char *definition; /* SQLite: a CREATE VIEW to store in place of the rows, if it works there */
     export_chart chart;     /* XLSX */
+    int decimals;           /* to pad the computed numbers of `sql` to, or 0 */
 } export_part;
 
 /* The parts that follow a job's first. */
@@ -44,6 +45,7 @@ typedef struct export_fact {
     const char *text; /* may be NULL */
     bool is_count;
     int64_t count;
+    bool tells_time; /* it changes though the rows do not */
 } export_fact;
 
 /* Takes what a workbook is to say about itself. The first fact of a line names it. */

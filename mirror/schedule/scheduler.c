@@ -67,7 +67,16 @@ static int64_t call_due_tasks(cli_tasks *tasks)
     return shortest_ms;
 }
 
-static odp_status run_until_stopped(const cli_call *call, cli_jobs *pool, cli_tasks *tasks, odp_error *err)
+static odp_status follow(cli_sequel *sequel, const cli_tasks *tasks, odp_error *err)
+{
+    odp_status rc = cli_tasks_worst(tasks) == ODP_OK ? sequel->follow(sequel, tasks, err) : ODP_OK;
+    if (rc == ODP_INTERRUPTED) return rc;
+    if (rc != ODP_OK) cli_report(err);
+    return ODP_OK;
+}
+
+static odp_status run_until_stopped(const cli_call *call, cli_jobs *pool, cli_tasks *tasks, cli_sequel *sequel,
+                                    odp_error *err)
 {
     for (bool has_news = true;;) {
         int64_t wait_ms = call_due_tasks(tasks);
@@ -78,12 +87,13 @@ static odp_status run_until_stopped(const cli_call *call, cli_jobs *pool, cli_ta
         has_news = wait_ms == 0;
         ODP_TRY(odp_clock_wait(wait_ms < LONGEST_WAIT_MS ? wait_ms : LONGEST_WAIT_MS, call->cancel, err));
         ODP_TRY(cli_jobs_run_round(pool, err));
+        if (sequel && wait_ms == 0) ODP_TRY(follow(sequel, tasks, err));
         ODP_TRY(cli_check_output(err));
     }
 }
 
 odp_status cli_scheduler_run(const cli_call *call, const cli_schedule *schedule, cli_jobs *pool, cli_tasks *tasks,
-                             odp_error *err)
+                             cli_sequel *sequel, odp_error *err)
 {
     if (tasks->count == 0)
         return odp_fail_hint(err, ODP_USAGE, "odp-mirror add gives it one", "the mirror has no table to keep fresh");
@@ -91,5 +101,5 @@ odp_status cli_scheduler_run(const cli_call *call, const cli_schedule *schedule,
     for (cli_task *task = tasks->items; task < tasks->items + tasks->count; task++)
         task->turn = cli_turn_first(schedule, task->own_every_ms, task->synced_ms, now_ms);
     cli_time_lines(!cli_given(call, "json"));
-    return run_until_stopped(call, pool, tasks, err);
+    return run_until_stopped(call, pool, tasks, sequel, err);
 }

@@ -96,6 +96,15 @@ static odp_status sync_one(attempt *self, const cli_worker_context *worker, int6
     self->work.prints_progress = cli_given(self->call, "progress");
     self->work.engine.client_for = worker->client_for;
     self->work.engine.context = worker->context;
+    if (options.reload && self->task->reloads_only_if_needed) {
+        odp_sync_options first = options;
+        first.reload = false;
+        odp_status rc = odp_engine_sync(&self->work.engine, self->task->name, &first, &self->work.outcome, err);
+        if (rc != ODP_DECISION || !odp_remedy_is_reload(err->remedy)) return rc;
+        cli_note("%s: %s; loading it again", self->task->name, err->message);
+        odp_outcome_free(&self->work.outcome);
+        self->work.outcome = (odp_outcome){0};
+    }
     return odp_engine_sync(&self->work.engine, self->task->name, &options, &self->work.outcome, err);
 }
 

@@ -14,7 +14,8 @@ typedef struct cli_task {
     bool is_running;
     bool goes_first; /* the others' amounts depend on the decimals that it lists */
     bool is_set_aside;
-    bool is_for_label; /* not named, but a label covers it too */
+    bool is_for_label;           /* not named, but a label covers it too */
+    bool reloads_only_if_needed; /* --reload is a permission, and no order */
     bool has_paused;
     bool has_old_rows;
     bool has_succeeded; /* at its latest attempt */

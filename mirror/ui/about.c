@@ -96,7 +96,7 @@ static odp_status tell_state(account *self, odp_error *err)
     self->facts->line(self->facts, (export_fact[]){{.text = "Sync"}, {.is_count = true, .count = self->sync}}, 2);
     tell_pair(self, "Time of sync (UTC)", time);
     tell_pair(self, "Label", labels);
-    tell_pair(self, "Written (UTC)", now);
+    self->facts->line(self->facts, (export_fact[]){{.text = "Written (UTC)"}, {.text = now, .tells_time = true}}, 2);
     tell_pair(self, "Written by", "odp-mirror " ODP_VERSION);
     tell_pair(self, "Command", command);
     return ODP_OK;
@@ -176,10 +176,15 @@ static odp_status tell_table(account *self, odp_table *table, odp_error *err)
         ODP_TRY(select_list(self, "SELECT time FROM main.odp_syncs WHERE sync = %lld", changed, &time, err));
     }
     ODP_TRY(spell_filters(self, table, &filters, err));
-    export_fact line[] = {{.text = table->name},   {.is_count = true, .count = rows},
-                          {.text = table->system}, {.text = table->client},
-                          {.text = time},          {.text = spell_age(self, time, table->error && !self->as_of)},
-                          {.text = filters},       {.text = table->source}};
+    bool has_failed = table->error && !self->as_of;
+    export_fact line[] = {{.text = table->name},
+                          {.is_count = true, .count = rows},
+                          {.text = table->system},
+                          {.text = table->client},
+                          {.text = time, .tells_time = true},
+                          {.text = spell_age(self, time, has_failed), .tells_time = !has_failed},
+                          {.text = filters},
+                          {.text = table->source}};
     self->facts->line(self->facts, line, ODP_COUNT(line));
     return ODP_OK;
 }

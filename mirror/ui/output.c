@@ -194,18 +194,23 @@ static odp_status next_watched_part(export_parts *parts, export_part *part, odp_
     return ODP_OK;
 }
 
+static void print_result(const cli_output *output, const char *path, const char *result)
+{
+    (void)output;
+    cli_print("%s: %s", path, result);
+}
+
 static odp_status publish(const cli_output *output, const char *mirror_path, export_job *job, odp_error *err)
 {
-    export_publication folder = {.folder = output->path, .mirror_path = mirror_path};
+    export_publication folder = {.path = output->path, .is_folder = output->is_folder, .mirror_path = mirror_path};
     odp_status rc = export_publish(output->format, job, &folder, err);
     odp_status outcome = ODP_OK;
     for (const export_published *file = folder.files; rc == ODP_OK && file < folder.files + folder.count; file++) {
-        if (file->failure) {
-            cli_report(file->failure);
-            outcome = cli_reported(file->failure->status, err);
-        } else {
-            cli_print("%s: %s", file->path, file->has_changed ? "written" : "unchanged");
-        }
+        const char *result = file->failure ? "not written" : file->has_changed ? "written" : "unchanged";
+        if (output->tell || !file->failure) (output->tell ? output->tell : print_result)(output, file->path, result);
+        if (!file->failure) continue;
+        cli_report(file->failure);
+        outcome = cli_reported(file->failure->status, err);
     }
     export_publication_free(&folder);
     return rc == ODP_OK ? outcome : rc;
@@ -258,7 +263,7 @@ odp_status cli_output_write(const cli_output *output, sqlite3 *mirror, odp_strea
     job.about = &about.about;
     if (job.more_parts) job.more_parts = &watched.parts;
     cli_progress_start(&watched.progress, output->path);
-    if (output->is_folder) {
+    if (output->is_folder || output->tell) {
         ODP_TRY(publish(output, mirror_path, &job, err));
     } else if (output->path) {
         ODP_TRY(write_files(output, mirror_path, &job, err));

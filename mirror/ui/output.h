@@ -24,6 +24,9 @@ typedef struct cli_output {
     bool is_folder;   /* `path` gets a file for each part */
     int64_t rows_per_file;
     export_job job; /* what the options ask for; the caller adds what it knows of the `part`, and any `more_parts` */
+    /* With this, a file is replaced only if it has changed, as a folder's are, and it is told what became of each. */
+    void (*tell)(const struct cli_output *output, const char *path, const char *result);
+    const void *context;
 } cli_output;
 
 /* Checks the options, before any work is done. With neither option the format is `on_terminal` there, and else CSV. */

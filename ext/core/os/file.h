@@ -15,6 +15,10 @@ void odp_file_make_private(const char *path);
 void odp_file_remove(const char *path);
 /* Whether both paths lead to one existing file. */
 bool odp_file_is_same(const char *a, const char *b);
+/* Whether the path's last name is a symbolic link or a junction, wherever it leads. */
+bool odp_file_is_link(const char *path);
+/* The size of the path's folder, with its last separator. */
+int odp_file_folder_size(const char *path);
 /* Whether this user may change the file, and create others beside it. */
 bool odp_file_is_writable(const char *path);
 /* Bytes free for this user on the volume of an existing path, or -1 if unknown. */

@@ -71,6 +71,18 @@ bool odp_file_is_same(const char *a, const char *b)
     return stat(a, &first) == 0 && stat(b, &second) == 0 && same_inode(&first, &second);
 }
 
+bool odp_file_is_link(const char *path)
+{
+    struct stat file;
+    return lstat(path, &file) == 0 && S_ISLNK(file.st_mode);
+}
+
+int odp_file_folder_size(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
 bool odp_file_is_writable(const char *path)
 {
     char folder[PATH_MAX];

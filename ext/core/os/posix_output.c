@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/memory.h"
+#include "core/os/file.h"
 #include "core/os/signals.h"
 #include "core/sqlite.h"
 
@@ -30,18 +31,11 @@ static odp_status cannot_write(const odp_output *output, odp_error *err)
     return odp_fail_hint(err, ODP_ERROR, hint, "cannot write %s: %s", output->path, strerror(errno));
 }
 
-/* With its last slash. */
-static int folder_size(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
 static odp_status open_temporary(odp_output *output, mode_t mode, odp_error *err)
 {
     sqlite3_uint64 random;
     sqlite3_randomness(sizeof random, &random);
-    char *name = sqlite3_mprintf("%.*s.odp-%016llx.tmp", folder_size(output->target), output->target, random);
+    char *name = sqlite3_mprintf("%.*s.odp-%016llx.tmp", odp_file_folder_size(output->target), output->target, random);
     if (!name) return odp_fail_memory(err);
     output->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (output->descriptor >= 0) {
@@ -190,7 +184,7 @@ static odp_status cannot_list(const char *path, odp_error *err)
 
 odp_status odp_output_list_siblings(const char *path, odp_output_visitor *visit, void *context, odp_error *err)
 {
-    char *name = sqlite3_mprintf("%.*s.", folder_size(path), path);
+    char *name = sqlite3_mprintf("%.*s.", odp_file_folder_size(path), path);
     if (!name) return odp_fail_memory(err);
     DIR *folder = opendir(name);
     odp_status rc = folder ? ODP_OK : cannot_list(path, err);
@@ -200,7 +194,7 @@ odp_status odp_output_list_siblings(const char *path, odp_output_visitor *visit,
         if (!entry && errno) rc = cannot_list(path, err);
         if (!entry) break;
         sqlite3_free(name);
-        name = sqlite3_mprintf("%.*s%s", folder_size(path), path, entry->d_name);
+        name = sqlite3_mprintf("%.*s%s", odp_file_folder_size(path), path, entry->d_name);
         rc = name ? visit(context, name, err) : odp_fail_memory(err);
     }
     sqlite3_free(name);

@@ -43,6 +43,3 @@ bool odp_win_replace(const char *from, const char *to);
 bool odp_win_add_final_path(odp_buf *out, const char *path);
 /* Accepts NULL, and leaves it. Keeps GetLastError(). */
 void odp_win_close(HANDLE *handle);
-
-/* The size of a path's folder, with its last separator. */
-int odp_win_folder_size(const char *path);

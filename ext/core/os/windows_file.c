@@ -64,6 +64,23 @@ bool odp_file_is_same(const char *a, const char *b)
            first.nFileIndexHigh == second.nFileIndexHigh && first.nFileIndexLow == second.nFileIndexLow;
 }
 
+/* A file that OneDrive keeps in the cloud is a reparse point too, but stands for no other name. */
+bool odp_file_is_link(const char *path)
+{
+    WIN32_FIND_DATAW entry;
+    HANDLE search = FindFirstFileW(odp_win_path(path).text, &entry);
+    if (search == INVALID_HANDLE_VALUE) return false;
+    FindClose(search);
+    return entry.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && IsReparseTagNameSurrogate(entry.dwReserved0);
+}
+
+int odp_file_folder_size(const char *path)
+{
+    int size = (int)strlen(path);
+    while (size && !strchr("/\\", path[size - 1]) && !(size == 2 && path[1] == ':')) size--;
+    return size;
+}
+
 static bool allows(const char *path, DWORD access)
 {
     HANDLE file = odp_win_open(path, access);
@@ -73,7 +90,7 @@ static bool allows(const char *path, DWORD access)
 static bool add_folder_of(odp_buf *folder, const char *path)
 {
     if (!odp_win_add_final_path(folder, path) || folder->failed) return false;
-    folder->size = odp_win_folder_size(odp_buf_text(folder));
+    folder->size = odp_file_folder_size(odp_buf_text(folder));
     return true;
 }
 

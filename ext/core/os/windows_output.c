@@ -30,7 +30,7 @@ static odp_status create_temporary(odp_output *output, bool is_private, PSECURIT
     const char *target = odp_buf_text(&output->target);
     sqlite3_uint64 random;
     sqlite3_randomness(sizeof random, &random);
-    char *name = sqlite3_mprintf("%.*s.odp-%016llx.tmp", odp_win_folder_size(target), target, random);
+    char *name = sqlite3_mprintf("%.*s.odp-%016llx.tmp", odp_file_folder_size(target), target, random);
     if (!name) return odp_fail_memory(err);
     HANDLE file = is_private ? odp_win_create_private(name) : odp_win_create(name, permissions);
     if (file) {
@@ -183,7 +183,7 @@ void odp_output_close(odp_output *output)
 static odp_status visit_entries(const char *path, odp_buf *name, odp_output_visitor *visit, void *context,
                                 odp_error *err)
 {
-    size_t folder_size = odp_win_folder_size(path);
+    size_t folder_size = odp_file_folder_size(path);
     odp_buf_printf(name, "%.*s*", (int)folder_size, path);
     ODP_TRY(odp_buf_check(name, err));
     WIN32_FIND_DATAW entry;

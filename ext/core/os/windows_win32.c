@@ -187,10 +187,3 @@ void odp_win_close(HANDLE *handle)
     *handle = NULL;
     SetLastError(failure);
 }
-
-int odp_win_folder_size(const char *path)
-{
-    int size = (int)strlen(path);
-    while (size && !strchr("/\\", path[size - 1]) && !(size == 2 && path[1] == ':')) size--;
-    return size;
-}

@@ -134,16 +134,25 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-bool odp_settings_differ(const odp_table_settings *a, const odp_table_settings *b, unsigned effects)
+odp_settings_change odp_settings_change_to(const odp_table_settings *old, const odp_table_settings *wanted,
+                                           unsigned effects)
 {
+    odp_settings_change change = {0};
     for (const odp_table_setting *setting = odp_table_setting_list; setting->name; setting++) {
-        value left = get(a, setting);
-        value right = get(b, setting);
+        value left = get(old, setting);
+        value right = get(wanted, setting);
         bool is_same =
             left.number == right.number && same_text(left.text, right.text) && odp_texts_equal(left.texts, right.texts);
-        if (!is_same && setting->effect & effects) return true;
+        if (is_same || !(setting->effect & effects)) continue;
+        put(&change.given, setting, right);
+        change.unset |= 1U << (setting - odp_table_setting_list);
     }
-    return false;
+    return change;
+}
+
+bool odp_settings_differ(const odp_table_settings *a, const odp_table_settings *b, unsigned effects)
+{
+    return odp_settings_change_to(a, b, effects).unset != 0;
 }
 
 odp_apply odp_settings_apply_mode(const odp_table_settings *settings)

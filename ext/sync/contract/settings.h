@@ -70,6 +70,9 @@ odp_status odp_settings_unset(odp_settings_change *change, const char *name, odp
 
 /* Applies the part of a change that has one of the `effects`. */
 void odp_settings_apply(odp_table_settings *settings, const odp_settings_change *change, unsigned effects);
+/* The change that leads from one to the other. It unsets each setting that differs, and gives it its wanted value. */
+odp_settings_change odp_settings_change_to(const odp_table_settings *old, const odp_table_settings *wanted,
+                                           unsigned effects);
 bool odp_settings_differ(const odp_table_settings *a, const odp_table_settings *b, unsigned effects);
 odp_apply odp_settings_apply_mode(const odp_table_settings *settings);
 

@@ -6,7 +6,7 @@
 
 static bool is_sync(const cli_call *call)
 {
-    return strcmp(call->command->name, "sync") == 0;
+    return strcmp(call->command->name, "sync") == 0 || strcmp(call->command->name, "run") == 0;
 }
 
 static void tell_of_wait(void *context, const char *text)

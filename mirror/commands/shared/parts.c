@@ -152,7 +152,7 @@ static odp_status next_part(export_parts *interface, export_part *part, odp_stre
     if (part->sql) {
         cli_question question = {.sql = part->sql,
                                  .parameters = self->parts->parameters,
-                                 .decimals = -1,
+                                 .decimals = part->decimals ? part->decimals : -1,
                                  .cancel = *self->parts->call->cancel};
         ODP_TRY(cli_answer_open(self->parts->mirror->db, &question, &self->rows, err));
     }
@@ -166,7 +166,7 @@ static odp_status write_parts(cursor *self, cli_output output, odp_error *err)
     odp_stream *rows;
     for (int i = 0; parts->count > 1 && i < parts->count; i++) {
         odp_status rc = prepare_part(self, &parts->items[i], err);
-        if (rc != ODP_OK && parts->call->argument_count == 1)
+        if (rc != ODP_OK && parts->call->argument_count == 1 && !parts->parameters)
             odp_hint(err, "name the tables to write, leaving that one out");
         ODP_TRY(rc);
     }

@@ -6,6 +6,7 @@
 #include "core/os/spool.h"
 #include "core/sql_token.h"
 #include "export/files/target.h"
+#include "export/xlsx/package.h"
 
 enum { STEP_BYTES = 64 << 10 };
 
@@ -92,6 +93,19 @@ static odp_status write_file(export_format *format, export_job *job, export_publ
     return rc == ODP_OK && file->output ? odp_output_finish(file->output, err) : rc;
 }
 
+static odp_status write_workbook(export_job *job, export_publication *publication, odp_error *err)
+{
+    export_published *file = &publication->files[publication->count - 1];
+    ODP_TRY(odp_output_open(file->path, &file->output, err));
+    ODP_TRY(export_to_output(export_xlsx, job, file->output, err));
+    const char *written = odp_output_temporary_path(file->output);
+    file->has_changed = !written || !xlsx_have_same_stamp(written, file->path);
+    if (file->has_changed) return odp_output_finish(file->output, err);
+    odp_output_close(file->output);
+    file->output = NULL;
+    return ODP_OK;
+}
+
 static bool names_a_device(const char *name)
 {
     size_t size = strcspn(name, ".");
@@ -113,9 +127,12 @@ static void add_file_name(const char *title, odp_buf *path)
 static odp_status add_file(export_publication *self, const char *title, export_format *format, odp_error *err)
 {
     odp_buf spelled = {0};
-    odp_buf_printf(&spelled, "%s%s", self->folder, ends_with_slash(self->folder) ? "" : "/");
-    add_file_name(title, &spelled);
-    odp_buf_puts(&spelled, export_format_ending(format));
+    odp_buf_puts(&spelled, self->path);
+    if (self->is_folder) {
+        if (!ends_with_slash(self->path)) odp_buf_byte(&spelled, '/');
+        add_file_name(title, &spelled);
+        odp_buf_puts(&spelled, export_format_ending(format));
+    }
     const char *path = spelled.failed ? NULL : odp_arena_text(&self->arena, odp_buf_text(&spelled));
     odp_buf_free(&spelled);
     if (!path || !odp_grow(&self->files, &self->capacity, (size_t)self->count + 1, sizeof *self->files))
@@ -133,7 +150,8 @@ odp_status export_publish(export_format *format, export_job *job, export_publica
 {
     while (job->rows) {
         ODP_TRY(add_file(publication, job->part.title ? job->part.title : "result", format, err));
-        ODP_TRY(write_file(format, job, publication, err));
+        ODP_TRY(format == export_xlsx ? write_workbook(job, publication, err)
+                                      : write_file(format, job, publication, err));
         ODP_TRY(export_next_part(job, err));
     }
     for (export_published *file = publication->files; file < publication->files + publication->count; file++)

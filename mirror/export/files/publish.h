@@ -1,5 +1,5 @@
-/* publish.h - a folder with one current file for each part of a job. A file that would be the same is not touched, so
- * whatever watches the folder sees only real changes. */
+/* publish.h - keeps a job's file current, or a folder with one for each of its parts. A file that would be the same is
+ * not touched, so whatever watches it sees only real changes. */
 #pragma once
 
 #include "export/export.h"
@@ -11,9 +11,10 @@ typedef struct export_published {
     odp_output *output;
 } export_published;
 
-/* The caller sets the first two members, and frees it whatever the result. */
+/* The caller sets the first three members, and frees it whatever the result. */
 typedef struct export_publication {
-    const char *folder;
+    const char *path;
+    bool is_folder;
     const char *mirror_path; /* which no file may damage */
 
     export_published *files;

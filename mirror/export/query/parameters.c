@@ -71,7 +71,7 @@ odp_status export_parameters_bind(export_parameters *self, sqlite3_stmt *stateme
         export_parameter *given = find(self, name + 1);
         if (given) {
             given->is_used = true;
-            values[number - 1] = given->value;
+            if (values) values[number - 1] = given->value;
             code = odp_value_bind(&given->value, statement, number);
         } else {
             if (!missing.size) odp_buf_puts(&first, name + 1);

@@ -22,7 +22,7 @@ typedef struct export_parameters {
 odp_status export_parameters_add(export_parameters *parameters, const char *name, const char *typed, odp_error *err);
 /* The same for NAME=VALUE. */
 odp_status export_parameters_add_pair(export_parameters *parameters, const char *pair, odp_error *err);
-/* Binds each of the statement's parameters, and gives it a place in `values`, by SQLite's number less 1. Those that
+/* Binds each of the statement's parameters, and gives it a place in any `values`, by SQLite's number less 1. Those that
  * have no value are named, as ODP_USAGE. The list may be NULL, and must outlive the statement. */
 odp_status export_parameters_bind(export_parameters *parameters, sqlite3_stmt *statement, odp_value *values,
                                   odp_error *err);

@@ -18,6 +18,7 @@ typedef struct page {
     odp_buf rows;
     odp_buf cells; /* of the row that is being made */
     odp_buf merges;
+    uint64_t stamp; /* of the workbook, with the facts that do not tell the time */
     int row_count;
     int widths[COLUMNS];
 } page;
@@ -93,6 +94,10 @@ static void add_heading(export_facts *facts, const char *const *names)
 static void add_line(export_facts *facts, const export_fact *line, int count)
 {
     page *self = (page *)facts;
+    for (const export_fact *fact = line; fact < line + count; fact++)
+        if (!fact->tells_time)
+            self->stamp = fact->text ? odp_hash_bytes(self->stamp, fact->text, strlen(fact->text))
+                                     : odp_hash_word(self->stamp, (uint64_t)fact->count);
     bool ends_in_text = count <= SQL_COLUMN + 1 && !line[count - 1].is_count && line[count - 1].text;
     for (int i = 0; i < count - ends_in_text; i++) add_fact(self, i, line[i], i ? XLSX_PARAGRAPH : XLSX_CAPTION);
     if (ends_in_text)
@@ -140,7 +145,7 @@ static void spell_sheet(const page *self, odp_buf *out)
 odp_status xlsx_write_about(xlsx_book *book, export_about *about, odp_error *err)
 {
     static const char title[] = "About this workbook";
-    page self = {.facts = {add_heading, add_line}};
+    page self = {.facts = {add_heading, add_line}, .stamp = *xlsx_package_stamp(book->package)};
     odp_buf xml = {0};
     xlsx_sheet *sheet;
     xlsx_add_text_cell(title, strlen(title), XLSX_TITLE, &self.cells);
@@ -150,6 +155,7 @@ odp_status xlsx_write_about(xlsx_book *book, export_about *about, odp_error *err
     spell_sheet(&self, &xml);
     if (rc == ODP_OK) rc = xlsx_book_add_sheet(book, true, &sheet, err);
     if (rc == ODP_OK) rc = xlsx_book_add_member(book, "xl/worksheets/sheet", ".xml", &xml, err);
+    *xlsx_package_stamp(book->package) = self.stamp;
     odp_buf_free(&self.rows);
     odp_buf_free(&self.cells);
     odp_buf_free(&self.merges);

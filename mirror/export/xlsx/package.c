@@ -5,9 +5,11 @@
 #define ZLIB_CONST
 #include <errno.h>
 #include <minizip/zip.h>
+#include <stdio.h>
 #include <zlib.h>
 
 #include "core/db.h"
+#include "core/os/file.h"
 #include "core/os/signals.h"
 #include "core/os/thread.h"
 #include "core/worker_pool.h"
@@ -19,6 +21,10 @@ enum {
     MEMORY_LEVEL = 8,
     FLUSH_BYTES = 16, /* which deflateBound does not count */
 };
+
+#define STAMP_START "odp-mirror "
+
+enum { STAMP_BYTES = sizeof STAMP_START - 1 + 16 };
 
 typedef struct piece {
     odp_task task;
@@ -35,6 +41,7 @@ struct xlsx_package {
     piece pieces[PIECES]; /* a ring; those that hold XML are with the workers */
     int piece_count;
     int next_piece;
+    uint64_t stamp;
 
     /* The body that waits. */
     sqlite3 *scratch;
@@ -187,15 +194,38 @@ odp_status xlsx_package_add(xlsx_package *package, const char *name, odp_buf *he
     ODP_TRY(write_packed(package, first->packed.data, first->packed.size, err));
     ODP_TRY(move_body(package, err));
     ODP_TRY(write_packed(package, last_block, sizeof last_block, err));
-    int code = zipCloseFileInZipRaw64(package->zip, first->xml.size + package->body_bytes,
-                                      join_checksums(first->crc, package->body_crc, package->body_bytes));
+    uint64_t bytes = first->xml.size + package->body_bytes;
+    uLong crc = join_checksums(first->crc, package->body_crc, package->body_bytes);
+    int code = zipCloseFileInZipRaw64(package->zip, bytes, crc);
+    package->stamp = odp_hash_word(package->stamp, bytes << 32 | crc);
     first->xml.size = package->body_bytes = package->body_crc = 0;
     return check_zip(code, err);
 }
 
+uint64_t *xlsx_package_stamp(xlsx_package *package)
+{
+    return &package->stamp;
+}
+
+static bool read_stamp(const char *path, char stamp[STAMP_BYTES])
+{
+    FILE *file = odp_file_size(path) > STAMP_BYTES ? fopen(path, "rb") : NULL;
+    bool is_read = file && fseek(file, -STAMP_BYTES, SEEK_END) == 0 && fread(stamp, STAMP_BYTES, 1, file) == 1;
+    if (file) fclose(file);
+    return is_read;
+}
+
+bool xlsx_have_same_stamp(const char *path, const char *other_path)
+{
+    char stamps[2][STAMP_BYTES];
+    return read_stamp(path, stamps[0]) && read_stamp(other_path, stamps[1]) &&
+           memcmp(stamps[0], stamps[1], STAMP_BYTES) == 0;
+}
+
 odp_status xlsx_package_finish(xlsx_package *package, odp_error *err)
 {
-    int code = zipClose(package->zip, NULL);
+    char stamp[STAMP_BYTES + 1];
+    int code = zipClose(package->zip, sqlite3_snprintf(sizeof stamp, stamp, STAMP_START "%016llx", package->stamp));
     package->zip = NULL;
     return check_zip(code, err);
 }

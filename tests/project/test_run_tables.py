@@ -1,0 +1,145 @@
+"""`run` makes the mirror match the file, and takes no step that it was not told to."""
+import json
+
+import pytest
+
+from read_only import read_only
+
+
+def loads(sim):
+    return len(sim.requests("init"))
+
+
+def test_a_second_run_only_asks_for_changes(sim, project):
+    project.write(tables="t: {source: ZT_SRV, filter: ST=open, page_size: 2, every: 90s}\nu: ZU_SRV/EntityOfU").run()
+    assert project.equals_source("ST = 'open'")
+    assert project.tool.rows("u") == sim.rows("U")
+    sim.sql("UPDATE T SET NAME = 'z' WHERE ID = 1")
+    sim.clear_requests()
+    said = project.run().stdout
+    assert project.equals_source("ST = 'open'")
+    assert "changed" not in said and not loads(sim) and len(sim.requests("metadata")) == 2
+
+
+def test_a_dry_run_names_each_step_and_changes_nothing(sim, project):
+    assert "t: will be added" in project.write().run("--dry-run").stdout
+    assert not project.tool.path.exists()
+    project.write(tables="t: ZT_SRV\nu: {source: ZU_SRV, fields: CODE}\nold: {source: ZU_SRV, no-delta: yes}").run()
+    project.write("views: {v: SELECT 1}\nchecks: {c: SELECT 1}\nreports: {r.csv: v}",
+                  "t: {source: ZT_SRV, filter: ST=open}\nu: ZU_SRV\nnew: {source: ZT_SRV, no-delta: true}")
+    sim.clear_requests()
+    with read_only(project.folder) as options:
+        events = [json.loads(line) for line in project.run("--dry-run", "--json", **options).stdout.splitlines()]
+    assert [(*(set(event) - {"time", "result", "message"}), event["result"]) for event in events] == [
+        ("plan", "reload"), ("plan", "change"), ("plan", "add"), ("plan", "left"), ("view", "add"),
+        ("check", "planned"), ("output", "planned")]
+    assert not sim.requests("snapshot", "init", "delta")
+
+
+def test_a_reload_needs_consent_and_spares_the_other_tables(sim, project):
+    project.write(tables="t: ZT_SRV\nu: ZU_SRV").run()
+    project.write(tables="u: {source: ZU_SRV, storage: plain}\nt: {source: ZT_SRV, filter: ST=paid}")
+    sim.clear_requests()
+    assert "--reload" in project.run(exit=5).stderr
+    assert project.equals_source() and project.tool.status("u")["storage"] == "compressed"
+    project.run("--reload")
+    assert project.equals_source("ST = 'paid'")
+    assert project.tool.status("u")["storage"] == "plain" and loads(sim) == 1
+    project.run("--reload")
+    assert loads(sim) == 1
+
+
+def test_reload_also_mends_a_lost_position(sim, project):
+    project.write().run()
+    sim.sql("DELETE FROM T WHERE ID = 3")
+    sim.expire("tokens")
+    project.run(exit=5)
+    project.run("--reload")
+    assert project.equals_source()
+
+
+def test_another_programs_subscription_is_taken_only_when_told(sim, project):
+    sim.fetch("ZT_SRV/EntityOfT", {"Prefer": "odata.track-changes"})
+    tokens = sim.tokens("T")
+    assert "--take-over" in project.write().run(exit=5).stderr
+    project.run("--reload", exit=5)
+    assert sim.tokens("T") == tokens
+    project.run("--take-over")
+    assert project.equals_source()
+
+
+def test_a_table_that_left_the_file_is_named_and_left(sim, project):
+    project.write(tables="t: ZT_SRV\nu: ZU_SRV").run()
+    before = sim.rows("U")
+    sim.sql("DELETE FROM U WHERE CODE = 'paid'")
+    assert "u: is not in the file" in project.write().run().stdout
+    assert project.tool.rows("u") == before
+
+
+def test_another_source_under_the_same_name_is_refused(sim, project):
+    project.write().run()
+    assert "ZU_SRV" in project.write(tables="t: ZU_SRV").run("--reload", exit=5).stderr
+    assert project.equals_source()
+
+
+def test_a_setting_that_left_the_file_goes_back_to_its_default(sim, project):
+    project.write(tables="t: {source: ZT_SRV, fields: [st, NET], storage: plain}").run()
+    project.write(tables="T: zt_srv").run()
+    assert project.tool.sql("SELECT ID, ST, NAME FROM t") == sim.rows("SELECT ID, ST, NAME FROM T")
+    assert loads(sim) == 1 and project.tool.status()["storage"] == "plain"
+
+
+def test_a_view_and_the_fields_that_it_reads_change_together(sim, project):
+    project.write("views: {v: SELECT ST FROM t}", "t: {source: ZT_SRV, fields: ST}").run()
+    project.write("views: {v: SELECT NAME FROM t}", "t: {source: ZT_SRV, fields: NAME}").run()
+    assert project.tool.sql("SELECT * FROM v") == sim.rows("SELECT NAME FROM T")
+
+
+def test_a_broken_view_replaces_none(sim, project):
+    project.write("views:\n  w: SELECT * FROM v; -- reads one below\n  v: SELECT ST FROM t").run()
+    assert "view" not in project.run().stdout
+    errors = project.write('views:\n  w: SELECT 1\n  v: SELECT "STT" FROM t').run(exit=2).stderr
+    assert "line 6, column 6" in errors and "STT" in errors
+    assert project.tool.sql("SELECT * FROM w") == sim.rows("SELECT ST FROM T")
+
+
+def test_offline_needs_no_sap_and_no_right_to_write(sim, project, tmp_path):
+    project.write("views: {v: SELECT ID FROM t}\nreports: {r.csv: v}").run()
+    sim.clear_requests()
+    with read_only(project.folder) as options:
+        project.run("--offline", "--out", tmp_path / "else", **options)
+    assert (tmp_path / "else" / "r.csv").read_text() == project.read("r.csv") and not sim.requests()
+
+
+@pytest.mark.parametrize("tables", ["t: {source: ZT_SRV, filter: ST=open}", "t: ZT_SRV\nu: ZU_SRV"])
+def test_offline_writes_no_report_from_tables_that_differ_from_the_file(sim, project, tables):
+    project.write().run()
+    sim.clear_requests()
+    assert "--offline" in project.write("reports: {r.csv: t}", tables).run("--offline", exit=5).stderr
+    assert "r.csv" not in project.files() and not sim.requests()
+
+
+def test_a_dump_gives_another_user_the_same_tables(sim, project, tmp_path):
+    tool = project.tool
+    tool.load("ZT_SRV", "--filter", "ST=open,paid", "--filter", "NAME!=b*", "--fields", "NET", "--storage", "plain",
+              "--every", "90s", "--page-size", 7, name="odd: #name")
+    tool.load("ZU_SRV", "--apply", "append", "--no-delta", name="no")
+    tool.sql("CREATE VIEW \"a(b\" (x, \"as\") AS\n  SELECT CODE, 'Größe: #1'  \n  FROM \"no\" -- all")
+    tool.sql("CREATE TABLE mine (a)")
+    done = tool("dump")
+    assert "mine is left out" in done.stderr
+    assert not any(word in done.stdout for word in ("127.0.0.1", "ANALYST", "s3cret", "Paid", str(tmp_path)))
+    colleague = type(project)(tmp_path / "colleague", sim)
+    colleague.path.write_text(done.stdout, encoding="utf-16")
+    colleague.run(env=sim.env("COLLEAGUE"))
+    for name in "odd: #name", "no", "a(b":
+        assert colleague.tool.rows(name) == tool.rows(name) != []
+    assert colleague.tool.sql('SELECT x, "as" FROM "a(b" ORDER BY 1')[0] == ("open", "Größe: #1")
+    settings = "SELECT name, source, storage, settings FROM odp_tables"
+    assert colleague.tool.sql(settings) == tool.sql(settings)
+    assert colleague.tool("dump").stdout == done.stdout
+
+
+def test_a_colleague_names_the_system_otherwise(sim, project):
+    project.write("system: prd").run("--system", "mine", env=sim.env(system="mine"))
+    assert "system: mine" in project.tool("dump").stdout
