@@ -135,7 +135,7 @@ static odp_status store_stopped(odp_job *job, odp_error *err)
 {
     bool waits = job->checkpoint.complete && job->checkpoint.rows && job->table->error;
     if (!job->checkpoint.table_id) ODP_TRY(odp_delta_is_held(job->table, &waits, err));
-    if (!waits || !job->answers_amounts) return ODP_OK;
+    if (!waits || !job->answers_amounts || job->options->is_trial) return ODP_OK;
     if (odp_job_connect(job, true, err) == ODP_OK && odp_job_store_stopped(job, err) == ODP_OK) return ODP_OK;
     if (err->status == ODP_INTERRUPTED) return ODP_INTERRUPTED;
     job->outcome->has_plan = false;

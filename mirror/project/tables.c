@@ -29,6 +29,7 @@ static void keep_local_settings(odp_table_settings *wanted, const odp_table_sett
 {
     if (!wanted->system) wanted->system = old->system;
     if (!wanted->storage) wanted->storage = old->storage;
+    if (!wanted->amounts) wanted->amounts = old->amounts;
     if (sqlite3_stricmp(wanted->system, old->system) == 0) wanted->system = old->system;
     wanted->name = old->name;
 }

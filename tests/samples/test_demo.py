@@ -15,10 +15,12 @@ import pytest
 
 from simulator import BUILD, REPOSITORY, true_amount
 from tool import EXTENSION, Tool
+from workbook import read_sheets, sheet_rows
 
 
 def run_demo(folder):
     script = shutil.copy(REPOSITORY / "samples" / "odp-demo", folder.parent)
+    shutil.copytree(REPOSITORY / "samples" / "jobs", folder.parent / "jobs")
     env = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}", "ODP_EXTENSION": str(EXTENSION),
            "XDG_CONFIG_HOME": str(folder.parent), "ODP_USER": "SOMEONE_REAL"}
     return subprocess.run([script], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -60,6 +62,8 @@ def test_demo_leaves_a_mirror_and_exports_that_equal_the_changed_source(folder):
     assert re.search(r"update .*NETWR .* 1250", demo.stdout), "the change is listed"
     assert re.search(r"\n *0000010001 +000010 ", demo.stdout), "the deleted order shows as it was"
     assert re.search(rf"JPY +{int(yen)}\b", demo.stdout), "yen are true amounts"
+    late = sheet_rows(read_sheets(folder / "out/close.xlsx")["Postings since sign-off"], 8)[1:]
+    assert [(row[1], row[7]) for row in late] == [("0199999999", 4200), ("0199999999", -4200)]
     assert "plain.db went from" in demo.stdout
     assert re.search(r"--port \d+", demo.stdout)
     assert not list(processes_in(folder)), "the simulator has ended"  # its port may be another test's by now

@@ -1,96 +1,129 @@
-"""The scripts in samples/jobs, set up by the commands in their own headings, against the source's data."""
+"""The projects in samples/jobs, against the source's data."""
 
-import csv
-import json
-import os
-import re
-import subprocess
+import shutil
 from collections import defaultdict
-from decimal import Decimal
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
 
 import pytest
 
-from simulator import BUILD, REPOSITORY, true_amount
+from simulator import REPOSITORY, true_amount
 from tool import Tool
 from workbook import read_sheets, sheet_rows
 
-JOBS = REPOSITORY / "samples" / "jobs"
+KEY_DATE = "2026-06-30"
+
+
+class Line(NamedTuple):
+    company: str
+    account: str
+    kind: str
+    currency: str
+    posted: str
+    cleared: str
+    due: int  # as an ordinal
+    amount: Decimal
 
 
 @pytest.fixture
-def tool(company, tmp_path, storage):
-    return Tool(tmp_path / "sap.db", {**company.env(), "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}, storage)
+def tool(company, tmp_path):
+    shutil.copytree(REPOSITORY / "samples" / "jobs", tmp_path, dirs_exist_ok=True)
+    return Tool(tmp_path / "sap.db", company.env())
 
 
-def prepare(tool, job):
-    for command, words in re.findall(r"^# +odp-mirror (\w+) sap\.db(.*)", (JOBS / job).read_text(), re.MULTILINE):
-        tool(command, *words.split())
+def sheet(tool, book, name, width):
+    return sheet_rows(read_sheets(tool.path.parent / "out" / book)[name], width)[1:]
 
 
-def run(tool, job, *arguments, exit=0):
-    done = subprocess.run([JOBS / job, tool.path, *arguments], env=tool.env, cwd=tool.path.parent, capture_output=True,
-                          encoding="utf-8")
-    assert done.returncode == exit, done.stderr
-    return done
+def closed_lines(company):
+    for *facts, base, days, side, amount in company.rows(
+            "SELECT BUKRS, HKONT, KOART, HWAER, BUDAT, AUGDT, coalesce(ZFBDT, BUDAT), ZBD1T, SHKZG, DMBTR "
+            "FROM BSEG JOIN BKPF USING (BUKRS, BELNR) WHERE BUDAT <= ?", (KEY_DATE,)):
+        due = date.fromisoformat(base).toordinal() + int(Decimal(days))
+        yield Line(*facts, due, true_amount(amount, facts[3]) * (-1 if side == "H" else 1))
 
 
-def test_trial_balance_nets_to_zero_in_a_labelled_workbook(company, tool):
-    company.sql("UPDATE BKPF SET BUDAT = '2026-06-30' WHERE BELNR = '0100000001';"
+def in_euros(company, amount, currency, day):
+    if currency != "EUR":
+        (rate,), = company.rows("SELECT UKURS FROM TCURR WHERE KURST = 'M' AND FCURR = ? AND TCURR = 'EUR' "
+                                "AND 99999999 - GDATU <= replace(?, '-', '') + 0 ORDER BY GDATU LIMIT 1", (currency, day))
+        rate = Decimal(rate)
+        amount = (amount * rate if rate > 0 else amount / -rate) / (100 if currency == "JPY" else 1)
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def test_the_close_agrees_with_the_ledger(company, tool):
+    company.sql(f"UPDATE BKPF SET BUDAT = '{KEY_DATE}' WHERE BELNR = '0100000001';"
                 "UPDATE BKPF SET BUDAT = '2026-07-01' WHERE BELNR = '0100000002'")
-    prepare(tool, "trial-balance")
-    run(tool, "trial-balance", "2026-06-30", "june.xlsx")
+    tool.run("run", "close.yaml")
+    accounts, months, ages = defaultdict(list), defaultdict(lambda: [0, 0]), defaultdict(lambda: [0] * 4)
+    for line in closed_lines(company):
+        accounts[line.company, line.account, line.currency].append(line.amount)
+        euros = in_euros(company, line.amount, line.currency, line.posted)
+        if line.account[4] in "478":
+            months[line.posted[:7]][line.account[4] != "8"] += -euros if line.account[4] == "8" else euros
+        if line.kind in "DK" and (line.cleared or "9") > KEY_DATE:
+            days = date.fromisoformat(KEY_DATE).toordinal() - line.due
+            partners = {"D": "Customers", "K": "Vendors"}[line.kind]
+            ages[line.company, partners, line.currency][sum(days > limit for limit in (0, 30, 90))] += line.amount
 
-    sides = defaultdict(lambda: {"S": 0, "H": 0})
-    for code, currency, account, side, amount in company.rows(
-            "SELECT BUKRS, HWAER, HKONT, SHKZG, DMBTR FROM BSEG JOIN BKPF USING (BUKRS, BELNR) "
-            "WHERE BUDAT < '2026-07'"):
-        for line in account, "Total":
-            sides[code, currency, line][side] += true_amount(amount, currency)
-    sheet, _ = read_sheets(tool.path.with_name("june.xlsx")).values()
-    heading, *rows = sheet_rows(sheet, 6)
-    assert heading == ["Company Code", "Local Currency", "G/L Account", "Debit", "Credit", "Balance"]
-    assert rows == [[*key, float(sums["S"]), float(sums["H"]), float(sums["S"] - sums["H"])]
-                    for key, sums in sorted(sides.items())]
-    assert [row[5] for row in rows if row[2] == "Total"] == [0, 0, 0, 0]
+    names = dict(company.rows("SELECT SAKNR, TXT50 FROM ACCOUNT_TEXT WHERE SPRAS = 'E'"))
+    assert sheet(tool, "close.xlsx", "Trial balance", 8) == [
+        [code, account.lstrip("0"), names[account], currency, float(sum(a for a in amounts if a > 0)),
+         float(-sum(a for a in amounts if a < 0)), float(sum(amounts)),
+         float(in_euros(company, sum(amounts), currency, KEY_DATE))]
+        for (code, account, currency), amounts in sorted(accounts.items())]
+    assert {row[2]: row[5] for row in sheet(tool, "close.xlsx", "Companies", 6)} == dict.fromkeys(
+        ("EUR", "USD", "JPY", "KWD"), 0)
+    assert sheet(tool, "close.xlsx", "By month", 3) == [[month, *map(float, sums)]
+                                                        for month, sums in sorted(months.items())]
+    assert sheet(tool, "close.xlsx", "Open items by age", 8) == [[*key, *map(float, sums), float(sum(sums))]
+                                                                 for key, sums in sorted(ages.items())]
 
 
-@pytest.mark.parametrize("damage, fault", [("DELETE FROM BKPF WHERE", "has no header"),
-                                           ("DELETE FROM BSEG WHERE BUZEI = '001' AND", "does not balance")])
-def test_trial_balance_refuses_a_document_that_is_not_whole(company, tool, damage, fault):
+def test_the_close_lists_what_is_posted_into_the_month_after_sign_off(company, tool):
+    tool.run("run", "close.yaml", "--label", "june")
+    signed = sheet(tool, "close.xlsx", "Trial balance", 8)
+    for number, day in ("0199999998", KEY_DATE), ("0199999999", "2026-07-01"):
+        company.sql(f"INSERT INTO BKPF VALUES ('100', '1000', '{number}', '2026', 'SA', '{day}', 'EUR', 'AMEYER');"
+                    "INSERT INTO BSEG (MANDT, BUKRS, BELNR, GJAHR, BUZEI, HKONT, SHKZG, DMBTR, PSWSL) VALUES "
+                    f"('100', '1000', '{number}', '2026', '001', '0000400000', 'S', '1.10', 'EUR'), "
+                    f"('100', '1000', '{number}', '2026', '002', '0000113100', 'H', '1.10', 'EUR')")
+    tool.run("run", "close.yaml")
+    assert [(row[1], row[7]) for row in sheet(tool, "close.xlsx", "Postings since sign-off", 8)] == [
+        ("0199999998", 1.1), ("0199999998", -1.1)]
+    assert sheet(tool, "close.xlsx", "Trial balance", 8) != signed
+    tool.run("run", "close.yaml", "--as-of", "june")
+    assert sheet(tool, "close.xlsx", "Trial balance", 8) == signed
+    assert sheet(tool, "close.xlsx", "Postings since sign-off", 8) == []
+
+
+@pytest.mark.parametrize("damage, check", [("DELETE FROM BKPF WHERE", "each line has its header"),
+                                           ("DELETE FROM BSEG WHERE BUZEI = '001' AND", "each document balances")])
+def test_the_close_refuses_a_document_that_is_not_whole(company, tool, damage, check):
     company.sql(f"{damage} BELNR = '0100000001'")
-    prepare(tool, "trial-balance")
-    errors = run(tool, "trial-balance", "2026-06-30", "june.xlsx", exit=1).stderr
-    assert "0100000001" in errors and fault in errors
-    assert not tool.path.with_name("june.xlsx").exists()
+    said = tool.run("run", "close.yaml", exit=6).stdout
+    assert "0100000001" in said and f"{check}: failed" in said
+    assert not tool.path.with_name("out").exists()
 
 
-def test_order_value_counts_each_item_once_whatever_texts_there_are(company, tool):
+def test_sales_count_each_item_once_whatever_texts_there_are(company, tool):
     company.sql("DELETE FROM MATERIAL_TEXT WHERE SPRAS = 'D' AND MATNR = (SELECT min(MATNR) FROM VAITM);"
                 "DELETE FROM CUSTOMER_TEXT WHERE KUNNR = (SELECT min(KUNNR) FROM VAITM)")
-    prepare(tool, "order-value")
-    heading, *rows = csv.reader(run(tool, "order-value", "D").stdout.splitlines())
-
+    tool.run("run", "sales.yaml", "--param", "language=D")
     names = dict(company.rows("SELECT KUNNR, TXTMD FROM CUSTOMER_TEXT"))
     texts = dict(company.rows("SELECT MATNR, TXTMD FROM MATERIAL_TEXT WHERE SPRAS = 'D'"))
-    totals = defaultdict(Decimal)
-    for customer, material, currency, value in company.rows(
-            "SELECT KUNNR, MATNR, WAERK, NETWR FROM VAITM WHERE ABGRU = ''"):
-        totals[customer, names.get(customer, ""), material, texts.get(material, ""), currency] += Decimal(value)
-    assert rows == [[*key, str(total)] for key, total in sorted(totals.items())]
-    assert (heading[1], heading[3], heading[5]) == ("Name", "Description", "Order value")
+    values = defaultdict(list)
+    for *key, value in company.rows("SELECT KUNNR, MATNR, WAERK, NETWR FROM VAITM WHERE ABGRU = ''"):
+        values[tuple(key)].append(true_amount(value, key[2]))
+    assert sheet(tool, "sales.xlsx", "By customer and material", 7) == [
+        [customer.lstrip("0"), names.get(customer), material.lstrip("0"), texts.get(material), currency, len(each),
+         float(sum(each))] for (customer, material, currency), each in sorted(values.items())]
+    assert (tool.path.parent / "out/sales/order_value.parquet").read_bytes().startswith(b"PAR1")
 
 
-def test_what_changed_lists_a_change_once(company, tool):
-    prepare(tool, "what-changed")
-    document, item, old = company.rows("SELECT VBELN, POSNR, NETWR FROM VAITM LIMIT 1")[0]
-    company.sql("UPDATE VAITM SET NETWR = '0.10' WHERE VBELN = ? AND POSNR = ?", (document, item))
-    line, = csv.DictReader(run(tool, "what-changed", "orders").stdout.splitlines())
-    assert (line["operation"], json.loads(line["key"]), line["field"]) == ("update", [document, item], "NETWR")
-    assert (Decimal(line["old"]), Decimal(line["new"])) == (Decimal(old), Decimal("0.10"))
-    assert list(csv.DictReader(run(tool, "what-changed", "orders").stdout.splitlines())) == []
-
-
-@pytest.mark.parametrize("job, arguments", [("trial-balance", ["30.06.2026", "june.xlsx"]), ("order-value", ["DE"]),
-                                            ("order-value", ["d"]), ("order-value", ["'"]), ("what-changed", [])])
-def test_an_argument_that_would_give_a_wrong_answer_is_refused(tmp_path, job, arguments):
-    assert "Usage" in run(Tool(tmp_path / "sap.db", {}), job, *arguments, exit=2).stderr
+@pytest.mark.parametrize("job, parameter", [("close", "key_date=30.06.2026"), ("close", "key_date=2026-06-31"),
+                                            ("close", "key_date=20260630"), ("sales", "language=DE")])
+def test_a_parameter_that_would_give_a_wrong_answer_fails_a_check(tool, job, parameter):
+    assert parameter.split("=")[1] in tool.run("run", f"{job}.yaml", "--param", parameter, exit=6).stdout
