@@ -43,8 +43,8 @@ enum { EXPORT_MOST_FACTS = 8 }; /* in a line */
 
 typedef struct export_fact {
     const char *text; /* may be NULL */
-    bool is_count;
     int64_t count;
+    bool is_count;
     bool tells_time; /* it changes though the rows do not */
 } export_fact;
 

@@ -83,9 +83,8 @@ static odp_status read_queries(project_file *self, const project_node *map, cons
                                project_queries *queries, odp_error *err)
 {
     if (!(queries->items = make_list(self, map->count, sizeof *queries->items))) return odp_fail_memory(err);
-    for (; queries->count < map->count; queries->count++)
-        ODP_TRY(read_query(self, map->keys[queries->count], map->items[queries->count], members,
-                           &queries->items[queries->count], err));
+    for (int i = 0; i < map->count; i++)
+        ODP_TRY(read_query(self, map->keys[i], map->items[i], members, &queries->items[queries->count++], err));
     return ODP_OK;
 }
 

@@ -72,8 +72,8 @@ def test_a_file_past_the_limits_is_refused(project, saved, words):
     assert words in project.run(exit=2).stderr
 
 
-PLACES = ["mirror: '{}.db'", "mirror: sap.db\nreports: {{'{}.csv': SELECT 1}}", "mirror: sap.db\npublish: {{'{}': csv}}",
-          "mirror: sap.db\nchecks: {{c: {{file: '{}.sql'}}}}"]
+PLACES = ["mirror: '{}.db'", "mirror: sap.db\nreports: {{'{}.csv': SELECT 1}}",
+          "mirror: sap.db\npublish: {{'{}': csv}}", "mirror: sap.db\nchecks: {{c: {{file: '{}.sql'}}}}"]
 
 
 @pytest.mark.parametrize("place", PLACES)

@@ -45,7 +45,8 @@ def test_one_run_writes_all_and_the_next_touches_nothing(sim, close):
     book = close.folder / "out/close.xlsx"
     sheets = read_sheets(book)
     assert list(sheets) == ["Totals", ".._Items", "About"]
-    assert sheet_rows(sheets["Totals"], 2)[1:] == [list(row) for row in sim.rows("SELECT ST, total(NET) FROM T GROUP BY 1")]
+    totals = sim.rows("SELECT ST, total(NET) FROM T GROUP BY 1")
+    assert sheet_rows(sheets["Totals"], 2)[1:] == [list(row) for row in totals]
     assert "xl/charts/chart1.xml" in zipfile.ZipFile(book).namelist()
     assert about(book)["Command"] == ["run --param state=open"]
     before = close.files()

@@ -47,7 +47,8 @@ def closed_lines(company):
 def in_euros(company, amount, currency, day):
     if currency != "EUR":
         (rate,), = company.rows("SELECT UKURS FROM TCURR WHERE KURST = 'M' AND FCURR = ? AND TCURR = 'EUR' "
-                                "AND 99999999 - GDATU <= replace(?, '-', '') + 0 ORDER BY GDATU LIMIT 1", (currency, day))
+                                "AND 99999999 - GDATU <= replace(?, '-', '') + 0 ORDER BY GDATU LIMIT 1",
+                                (currency, day))
         rate = Decimal(rate)
         amount = (amount * rate if rate > 0 else amount / -rate) / (100 if currency == "JPY" else 1)
     return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
