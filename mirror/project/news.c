@@ -17,7 +17,7 @@ void project_tell(const project_news *news, const char *format, ...)
     if (!cli_given(news->call, "json"))
         cli_print("%s: %s", news->name, words);
     else
-        cli_print_json(json_pack("{ss so ss so}", "time", cli_time_now().text, news->kind, cli_json_text(news->name),
-                                 "result", news->result, "message", cli_json_text(words)),
-                       &ignored);
+        cli_print_timed_json(json_pack("{so ss so}", news->kind, cli_json_text(news->name), "result", news->result,
+                                       "message", cli_json_text(words)),
+                             &ignored);
 }

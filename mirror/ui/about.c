@@ -197,7 +197,7 @@ static odp_status tell_tables(account *self, odp_error *err)
                                                             self->as_of ? "Filters today" : "Filters", "Source", NULL});
     for (const export_source *source = self->sources.items; source < end; source++) {
         odp_table *table;
-        if (source->is_read && source->kind == EXPORT_OWN_TABLE)
+        if (source->is_read && source->kind == EXPORT_OWN_TABLE && sqlite3_strnicmp(source->name, "odp_", 4) != 0)
             tell_pair(self, source->name, "not from SAP: kept in the mirror by its user, with no history");
         if (source->kind != EXPORT_MIRRORED_TABLE || !(source->is_read || self->sources.converts)) continue;
         ODP_TRY(odp_table_load(self->db, "main", source->name, &table, err));

@@ -64,16 +64,17 @@ reports:
                odp_sum(max(-amount, 0)) AS Credit, odp_sum(amount) AS Balance
         FROM lines LEFT JOIN companies USING (BUKRS) WHERE BUDAT <= :key_date GROUP BY 1, 2, 3 ORDER BY 1
 
-    # In the simulator's chart of accounts, expenses start with 4 or 7 and revenue with 8.
+    # In the simulator's chart of accounts, revenue starts with 80, and expenses with 4 or 89.
     By month:
       chart: column
       decimals: 2
       sql: |
         WITH converted AS (
-          SELECT substr(BUDAT, 1, 7) AS month, HKONT, odp_convert(amount, HWAER, :group_currency, BUDAT) AS value
-          FROM lines WHERE BUDAT <= :key_date AND HKONT >= '0000400000')
-        SELECT month AS Month, odp_sum(iif(HKONT >= '0000800000', -value, 0)) AS Revenue,
-               odp_sum(iif(HKONT < '0000800000', value, 0)) AS Expenses
+          SELECT substr(BUDAT, 1, 7) AS month, HKONT GLOB '000080*' AS is_revenue,
+                 odp_convert(amount, HWAER, :group_currency, BUDAT) AS value
+          FROM lines WHERE BUDAT <= :key_date AND HKONT GLOB '0000[48]*')
+        SELECT month AS Month, odp_sum(iif(is_revenue, -value, 0)) AS Revenue,
+               odp_sum(iif(is_revenue, 0, value)) AS Expenses
         FROM converted GROUP BY 1 ORDER BY 1
 
     # An item that was cleared after the key date was still open on it.

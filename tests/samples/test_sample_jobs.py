@@ -62,8 +62,10 @@ def test_the_close_agrees_with_the_ledger(company, tool):
     for line in closed_lines(company):
         accounts[line.company, line.account, line.currency].append(line.amount)
         euros = in_euros(company, line.amount, line.currency, line.posted)
-        if line.account[4] in "478":
-            months[line.posted[:7]][line.account[4] != "8"] += -euros if line.account[4] == "8" else euros
+        if line.account.startswith("000080"):
+            months[line.posted[:7]][0] -= euros
+        elif line.account.startswith(("00004", "000089")):
+            months[line.posted[:7]][1] += euros
         if line.kind in "DK" and (line.cleared or "9") > KEY_DATE:
             days = date.fromisoformat(KEY_DATE).toordinal() - line.due
             partners = {"D": "Customers", "K": "Vendors"}[line.kind]
