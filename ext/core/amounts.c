@@ -174,7 +174,7 @@ static void set_example(struct odp_amount_example *example, const odp_amount_col
     odp_currency_spell(currency->bytes, currency->size, example->currency);
     name_row(&columns->naming, row, &parts[0]);
     odp_decimal_spell(&shifted, decimals, &parts[1]);
-    odp_decimal_spell(sent, decimals, &parts[2]);
+    odp_decimal_spell(sent, decimals > ODP_USUAL_DECIMALS ? decimals : ODP_USUAL_DECIMALS, &parts[2]);
     sqlite3_snprintf(sizeof example->text, example->text,
                      "%!.30s of %!.*s is %.50s %s if shifted, and %.50s %s as sent", field->name, LONGEST_KEY_BYTES,
                      odp_buf_text(&parts[0]), odp_buf_text(&parts[1]), example->currency, odp_buf_text(&parts[2]),

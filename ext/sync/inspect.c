@@ -1,5 +1,6 @@
 /* inspect.c - looks at a table's subscription without reading any rows. */
 #include "sync/extract/delta_links.h"
+#include "sync/extract/held_delta.h"
 #include "sync/job.h"
 
 static odp_status judge(const odp_job *job, const odp_delta_links *links, odp_error *err)
@@ -11,7 +12,10 @@ static odp_status judge(const odp_job *job, const odp_delta_links *links, odp_er
                                                 : ODP_SUBSCRIPTION_MISSING;
     if (!is_ours && links->count)
         return table->init_token || job->checkpoint.init_token ? odp_fail_taken_over(err) : odp_fail_foreign(err);
-    if (!table->token || job->checkpoint.table_id || odp_delta_links_find(links, table->token) >= 0) return ODP_OK;
+    bool is_held; /* SAP may have forgotten the position on serving the delta that waits here */
+    ODP_TRY(odp_delta_is_held(table, &is_held, err));
+    if (!table->token || job->checkpoint.table_id || is_held || odp_delta_links_find(links, table->token) >= 0)
+        return ODP_OK;
     return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_SYNC_OR_RELOAD,
                            "SAP no longer lists the mirror's position, so changes may have been lost");
 }

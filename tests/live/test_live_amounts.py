@@ -40,7 +40,7 @@ def test_rows_that_prove_their_form_need_no_argument(sim, live, form, process):
                                                 ("as-sent", internal_rows)])
 def test_it_fails_rather_than_guess(sim, live, argument, expected):
     source = create(sim, EURO, WHOLE_YEN, (9, "0.00", "KWD"))
-    with pytest.raises(sqlite3.Error, match="ID=3 is 10000 JPY if shifted, and 100 JPY as sent.*amounts='shift'"):
+    with pytest.raises(sqlite3.Error, match="ID=3 is 10000 JPY if shifted, and 100.00 JPY as sent.*amounts='shift'"):
         live(source, "SELECT sum(NET) FROM l")
     assert live(source, "SELECT * FROM l ORDER BY 1", f", amounts={argument}") == floats(expected(sim))
 

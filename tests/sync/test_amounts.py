@@ -62,7 +62,7 @@ def test_a_load_that_nothing_decides_stops_and_goes_on_from_what_it_read(sim, mi
     mirror("add", create(sim, EURO, WHOLE_YEN, process=process), "--as", "t", *options)
     errors = mirror("sync", exit=5).stderr
     sent = 100 if form == "internal" else 10000
-    assert f"NET of ID=3 is {sent * 100} JPY if shifted, and {sent} JPY as sent" in errors.replace(", CUR='JPY'", "")
+    assert f"NET of ID=3 is {sent * 100} JPY if shifted, and {sent}.00 JPY as sent" in errors.replace(", CUR='JPY'", "")
     assert "--amounts shift" in errors and not mirror.has()
     sim.clear_requests()
     mirror("set", "t", "--amounts", answer)
@@ -83,6 +83,7 @@ def test_a_stopped_delta_is_kept_for_a_system_that_serves_it_once(sim, tool, pro
         assert "1.250 KWD if shifted, and 12.500 KWD as sent" in tool("sync", exit=5).stderr
     assert exported(tool) == before
     tool("verify", "--offline")
+    assert "no longer lists" not in tool("doctor").stdout
     insert(sim, FILS)
     tool("set", "t", "--amounts", "shift", env=env)
     tool("sync")
