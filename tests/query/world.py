@@ -265,6 +265,8 @@ class World:
             cells = list(zip(*rows)) or [()] * len(cursor.description)
             columns = [describe(entry[0], column) for entry, column in zip(cursor.description, cells)]
             columns = [column for column in columns if not column.name.startswith("PAD") or column.name == "PAD63"]
+            for column in columns:
+                column.is_computed = full_name in VIEWS
             yield Table(name, columns, self.keys.get(name), len(rows), full_name not in VIEWS,
                         full_name.startswith("temp."))
 

@@ -16,6 +16,7 @@ typedef struct choice {
 
 typedef struct odp_folding {
     const odp_aggregate *aggregate;
+    const struct odp_folding *lender; /* unless NULL, an earlier statistic whose samples serve this one too */
     size_t state_bytes;
     void *states; /* by group: a count, an odp_sum, an odp_sample or a choice */
     size_t capacity;
@@ -85,6 +86,16 @@ bool odp_tally_fits_by_row(const odp_plan *plan, int thread_count)
     return bytes * plan->deciding->kept_rows->count * (size_t)thread_count < ODP_BUDGET_BYTES / 2;
 }
 
+static const folding *find_lender(const odp_tally *tally, const folding *own)
+{
+    const odp_aggregate *wanted = own->aggregate;
+    for (const folding *fold = tally->foldings; wanted->fold == ODP_FOLD_STATISTIC && fold < own; fold++)
+        if (fold->aggregate->fold == wanted->fold && fold->aggregate->operand == wanted->operand &&
+            fold->aggregate->is_distinct == wanted->is_distinct)
+            return fold;
+    return NULL;
+}
+
 odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *err)
 {
     odp_share share = {&plan->query->budget, 0};
@@ -96,6 +107,7 @@ odp_status odp_tally_start(odp_tally *tally, const odp_plan *plan, odp_error *er
             const odp_aggregate *aggregate = plan->aggregates.items[i];
             tally->foldings[i] = (folding){
                 .aggregate = aggregate, .state_bytes = state_bytes_of(aggregate), .seen = {.width = 2, .share = share}};
+            tally->foldings[i].lender = find_lender(tally, &tally->foldings[i]);
         }
     }
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) odp_keys_clear(&fold->seen);
@@ -256,6 +268,7 @@ void odp_tally_add(odp_tally *tally, odp_evaluator *evaluator, const odp_chunk *
                                   : number_by_keys(tally, evaluator, chunk, numbers)))
         return;
     for (folding *fold = tally->foldings; fold < foldings_end(tally); fold++) {
+        if (fold->lender) continue;
         const odp_vector *operand = odp_evaluate(evaluator, fold->aggregate->operand, chunk);
         if (evaluator->status != ODP_OK) return;
         odp_evaluator_keep(
@@ -412,7 +425,8 @@ odp_status odp_tally_read(odp_tally *tally, uint32_t first, int count, uint32_t 
         const odp_aggregate *aggregate = fold->aggregate;
         *vectors++ = (odp_vector){fold->results, odp_own_codes, (uint32_t)count};
         for (int i = 0; i < count; i++) {
-            const void *state = (char *)fold->states + (first + (size_t)i) * fold->state_bytes;
+            const void *state =
+                (char *)(fold->lender ? fold->lender : fold)->states + (first + (size_t)i) * fold->state_bytes;
             if (aggregate->fold == ODP_FOLD_COUNT)
                 fold->results[i] = odp_int(*(const int64_t *)state);
             else if (is_choice(aggregate))
