@@ -24,7 +24,16 @@ SIM_PACKAGES := sqlite3 libmicrohttpd jansson zlib
 OLDEST_CURL := 7.87
 OLDEST_SQLITE := 3.40
 libs = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
-TOOL_LIBS = -lsnappy $(call libs,$(TOOL_PACKAGES))
+
+# On Linux the extension and the tool load libcurl when they first need it. libodp.a leaves it to the linker.
+ifeq ($(SYSTEM),Linux)
+CURL_STAND_IN := ext/core/os/linux_libcurl.o
+CURL_LIBRARY = $(or $(shell objdump -p "$$($(PKG_CONFIG) --variable=libdir libcurl)/libcurl.so" 2>/dev/null | \
+	sed -n 's/^ *SONAME *//p'),libcurl.so.4)
+endif
+program_libs = $(if $(CURL_STAND_IN),$(filter-out -lcurl,$(call libs,$(1))) -ldl,$(call libs,$(1)))
+EXT_LIBS = $(call program_libs,$(EXT_PACKAGES))
+TOOL_LIBS = -lsnappy $(call program_libs,$(TOOL_PACKAGES))
 
 # WERROR=1 and SANITIZE=address,undefined are for CI; give each its own BUILD.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
@@ -34,22 +43,22 @@ ODP_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DODP_VERSION='"$(
 COMPILE = $(CC) $(ODP_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER) -pthread -fPIC -MMD -MP $(CFLAGS)
 LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS)
 
-EXT_SOURCES := $(filter-out ext/core/os/windows_%,$(wildcard ext/*.c ext/*/*.c ext/*/*/*.c))
+EXT_SOURCES := $(filter-out ext/core/os/windows_% ext/core/os/linux_%,$(wildcard ext/*.c ext/*/*.c ext/*/*/*.c))
 TOOL_SOURCES := $(wildcard mirror/*.c mirror/*/*.c mirror/*/*/*.c)
 SIM_SOURCES := $(wildcard samples/odp-sim/*.c)
 SQL_FILES := $(sort $(wildcard sql/*.sql))
 
 # Shared code is compiled twice: the extension calls SQLite through its host's function table, the library directly.
-EXT_OBJECTS := $(EXT_SOURCES:%.c=$(BUILD)/loadable/%.o) $(BUILD)/loadable/sql.o
+EXT_OBJECTS := $(EXT_SOURCES:%.c=$(BUILD)/loadable/%.o) $(BUILD)/loadable/sql.o $(CURL_STAND_IN:%=$(BUILD)/loadable/%)
 LIB_OBJECTS := $(EXT_SOURCES:%.c=$(BUILD)/linked/%.o) $(BUILD)/linked/sql.o
-TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/linked/%.o)
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/linked/%.o) $(CURL_STAND_IN:%=$(BUILD)/linked/%)
 SIM_OBJECTS := $(SIM_SOURCES:%.c=$(BUILD)/linked/%.o)
 
 .PHONY: all clean
 all: $(BUILD)/$(EXTENSION) $(BUILD)/libodp.a $(BUILD)/odp-mirror $(BUILD)/odp-sim
 
 $(BUILD)/$(EXTENSION): $(EXT_OBJECTS)
-	$(LINK) -shared -o $@ $^ $(call libs,$(EXT_PACKAGES))
+	$(LINK) -shared -o $@ $^ $(EXT_LIBS)
 
 $(BUILD)/libodp.a: $(LIB_OBJECTS)
 	rm -f $@
@@ -60,6 +69,8 @@ $(BUILD)/odp-mirror: $(TOOL_OBJECTS) $(BUILD)/libodp.a
 
 $(BUILD)/odp-sim: $(SIM_OBJECTS)
 	$(LINK) -o $@ $^ $(call libs,$(SIM_PACKAGES))
+
+%/linux_libcurl.o: ODP_CPPFLAGS += -DODP_CURL_LIBRARY='"$(CURL_LIBRARY)"'
 
 $(BUILD)/loadable/%.o: %.c | $(BUILD)/gen/sql.h
 	@mkdir -p $(@D)

@@ -8,7 +8,7 @@ deb:
 	@$(SYSTEM_PACKAGES) install build deb
 	@rm -rf $(call quoted,$(DEB_ROOT))
 	@$(MAKE) install PREFIX=/usr DESTDIR=$(call quoted,$(DEB_ROOT)/debian/odp-mirror)
-	@scripts/pack-deb $(call quoted,$(DEB_ROOT)) $(VERSION) $(OLDEST_SQLITE) $(OLDEST_CURL)
+	@scripts/pack-deb $(call quoted,$(DEB_ROOT)) $(VERSION) $(OLDEST_SQLITE) $(OLDEST_CURL) $(CURL_LIBRARY)
 
 dist:
 	@test -e .git || { echo 'make dist packs the last commit, so run it in a git clone.' >&2; exit 1; }

@@ -10,11 +10,11 @@ WHEEL_LINK = $(LINK) -s -Wl,-rpath,'$$ORIGIN/lib'
 wheel:
 	@$(SYSTEM_PACKAGES) install build wheel
 	@$(MAKE) $(WHEEL_PROGRAMS)
-	@$(PACK_WHEEL) $(WHEEL_PROGRAMS)
+	@$(PACK_WHEEL) --curl $(CURL_LIBRARY) $(WHEEL_PROGRAMS)
 
 $(BUILD)/wheel/odp.so: $(EXT_OBJECTS)
 	@mkdir -p $(@D)
-	$(WHEEL_LINK) -shared -o $@ $^ $(call libs,$(EXT_PACKAGES))
+	$(WHEEL_LINK) -shared -o $@ $^ $(EXT_LIBS)
 
 $(BUILD)/wheel/odp-mirror: $(TOOL_OBJECTS) $(BUILD)/libodp.a
 	@mkdir -p $(@D)

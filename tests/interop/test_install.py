@@ -83,7 +83,7 @@ def test_the_debian_package_mirrors_and_names_the_libraries_that_it_needs(run, t
     provided = {Path(path).name for path in run("dpkg-query", "--listfiles", *names).splitlines()}
     headers = run("objdump", "--private-headers", "bin/odp-mirror", "bin/odp-sim", "lib/odp.so", cwd=prefix)
     needed = set(re.findall(r"NEEDED +(\S+)", headers))
-    assert "libcurl.so.4" in needed and needed | {"sqlite3"} <= provided
+    assert "libsqlite3.so.0" in needed and needed | {"sqlite3", "libcurl.so.4"} <= provided
 
 
 def test_a_clone_installs_a_product_that_outlives_it_and_packs_its_source(run, tmp_path):

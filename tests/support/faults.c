@@ -52,7 +52,8 @@ static bool is_set(const char *variable, const char *value)
 __attribute__((constructor)) static void start(void)
 {
     /* OpenSSL crashes if an allocation fails while it starts, which no caller can prevent. So it starts unharmed. */
-    int (*start_curl)(long) = dlsym(RTLD_DEFAULT, "curl_global_init");
+    void *curl = dlopen("libcurl.so.4", RTLD_LAZY);
+    int (*start_curl)(long) = curl ? dlsym(curl, "curl_global_init") : NULL;
     if (start_curl) start_curl(CURL_GLOBAL_DEFAULT);
     const char *at = getenv("FAULT_AT");
     faults_restart(at ? strtol(at, NULL, 10) : 0);

@@ -57,12 +57,23 @@ static bool take_origin(const char *text, CURLU *url, odp_arena *arena, odp_addr
     return address->is_tls || strcmp(scheme, "http") == 0;
 }
 
+/* Never undone: the host may use libcurl too. Calls after the first only count. */
+static odp_status start_libcurl(odp_error *err)
+{
+    CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (code == CURLE_OUT_OF_MEMORY) return odp_fail_memory(err);
+    return code == CURLE_OK ? ODP_OK
+                            : odp_fail_hint(err, ODP_ERROR, "install libcurl 7.87 or newer; Debian calls it libcurl4",
+                                            "libcurl, which all requests need, cannot be loaded or started");
+}
+
 odp_status odp_address_parse(const char *text, const char *label, odp_arena *arena, odp_address *address,
                              odp_error *err)
 {
     if (odp_address_holds_logon(text))
         return odp_fail_hint(err, ODP_USAGE, "take it out, and give the user as a setting of its own",
                              "%s must not hold a logon", label);
+    ODP_TRY(start_libcurl(err));
     text += strspn(text, " <\"'");
     size_t size = strcspn(text, "#");
     while (size && strchr(" >\"'", text[size - 1])) size--;

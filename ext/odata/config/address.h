@@ -13,7 +13,8 @@ typedef struct odp_address {
     bool is_loopback;
 } odp_address;
 
-/* Without a scheme it is https. Messages call the address `label`, and never repeat it. */
+/* Without a scheme it is https. Messages call the address `label`, and never repeat it.
+ * Every use of libcurl begins with an address, so this starts it. */
 odp_status odp_address_parse(const char *text, const char *label, odp_arena *arena, odp_address *address,
                              odp_error *err);
 /* Whether it has user:password@, or SAP's way of putting a password in the query. */

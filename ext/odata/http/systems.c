@@ -1,7 +1,5 @@
 #include "odata/http/systems.h"
 
-#include <curl/curl.h>
-
 #include "core/os/thread.h"
 #include "odata/http/probe.h"
 
@@ -28,8 +26,6 @@ struct odp_systems {
 
 odp_systems *odp_systems_new(void)
 {
-    /* Never undone: the host may use libcurl too. Calls after the first only count. */
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return NULL;
     odp_systems *systems = odp_alloc(sizeof *systems);
     if (systems && (systems->monitor = odp_monitor_new())) return systems;
     odp_free(systems);
