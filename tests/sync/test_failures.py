@@ -170,6 +170,16 @@ def test_a_starved_look_at_the_statement_fails_or_is_right(sim, preload, tmp_pat
     check_starved(sim, preload, tool.path, "", query, 50 * faults.TRIALS)
 
 
+def test_starved_commands_from_sql_fail_or_are_right(sim, preload, tmp_path):
+    tool = Tool(tmp_path / "sap.db", sim.env())
+    tool.load(sim.create("T", "ID String(4) key, QTY Int32", [("1", 5), ("2", 7)]))
+    commands = """SELECT odp_set('t', '{"unset": ["every"]}'), odp_sync('["t"]'), odp_verify(),
+                         odp_speed_up('SELECT ?');"""
+    asked = "SELECT c0 FROM odp_rows(odp_statement('SELECT sum(QTY) FROM t WHERE ID > ?', '1'))"
+    check_starved(sim, preload, tool.path, commands, "SELECT sum(QTY) FROM {t} WHERE ID > '1'", 8 * faults.TRIALS,
+                  asked)
+
+
 def test_a_starved_query_on_a_live_table_fails_or_is_right(sim, preload):
     create = f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.t USING odp('{items(sim, 30)}', page_size=20);"
     check_starved(sim, preload, ":memory:", create, QUERIES[0], 25 * faults.TRIALS)
