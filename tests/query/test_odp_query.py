@@ -162,6 +162,17 @@ def test_statements_of_rare_shapes(db, sim, sql):
     assert db.execute("SELECT * FROM q").fetchall() == sim.rows(sql)
 
 
+@pytest.mark.parametrize("sql", [
+    "WITH c AS (SELECT {} v FROM t WHERE ID < 3) SELECT typeof(a.v), count(*) FROM c a, c b GROUP BY 1",
+    "WITH c AS MATERIALIZED (SELECT v FROM (SELECT {} v FROM t)) SELECT typeof(v), count(*) FROM c GROUP BY 1",
+    "SELECT typeof(v), count(*) FROM t CROSS JOIN (SELECT {} v FROM t GROUP BY ID LIMIT 2) GROUP BY 1",
+    "SELECT typeof(v), count(*) FROM (SELECT {} v FROM t) GROUP BY 1"])
+def test_a_cast_to_numeric_has_the_type_that_sqlite_gives_it_in_a_subquery(db, sim, sql):
+    sql = sql.format("CAST(ID + 0.0 AS NUMERIC)")
+    db.execute(create("temp.q", sql))
+    assert db.execute("SELECT * FROM q").fetchall() == sim.rows(sql)
+
+
 def test_one_that_reads_itself_is_an_error(db):
     db.execute("CREATE TEMP VIEW v AS SELECT 1 AS x")
     db.execute(create("temp.q", "SELECT +x AS x FROM v"))

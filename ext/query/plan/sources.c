@@ -119,11 +119,30 @@ static int scale_of_field(const odp_field *field)
     return field->type == ODP_TYPE_DECIMAL && field->scale <= ODP_DOUBLE_DIGITS ? field->scale : -1;
 }
 
+static bool is_table_column(const odp_node *node)
+{
+    if (node->kind != ODP_NODE_NAME) return false;
+    const odp_node *select = node->item->from->select;
+    if (!select) return node->item->from->relation != NULL;
+    const odp_core *core = odp_core_at(select, 0);
+    return select->select->cores.count == 1 && !core->is_values && is_table_column(odp_result_at(core, node->column));
+}
+
+/* SQLite applies a column's affinity when it stores a subquery's rows, which turns CAST(7.0 AS NUMERIC) into 7. */
+static bool may_be_stored(const odp_item *item)
+{
+    const odp_definition *shared = item->definition;
+    if (shared && (shared->hint ? *shared->hint == 'M' : shared->use_count > 1)) return true;
+    return item->core->core->items.count > 1 && !can_merge(item, item->is_left);
+}
+
 odp_expr *odp_bind_column(odp_draft *draft, const odp_node *name)
 {
     const odp_item *item = name->item->from;
     if (!odp_draft_has_item(draft, name->item)) odp_decline(draft->query, "it is a correlated subquery");
-    if (((odp_named_column *)item->columns.items[name->column])->typing.affinity == ODP_AFFINITY_UNKNOWN)
+    odp_affinity affinity = ((odp_named_column *)item->columns.items[name->column])->typing.affinity;
+    if (affinity == ODP_AFFINITY_UNKNOWN ||
+        (affinity == ODP_AFFINITY_NUMERIC && may_be_stored(item) && !is_table_column(name)))
         odp_decline(draft->query, "the column %s has no one affinity", name->name);
     int number = odp_list_find(&draft->source_items, name->item);
     if (number < 0) return odp_bind(draft, odp_result_at(odp_core_at(item->select, 0), name->column));
