@@ -48,7 +48,9 @@ def test_a_table_has_true_amounts_or_those_that_its_user_chose(tmp_path, preload
     pytest.param(SettingsLife, 1154, id="a marked delete in a sum table has no amounts"),
     pytest.param(SettingsLife, 1434, id="before-images have a blank change mode, and the marks are data"),
     pytest.param(OrdinaryLife, 1600, id="a service sorts, and takes neither $top nor a count"),
-    pytest.param(OrdinaryLife, 4119, id="a service sorts within pages, and a paused read's row moves to the end")])
+    pytest.param(OrdinaryLife, 4119, id="a service sorts within pages, and a paused read's row moves to the end"),
+    pytest.param(OrdinaryLife, 4339, id="a service ignores $skip, and is empty while that is tried"),
+    pytest.param(OrdinaryLife, 4350, id="a service cuts silently to the page of one row that was asked for")])
 def test_rare_lives(tmp_path, preload, life, seed):
     _, failure = lives.live(life, tmp_path, seed, preload)
     assert not failure, failure

@@ -8,6 +8,7 @@ enum {
     TRICKLES = 3,
     MOST_SPLITS = 3,
     MOST_IDLE_LINKS = 1000,
+    REPLIES_BETWEEN_SKIP_TRIALS = 64,
 };
 
 typedef struct pass {
@@ -185,6 +186,8 @@ static odp_status judge(odp_reread *self, odp_error *err)
     pass *now = &self->now;
     const odp_reply *latest = &now->latest;
     if (self->follows_links) return judge_links(self, err);
+    /* A set that was empty just then has passed the trial of $skip falsely, and would be read for ever. */
+    if (latest->rows && now->replies % REPLIES_BETWEEN_SKIP_TRIALS == 0) windows->skip_works = false;
     if (latest->rows) ODP_TRY(odp_windows_try_skip(windows, err));
     if (windows->skip_fails || (!latest->rows && latest->has_link)) {
         self->follows_links = true;

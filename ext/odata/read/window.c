@@ -36,6 +36,8 @@ odp_status odp_windows_open(odp_windows *self, odp_error *err)
     const odp_schema *schema = self->read->schema;
     if (!(self->keys = odp_alloc((size_t)(declared->key_count + 1) * sizeof *self->keys))) return odp_fail_memory(err);
     self->page_size = self->read->page_size > 0 ? self->read->page_size : ODP_DEFAULT_PAGE_SIZE;
+    /* A single row without a link is taken for the whole set, so we must not be the ones who cut a reply to that. */
+    if (self->page_size == 1) self->page_size = 2;
     bool has_key = source->key_form == ODP_KEY_TRUE;
     for (int i = 0; has_key && i < declared->key_count; i++)
         has_key = (self->keys[i] = odp_schema_find(schema, declared->fields[declared->keys[i]].name)) >= 0;
