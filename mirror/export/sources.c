@@ -36,9 +36,19 @@ static odp_status add_kind(sqlite3 *db, const char *sql, export_source_kind kind
     return rc;
 }
 
+static odp_status add_mirrored(sqlite3 *db, export_sources *self, odp_error *err)
+{
+    odp_names names = {0};
+    odp_status rc = odp_table_names(db, "main", &names, err);
+    for (int i = 0; rc == ODP_OK && i < names.count; i++)
+        rc = export_sources_add(self, (export_source){.name = names.items[i], .kind = EXPORT_MIRRORED_TABLE}, err);
+    odp_names_free(&names);
+    return rc;
+}
+
 odp_status export_sources_list(sqlite3 *db, export_sources *sources, odp_error *err)
 {
-    ODP_TRY(add_kind(db, "SELECT name, NULL FROM main.odp_tables ORDER BY id", EXPORT_MIRRORED_TABLE, sources, err));
+    ODP_TRY(add_mirrored(db, sources, err));
     ODP_TRY(add_kind(db, "SELECT name, sql FROM main.sqlite_schema WHERE type = 'view'", EXPORT_VIEW, sources, err));
     ODP_TRY(add_kind(db, odp_sql_stored_queries, EXPORT_STORED_QUERY, sources, err));
     return add_kind(db, "SELECT name, NULL FROM main.sqlite_schema WHERE type = 'table'", EXPORT_OWN_TABLE, sources,
