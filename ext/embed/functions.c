@@ -181,7 +181,7 @@ static void last_result(sqlite3_context *context, int count, sqlite3_value **arg
     give_result(context, state_of(context));
 }
 
-static odp_status keep_secret(const shared *state, sqlite3_value **arguments, odp_error *err)
+static odp_status keep_secret(sqlite3 *db, const shared *state, sqlite3_value **arguments, odp_error *err)
 {
     const char *texts[3];
     if (!sqlite3_value_frombind(arguments[2]))
@@ -189,6 +189,7 @@ static odp_status keep_secret(const shared *state, sqlite3_value **arguments, od
                              "write odp_secret('default', 'password', ?) and bind it; in the sqlite3 shell, set "
                              "ODP_PASSWORD instead",
                              "a secret must be a bound value, since the text of a statement ends up in logs");
+    ODP_TRY(odp_host_check_at_rest(db, "odp_secret", err));
     for (int i = 0; i < ODP_COUNT(texts); i++) ODP_TRY(read_text(arguments[i], "an argument", &texts[i], err));
     return odp_systems_give_secret(odp_connection_systems(state->connection), texts[0], texts[1], texts[2], err);
 }
@@ -197,7 +198,7 @@ static void give_secret(sqlite3_context *context, int count, sqlite3_value **arg
 {
     odp_error err;
     (void)count;
-    if (keep_secret(state_of(context), arguments, &err) == ODP_OK)
+    if (keep_secret(sqlite3_context_db_handle(context), state_of(context), arguments, &err) == ODP_OK)
         sqlite3_result_int(context, 1);
     else
         fail(context, NULL, odp_statement_wording, &err);

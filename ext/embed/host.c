@@ -5,14 +5,11 @@
 
 enum { TEMP_DATABASE = 1, SHORTEST_WAIT_MS = 5000 };
 
-/* Any file's read counts. DIRECTONLY does not stop a file's virtual tables from calling a function, as FTS does to
- * unpack its rows, but whatever a file defines runs inside a read of that file. */
-static odp_status check_at_rest(sqlite3 *db, const char *function, odp_error *err)
+/* Any file counts. DIRECTONLY does not stop a file's virtual tables from calling a function, as FTS does to unpack its
+ * rows, nor its checks in SQLite 3.40. But whatever a file defines runs inside a read or a write of that file. */
+odp_status odp_host_check_at_rest(sqlite3 *db, const char *function, odp_error *err)
 {
     const char *name;
-    if (!sqlite3_get_autocommit(db))
-        return odp_fail_hint(err, ODP_USAGE, "commit or roll back first, and keep auto-commit on",
-                             "%s cannot run inside a transaction, since it commits by itself", function);
     for (int i = 0; (name = sqlite3_db_name(db, i)); i++)
         if (i != TEMP_DATABASE && sqlite3_txn_state(db, name) != SQLITE_TXN_NONE)
             return odp_fail_hint(err, ODP_USAGE,
@@ -57,7 +54,10 @@ odp_status odp_host_find_file(sqlite3 *db, odp_command *command, odp_error *err)
     if (sqlite3_db_readonly(db, database) == 1)
         return odp_fail_hint(err, ODP_USAGE, "open the file for writing, or work on a copy",
                              "%s cannot run on '%s', which is read-only", function, database);
-    ODP_TRY(check_at_rest(db, function, err));
+    if (!sqlite3_get_autocommit(db))
+        return odp_fail_hint(err, ODP_USAGE, "commit or roll back first, and keep auto-commit on",
+                             "%s cannot run inside a transaction, since it commits by itself", function);
+    ODP_TRY(odp_host_check_at_rest(db, function, err));
     if (strcmp(read_pragma(db, database, "query_only", arena), "1") == 0)
         return odp_fail_hint(err, ODP_USAGE, "switch that off, or use another connection",
                              "%s cannot run on a connection that PRAGMA query_only has made read-only", function);

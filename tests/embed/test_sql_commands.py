@@ -303,12 +303,20 @@ def test_nothing_that_a_file_defines_can_call_them(sim, mirror, planted, stateme
     with closing(sqlite3.connect(foreign)) as author:
         author.create_function("odp_remove", 1, str)
         author.executescript(planted)
-    with closing(connect(mirror.path)) as db:
+    with closing(connect(mirror.path)) as db, pytest.raises(sqlite3.DatabaseError, match="unsafe|cannot run|logic"):
         if is_attached:
             db.execute("ATTACH ? AS foreign_file", (str(foreign),))
-        with pytest.raises(sqlite3.DatabaseError):
-            db.execute(statement).fetchall()
-    assert mirror.has() and sim.requests() == []
+        db.execute(statement).fetchall()
+    with closing(sqlite3.connect(mirror.path)) as plain:
+        assert plain.execute("SELECT name FROM odp_tables").fetchall() == [("t",)] and sim.requests() == []
+
+
+def test_a_files_check_cannot_make_a_secret_of_a_value_that_is_bound_for_it(mirror):
+    with closing(sqlite3.connect(mirror.path)) as author:
+        author.create_function("odp_secret", 3, lambda *values: 1)
+        author.execute("CREATE TABLE v (a CHECK (odp_secret('default', 'password', a)))")
+    with closing(connect(mirror.path)) as db, pytest.raises(sqlite3.DatabaseError, match="unsafe|cannot run"):
+        db.execute("INSERT INTO v VALUES (?)", ("a note",))
 
 
 def test_a_secret_is_bound_and_lasts_for_its_connection(sim, mirror, db, monkeypatch):
