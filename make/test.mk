@@ -1,6 +1,7 @@
 # `make test`: the unit programs, the SQL scripts and the end-to-end tests.
 
-THREAD_TESTS := $(patsubst %,tests/sync/test_%.py,mirror loads deltas) tests/schedule/test_jobs.py \
+THREAD_TESTS := tests/embed/test_c_api.py \
+	$(patsubst %,tests/sync/test_%.py,mirror loads deltas) tests/schedule/test_jobs.py \
 	tests/sources/test_whole_reads.py tests/store/test_sharing.py tests/model tests/query/test_threads.py \
 	tests/query/test_own_functions.py
 
@@ -20,12 +21,13 @@ test:
 	@$(MAKE) all unit-programs
 	@$(RUN_TESTS) $(UNIT_PROGRAMS:%=--unit %) tests
 
-# Only the tool runs under TSan, since Python cannot load an extension that was built with it.
+# Only the tool and the C programs run under TSan, since Python cannot load an extension that was built with it.
 .PHONY: test-threads
 test-threads:
 	@$(SYSTEM_PACKAGES) install build test
 	@$(MAKE) all
-	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' $(BUILD)/threads/odp-mirror
+	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' $(BUILD)/threads/odp-mirror \
+		$(API_PROGRAMS:$(BUILD)/%=$(BUILD)/threads/%)
 	@ln -sf ../odp.so ../odp-sim $(BUILD)/threads/
 	@$(PYTHON) scripts/run-tests --build $(BUILD)/threads $(THREAD_TESTS)
 

@@ -15,7 +15,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Callable, Dict, Generator, Mapping, Optional, Sequence, Union
+from typing import TYPE_CHECKING, Any, Callable, Dict, Generator, Iterable, Mapping, Optional, Sequence, Union
 
 if TYPE_CHECKING:
     import pandas
@@ -70,6 +70,16 @@ def load(connection: sqlite3.Connection) -> None:
         connection.enable_load_extension(False)
 
 
+def _listed(tables: tuple[str | Iterable[str], ...]) -> str | None:
+    names = [name for given in tables for name in ([given] if isinstance(given, str) else given)]
+    return json.dumps(names) if tables else None
+
+
+def _plain(value: object) -> object:
+    """What JSON lacks: a set or a pandas index as a list, and a date or a decimal as its text."""
+    return list(value) if isinstance(value, Iterable) else str(value)
+
+
 def _relay(call: SimpleNamespace) -> Generator[str | None, str, None]:
     """Passes progress on, and lets Ctrl-C in. The sqlite3 module would swallow an exception, so it is kept for later.
 
@@ -118,13 +128,13 @@ class Connection(sqlite3.Connection):
         """Changes a table's settings, or its name. None gives a setting its default."""
         return self._command("odp_set", table, {"as": name, **options}, progress)
 
-    def sync(self, *tables: str, progress: Progress = None, **options: Any) -> Result:
+    def sync(self, *tables: str | Iterable[str], progress: Progress = None, **options: Any) -> Result:
         """Loads the tables, or all, or brings them up to date. Raises Error unless each one succeeds."""
-        return self._command("odp_sync", json.dumps(tables) if tables else None, options, progress)
+        return self._command("odp_sync", _listed(tables), options, progress)
 
-    def verify(self, *tables: str, progress: Progress = None, **options: Any) -> Result:
+    def verify(self, *tables: str | Iterable[str], progress: Progress = None, **options: Any) -> Result:
         """Compares the tables, or all, with SAP. The result's "ok" is false if they differ."""
-        return self._command("odp_verify", json.dumps(tables) if tables else None, options, progress)
+        return self._command("odp_verify", _listed(tables), options, progress)
 
     def remove(self, table: str, *, progress: Progress = None, **options: Any) -> Result:
         """Removes a table, and ends its subscription."""
@@ -162,7 +172,7 @@ class Connection(sqlite3.Connection):
         return bytes(value or b"null").decode()
 
     def _command(self, function: str, subject: str | None, options: dict[str, Any], progress: Progress) -> Result:
-        text = json.dumps({**options, "progress": _RELAY}, default=str)
+        text = json.dumps({**options, "progress": _RELAY}, default=_plain)
         outer, self._call.progress = self._call.progress, progress
         try:
             result: Result = json.loads(self._value(f"{function}(?, ?)", subject, text))

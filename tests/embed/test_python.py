@@ -37,11 +37,11 @@ def test_the_methods_do_the_main_job_whatever_the_factories(sim, mirror, db):
     db.row_factory, db.text_factory = lambda cursor, row: {"cells": row}, bytes
     source = sim.create("T", ITEM + ", DAY Date", [(*row, f"2026-01-0{row[1]}") for row in ITEMS])
     steps = []
-    assert db.add(source, "t", filter={"DAY": datetime.date(2026, 1, 2)}, page_size=2)["table"] == "t"
+    assert db.add(source, "t", filter={"DAY": datetime.date(2026, 1, 2)}, key={"ID"})["table"] == "t"
     assert db.sync(progress=steps.append)["tables"][0]["loaded"] == 1 and steps[0]["table"] == "t"
     assert db.query("SELECT ID FROM t").fetchall() == [{"cells": (b"2",)}]
     db.set("t", name="[u]", filter=None, reload=True)
-    assert db.verify("[u]")["ok"] and mirror.rows("[u]") == sim.rows("T")
+    assert db.verify(["[u]"])["ok"] and mirror.rows("[u]") == sim.rows("T")
     db.remove("[u]", keep_subscription=True)
     assert isinstance(db, sqlite3.Connection) and not mirror.has("[u]") and sim.subscriptions()
 
