@@ -359,3 +359,10 @@ odp_status odp_amounts_restate(const odp_amount_columns *columns, odp_batch *row
     }
     return ODP_OK;
 }
+
+void odp_evidence_forget_rows(odp_evidence *evidence)
+{
+    for (struct odp_amount_example *at = evidence->examples; at < evidence->examples + ODP_SIGHTINGS; at++)
+        if (*at->currency)
+            sqlite3_snprintf(sizeof at->text, at->text, "an amount in %s, in a row that was not noted", at->currency);
+}

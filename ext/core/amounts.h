@@ -66,6 +66,9 @@ typedef struct odp_evidence {
     bool is_old; /* the proofs are from before a reload, and give way to any new one */
 } odp_evidence;
 
+/* Keeps what the evidence shows, without the keys and values of its examples. */
+void odp_evidence_forget_rows(odp_evidence *evidence);
+
 static inline bool odp_has_seen(const odp_evidence *evidence, odp_sighting sighting)
 {
     return evidence->examples[sighting].currency[0];

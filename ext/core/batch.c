@@ -27,6 +27,7 @@ void odp_batch_clear(odp_batch *batch)
     odp_arena_reset(&batch->arena);
     batch->row_count = 0;
     batch->encoded = (odp_value){0};
+    batch->clear = NULL;
     odp_value *first = first_values(batch);
     for (int i = 0; i < batch->column_count; i++) {
         first[i] = (odp_value){0};

@@ -29,6 +29,7 @@ typedef struct odp_batch {
     odp_column *columns;
     uint8_t ops[ODP_BATCH_ROWS]; /* what each row means to a table; 0 for an ordinary row */
     odp_value encoded;           /* the stored block that it came from, if it still equals that; else NULL */
+    const odp_column *clear;     /* the columns before odp_mask_batch, which are for memory alone; or NULL */
     odp_arena arena;             /* owns the columns and all bytes */
 } odp_batch;
 
@@ -76,6 +77,13 @@ static inline const odp_value *odp_batch_cell(const odp_batch *batch, int column
 static inline const odp_value *odp_row_cell(odp_row row, int column)
 {
     return odp_batch_cell(row.batch, column, row.index);
+}
+
+/* The cell as SAP sent it, for ordering and asking by. It must not be written anywhere. */
+static inline const odp_value *odp_row_clear_cell(odp_row row, int column)
+{
+    const odp_column *cells = &(row.batch->clear ? row.batch->clear : row.batch->columns)[column];
+    return &cells->values[cells->codes[row.index]];
 }
 
 /* Anything that yields batches: a table, a query, a sorter. */

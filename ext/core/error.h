@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "core/remedy.h"
@@ -44,6 +45,7 @@ typedef struct odp_error {
     odp_cause cause;
     int64_t retry_after_ms; /* 0 unless the server named a wait */
     char message[1536];     /* one line, free of control characters */
+    size_t quoted_bytes;    /* at the end of the message: words or bytes of a reply, which may show data */
     odp_remedy remedy;      /* the next step, where front ends word it differently */
     char subject[160];      /* the name of what the remedy is about, such as a system; or empty */
     const char *setting;    /* the static name of the setting that the remedy changes; or NULL */

@@ -15,16 +15,16 @@ typedef struct member {
     int highest;
 } member;
 
-static const member texts[] = {
-    {AT(name), 0, 0}, {AT(path), 0, 0}, {AT(label), 0, 0}, {AT(unit), 0, 0}, {AT(semantics), 0, 0}};
+static const member texts[] = {{AT(name), 0, 0}, {AT(path), 0, 0},      {AT(label), 0, 0},
+                               {AT(unit), 0, 0}, {AT(semantics), 0, 0}, {AT(mask_key), 0, 0}};
 static const member numbers[] = {{AT(slot), 0, MOST_SLOTS},       {AT(key), 0, MOST_SLOTS},
                                  {AT(length), 0, INT_MAX},        {AT(precision), 0, INT_MAX - 2},
                                  {AT(scale), -1, INT_MAX},        {AT(added_decimals), 0, INT_MAX},
                                  {AT(role), 0, ODP_ROLE_ARRIVAL}, {AT(restriction), 0, ODP_FILTER_INTERVAL}};
-static const member flags[] = {{AT(date_only), 0, 0},  {AT(digits_only), 0, 0},
-                               {AT(upper_case), 0, 0}, {AT(measure), 0, 0},
-                               {AT(in_utc), 0, 0},     {"late", offsetof(odp_field, added_after_load), 0, 0},
-                               {AT(dropped), 0, 0},    {AT(personal), 0, 0}};
+static const member flags[] = {
+    {AT(date_only), 0, 0}, {AT(digits_only), 0, 0}, {AT(upper_case), 0, 0},
+    {AT(measure), 0, 0},   {AT(in_utc), 0, 0},      {"late", offsetof(odp_field, added_after_load), 0, 0},
+    {AT(dropped), 0, 0},   {AT(personal), 0, 0},    {AT(masked), 0, 0}};
 
 _Static_assert(sizeof(odp_role) == sizeof(int) && sizeof(odp_restriction) == sizeof(int), "stored as numbers");
 

@@ -40,6 +40,7 @@ typedef enum odp_remedy {
     /* Choosing a table's settings */
     ODP_REMEDY_LIST_TABLE_SETTINGS,
     ODP_REMEDY_WRITE_FILTER,
+    ODP_REMEDY_FILTER_BY_PSEUDONYM,
     ODP_REMEDY_REAL_DATES,
     ODP_REMEDY_SUM,
     ODP_REMEDY_NAME_MEASURES,

@@ -52,6 +52,7 @@ odp_status odp_schema_add(odp_schema *schema, const odp_field *field, odp_error 
     copy.label = own(schema, field->label);
     copy.unit = own(schema, field->unit);
     copy.semantics = own(schema, field->semantics);
+    copy.mask_key = own(schema, field->mask_key);
     if (schema->arena.failed || !odp_grow(&schema->fields, &schema->capacity, (size_t)schema->count + 1, sizeof copy))
         return odp_fail_memory(err);
     schema->fields[schema->count++] = copy;
@@ -145,11 +146,17 @@ bool odp_field_is_numeric(const odp_field *field)
            field->type == ODP_TYPE_FLOAT;
 }
 
+int odp_field_length(const odp_field *field)
+{
+    bool is_too_short = field->masked && field->length && field->length < ODP_PSEUDONYM_BYTES;
+    return is_too_short ? ODP_PSEUDONYM_BYTES : field->length;
+}
+
 static int text_length(const odp_field *field)
 {
     if (field->type == ODP_TYPE_TIME) return 8;
     if (field->type == ODP_TYPE_DIGITS) return field->precision ? field->precision + 2 : 0; /* sign and point */
-    return field->edm == ODP_EDM_GUID ? 36 : field->length;
+    return field->edm == ODP_EDM_GUID ? 36 : odp_field_length(field);
 }
 
 /* These are the spellings that keep their meaning through ODBC, JDBC and pandas: see docs/tables.md. */

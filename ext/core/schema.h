@@ -4,6 +4,7 @@
 #include "core/buf.h"
 #include "core/memory.h"
 
+enum { ODP_PSEUDONYM_BYTES = 24 };
 enum { ODP_MAX_FIELDS = 1900 }; /* leaves room below SQLite's 2,000 columns for those that we add */
 
 /* What SAP declares. */
@@ -62,6 +63,7 @@ typedef struct odp_field {
     const char *label;
     const char *unit;      /* the name of the field that holds its currency or unit */
     const char *semantics; /* sap:semantics, such as currency-code */
+    const char *mask_key;  /* the id of the key that a stored field is masked with; empty if that was thrown away */
     odp_edm edm;
     odp_type type;
     odp_role role;
@@ -81,6 +83,7 @@ typedef struct odp_field {
     bool generated;          /* SAP's key for a row of one reply, which says nothing about the row; not stored */
     bool measure;            /* annotated as one; in a sum table, summed */
     bool personal;           /* annotated as personal data */
+    bool masked;             /* it holds pseudonyms; its facets are still those of the clear values */
     bool added_after_load;   /* appeared in SAP after the load, so older rows hold NULL */
     bool dropped;            /* gone from SAP; the column keeps its data */
 } odp_field;
@@ -117,6 +120,8 @@ odp_type odp_field_default_type(const odp_field *field);
 /* Appends the declared type, such as VARCHAR(10). */
 void odp_field_declare(const odp_field *field, odp_buf *sql);
 bool odp_field_is_numeric(const odp_field *field);
+/* The most characters that a stored text has, or 0 if that is not known. */
+int odp_field_length(const odp_field *field);
 
 /* "Edm.String" and back; -1 for a name that is no OData V2 type. */
 const char *odp_edm_name(odp_edm edm);

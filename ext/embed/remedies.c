@@ -43,6 +43,8 @@ static const char *words_for(const odp_error *err, const char *again, char *room
     case ODP_REMEDY_WRITE_FILTER:
         return "write FIELD=a,b or FIELD=low..high or FIELD=ab*, the same with !=, or use <, <=, > or >=; make each "
                "condition an item of \"filter\", and quote a value that holds any of , * = < >";
+    case ODP_REMEDY_FILTER_BY_PSEUDONYM:
+        return "leave the filter out, or give it what odp-mirror pseudonym prints for each value";
     case ODP_REMEDY_REAL_DATES: return "leave out the filter, or \"dates_as_text\"";
     case ODP_REMEDY_SUM: return "add {\"apply\": \"sum\"}";
     case ODP_REMEDY_NAME_MEASURES: return "name the fields to add up with {\"sum\": [\"A\", \"B\"]}";

@@ -205,6 +205,16 @@ void odp_mirror_shrink(odp_mirror *mirror)
         odp_mirror_end(mirror, odp_db_exec(mirror->db, &ignored, "PRAGMA incremental_vacuum"), &ignored);
 }
 
+odp_status odp_mirror_vacuum(odp_mirror *mirror, odp_error *err)
+{
+    mirror->is_writing = true;
+    mirror->owner->writers++;
+    odp_status rc = odp_db_exec(mirror->db, err, "PRAGMA synchronous = FULL; VACUUM");
+    mirror->owner->writers--;
+    mirror->is_writing = false;
+    return rc;
+}
+
 odp_status odp_mirror_last_sync(sqlite3 *db, const char *database, int64_t *sync, odp_error *err)
 {
     int64_t needed;

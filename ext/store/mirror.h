@@ -59,5 +59,7 @@ void odp_mirror_name_uri(const char *path, const char *option, odp_buf *name);
 
 /* Gives free pages back to the file system. Failing to is harmless. */
 void odp_mirror_shrink(odp_mirror *mirror);
+/* Writes every page anew, outside a transaction. The log then holds the whole mirror. */
+odp_status odp_mirror_vacuum(odp_mirror *mirror, odp_error *err);
 /* The number of the newest sync, or 0. */
 odp_status odp_mirror_last_sync(sqlite3 *db, const char *database, int64_t *sync, odp_error *err);

@@ -1,7 +1,9 @@
 /* add.c - gives a mirror a table that has no rows yet. */
 #include "odata/metadata/metadata.h"
 #include "store/tables/naming.h"
+#include "sync/contract/personal_fields.h"
 #include "sync/job.h"
+#include "sync/personal/hide.h"
 #include "sync/phase.h"
 
 odp_status odp_engine_plan(const odp_engine *engine, const char *source, const odp_table_settings *settings,
@@ -15,18 +17,22 @@ odp_status odp_engine_plan(const odp_engine *engine, const char *source, const o
     ODP_TRY(odp_contract_open_source(client, source, &whole, &outcome->source, err));
     if (!whole.name) whole.name = odp_default_table_name(outcome->source->set);
     ODP_TRY(odp_table_check_name(whole.name, err));
+    ODP_TRY(odp_personal_names_check(&(odp_table_settings){0}, &whole, &outcome->source->schema, err));
     ODP_TRY(odp_plan_make(&outcome->plan, outcome->source, &whole, NULL, true, err));
     outcome->table = outcome->plan.contract.settings.name;
     outcome->has_plan = true;
     return ODP_OK;
 }
 
-static odp_status store(odp_mirror *mirror, odp_table *table, const odp_plan *plan, odp_error *err)
+static odp_status store(const odp_engine *engine, odp_table *table, const odp_plan *plan, odp_error *err)
 {
+    odp_mirror *mirror = engine->mirror;
     ODP_TRY(odp_mirror_begin(mirror, true, err));
     odp_status rc = odp_table_check_name_free(table->db, table->name, err);
     if (rc == ODP_OK && plan->source->links_set) rc = odp_table_check_subscription_free(table, err);
-    if (rc == ODP_OK) rc = odp_table_set_fields(table, &plan->contract.schema, err);
+    if (rc == ODP_OK) rc = odp_schema_copy(&table->schema, &plan->contract.schema, err);
+    if (rc == ODP_OK) rc = odp_hide_arm_fields(engine, &table->schema, err);
+    if (rc == ODP_OK) rc = odp_table_set_fields(table, &table->schema, err);
     return odp_mirror_end(mirror, rc, err);
 }
 
@@ -48,7 +54,7 @@ odp_status odp_engine_add(const odp_engine *engine, const odp_outcome *planned, 
     odp_table_set_settings(&table, settings);
     odp_table_set_identity(&table, odp_client_identity(client));
     odp_status rc =
-        path.failed || table.arena.failed ? odp_fail_memory(err) : store(engine->mirror, &table, &planned->plan, err);
+        path.failed || table.arena.failed ? odp_fail_memory(err) : store(engine, &table, &planned->plan, err);
     odp_schema_free(&table.schema);
     odp_arena_free(&table.arena);
     odp_buf_free(&path);

@@ -44,7 +44,8 @@ typedef struct odp_outcome {
     bool has_loaded;
     bool is_paused;
     int64_t paused_rows;
-    bool has_old_rows; /* the load that it finished was begun by an earlier run, and no delta has followed */
+    bool has_old_rows;         /* the load that it finished was begun by an earlier run, and no delta has followed */
+    odp_texts left_in_history; /* fields that it has removed from the table, and not erased */
     odp_subscription_state subscription;
 
     odp_source *source; /* NULL unless SAP has described it */

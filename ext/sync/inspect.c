@@ -2,6 +2,7 @@
 #include "sync/extract/delta_links.h"
 #include "sync/extract/held_delta.h"
 #include "sync/job.h"
+#include "sync/personal/mask_key.h"
 
 static odp_status judge(const odp_job *job, const odp_delta_links *links, odp_error *err)
 {
@@ -25,6 +26,8 @@ odp_status odp_engine_inspect(const odp_engine *engine, const char *table, odp_o
     odp_job job;
     odp_delta_links links = {0};
     odp_status rc = odp_job_open(&job, engine, table, NULL, outcome, err);
+    if (rc == ODP_OK && odp_schema_has_masks(&job.table->schema))
+        rc = odp_mask_key_fetch(job.mirror, false, job.watcher, &job.masker, err);
     if (rc == ODP_OK) rc = odp_job_connect(&job, false, err);
     if (rc == ODP_OK && job.source->links_set) {
         rc = odp_subscription_links(job.client, job.source, &links, err);

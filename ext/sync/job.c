@@ -8,6 +8,7 @@
 #include "store/tables/reshape.h"
 #include "sync/amounts/review.h"
 #include "sync/extract/held_delta.h"
+#include "sync/personal/hide.h"
 
 void odp_outcome_free(odp_outcome *outcome)
 {
@@ -83,18 +84,26 @@ odp_status odp_job_connect(odp_job *job, bool follows_load, odp_error *err)
     return rc == ODP_USAGE && !job->changes_settings ? odp_fail_stored_settings(err) : rc;
 }
 
+odp_status odp_table_read_contract(const odp_table *table, const odp_source *source, odp_contract *contract,
+                                   odp_error *err)
+{
+    odp_stored_contract stored = {table->contract, table->settings, &table->schema, table->init_select,
+                                  table->init_filter};
+    return odp_contract_read(contract, &stored, source, err);
+}
+
 static odp_status plan(odp_job *job, const odp_contract *staged, bool is_load, odp_error *err)
 {
     const odp_table *table = job->table;
     odp_contract contract = {0};
-    odp_stored_contract stored = {table->contract, table->settings, &table->schema, table->init_select,
-                                  table->init_filter};
+
     odp_row_facts facts = {table->has_overwritten_rows, table->has_newer_fields, !odp_reads_setup_tables(job->source)};
     const odp_contract *base = staged ? staged : table->first_sync ? &contract : NULL;
     odp_plan_free(job->plan);
     odp_comparison_free(&job->comparison);
-    odp_status rc = table->first_sync ? odp_contract_read(&contract, &stored, job->source, err) : ODP_OK;
+    odp_status rc = table->first_sync ? odp_table_read_contract(table, job->source, &contract, err) : ODP_OK;
     if (rc == ODP_OK) rc = odp_plan_make(job->plan, job->source, &job->settings, base, is_load, err);
+    if (rc == ODP_OK) rc = odp_hide_arm(job, err);
     if (rc == ODP_OK) rc = odp_amounts_plan(job, staged, is_load, err);
     if (rc == ODP_OK && table->first_sync)
         rc = odp_contracts_compare(&contract, &job->plan->contract, facts, &job->comparison, err);
@@ -126,10 +135,21 @@ odp_status odp_job_extract(const odp_job *job, odp_read_kind kind, odp_extractio
     return odp_extraction_open(extraction, job->plan, kind, job->table->id, err);
 }
 
+static void note_removed_fields(const odp_job *job)
+{
+    const odp_schema *stored = &job->table->schema;
+    odp_outcome *outcome = job->outcome;
+    for (const odp_field *field = stored->fields; field < stored->fields + stored->count; field++)
+        if (field->role == ODP_ROLE_DATA && odp_schema_find(&job->plan->contract.schema, field->name) < 0 &&
+            !odp_texts_have(job->settings.exclude, field->name))
+            odp_texts_add(&outcome->left_in_history, odp_arena_text(&outcome->arena, field->name), &outcome->arena);
+}
+
 odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *records, odp_error *err)
 {
     odp_table *table = job->table;
     assert(application.how == ODP_FOLD_LOAD || !job->comparison.rekeys); /* a new key keeps no stored row */
+    ODP_TRY(odp_hide_in_table(job, err));
     application.table = table;
     application.plan = job->plan;
     application.is_new = job->comparison.is_new;
@@ -147,6 +167,7 @@ odp_status odp_job_apply(odp_job *job, odp_application application, odp_sorter *
     table->contract = odp_contract_write(&job->plan->contract, &table->arena);
     if (table->first_sync) {
         int64_t rows = table->rows;
+        note_removed_fields(job);
         ODP_TRY(odp_reshape_fields(table, &job->plan->contract.schema, application.sync, err));
         job->counts.deleted += rows - table->rows;
     }
@@ -172,7 +193,7 @@ odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err)
     job->counts = (odp_counts){0};
     if (rc == ODP_OK) rc = odp_table_save(job->table, err);
     const char *name = rc == ODP_OK ? odp_arena_text(&outcome->arena, job->table->name) : NULL;
-    if (rc == ODP_OK && !name) rc = odp_fail_memory(err);
+    if (rc == ODP_OK && outcome->arena.failed) rc = odp_fail_memory(err);
     ODP_TRY(odp_mirror_end(job->mirror, rc, err));
     outcome->table = name;
     outcome->has_recorded = job->table->last_sync == outcome->sync;

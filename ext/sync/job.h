@@ -33,6 +33,8 @@ typedef struct odp_job {
     odp_amount_terms stored_amounts; /* of the table's rows, once there is a plan */
     odp_currencies currencies;       /* see odp_job_currencies */
     bool has_restated;               /* stored amounts, and has not said so yet */
+    odp_masker masker;               /* once it has been needed */
+    bool has_erased;                 /* or has begun to */
     odp_counts counts;               /* of the transaction that is open */
     const char *seen_token;          /* where a delta that was not stored has left SAP */
 } odp_job;
@@ -67,6 +69,9 @@ odp_status odp_job_keep_settings(odp_job *job, const odp_table_settings *setting
 /* Saves the table and commits if `rc` is ODP_OK, and else rolls back. */
 odp_status odp_job_end(odp_job *job, odp_status rc, odp_error *err);
 
+/* As odp_contract_read, for the rows of a table that is loaded. */
+odp_status odp_table_read_contract(const odp_table *table, const odp_source *source, odp_contract *contract,
+                                   odp_error *err);
 /* Fails if another table of the mirror subscribes to this one's source as the same SAP user. SAP tells subscriptions
  * apart by nothing else: not by filters, and not by options. */
 odp_status odp_table_check_subscription_free(const odp_table *table, odp_error *err);

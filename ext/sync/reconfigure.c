@@ -3,8 +3,10 @@
 #include "store/tables/reshape.h"
 #include "sync/amounts/restate.h"
 #include "sync/amounts/review.h"
+#include "sync/contract/personal_fields.h"
 #include "sync/extract/held_delta.h"
 #include "sync/extract/resume.h"
+#include "sync/personal/hide.h"
 #include "sync/phase.h"
 #include "sync/sync.h"
 #include "sync/transition.h"
@@ -12,6 +14,7 @@
 static odp_status restate(odp_job *job, odp_amount_terms *amounts, odp_error *err)
 {
     odp_table *table = job->table;
+    if (job->has_erased) odp_evidence_forget_rows(&amounts->evidence);
     ODP_TRY(odp_restate_table(job, amounts, err));
     if (!odp_currencies_equal(&job->stored_amounts.rule.currencies, &amounts->rule.currencies))
         ODP_TRY(odp_contract_text_put(&table->contract, "held", json_null(), &table->arena, err));
@@ -29,22 +32,40 @@ static odp_status answer_load(odp_job *job, odp_error *err)
     return odp_contract_text_put(&job->checkpoint.contract, "amounts", odp_amount_terms_to_json(&terms), arena, err);
 }
 
-/* No rows change, but for taking `amounts`, unless that is NULL. While a reload is pending, the table keeps the
- * settings that its rows were read with. */
-static odp_status save_settings(odp_job *job, const odp_settings_change *change, odp_amount_terms *amounts,
-                                odp_error *err)
+/* A table that needs the fields in the clear keeps them until its pending reload is stored. */
+static odp_status hide(odp_job *job, odp_error *err)
+{
+    ODP_TRY(odp_hide_in_load(job, err));
+    if (!job->checkpoint.table_id || odp_hide_check_table(job, err) == ODP_OK) return odp_hide_in_table(job, err);
+    if (err->status != ODP_USAGE) return err->status;
+    odp_notice(job->watcher, "the table's values are erased only when its reload is stored, as until then %s",
+               err->message);
+    return ODP_OK;
+}
+
+/* While a reload is pending, the table keeps the settings that its rows were read with. */
+static odp_status keep_settings(odp_job *job, const odp_settings_change *change, odp_error *err)
 {
     odp_table *table = job->table;
     odp_table_settings settings = job->settings;
-    if (job->options->is_trial) return ODP_OK;
     if (job->checkpoint.table_id && table->first_sync) {
         ODP_TRY(odp_settings_read(table->settings, &table->arena, &settings, err));
         odp_settings_apply(&settings, change, ODP_EFFECT_READING);
     }
+    return odp_job_keep_settings(job, &settings, err);
+}
+
+/* No rows change, but for hiding fields and for taking `amounts`, unless that is NULL. */
+static odp_status save_settings(odp_job *job, const odp_settings_change *change, odp_amount_terms *amounts,
+                                odp_error *err)
+{
+    odp_table *table = job->table;
+    if (job->options->is_trial) return ODP_OK;
     ODP_TRY(answer_load(job, err));
     ODP_TRY(odp_mirror_begin(job->mirror, true, err));
-    odp_status rc = amounts ? restate(job, amounts, err) : ODP_OK;
-    if (rc == ODP_OK) rc = odp_job_keep_settings(job, &settings, err);
+    odp_status rc = hide(job, err);
+    if (rc == ODP_OK && amounts) rc = restate(job, amounts, err);
+    if (rc == ODP_OK) rc = keep_settings(job, change, err);
     if (rc == ODP_OK && job->outcome->has_plan && !table->first_sync)
         rc = odp_table_set_fields(table, &job->plan->contract.schema, err);
     job->checkpoint.settings = odp_settings_write(&job->settings, ODP_EFFECT_ANY, &table->arena);
@@ -109,6 +130,7 @@ static odp_status change_rows(odp_job *job, const odp_settings_change *change, c
     const odp_table *table = job->table;
     if (table->first_sync) ODP_TRY(odp_table_require_rows(table, err));
     ODP_TRY(odp_job_connect(job, true, err));
+    ODP_TRY(odp_hide_check_names(job, old, err));
     if (old->no_delta && job->source->links_set) {
         odp_table subscriber = *table;
         const odp_identity *identity = odp_client_identity(job->client);
@@ -163,6 +185,45 @@ static odp_status change_amounts(odp_job *job, const odp_settings_change *change
     return store_stopped(job, err);
 }
 
+/* Each list replaces the one before, so naming only a further field would otherwise bring back those that it had. */
+static odp_status refuse_showing(const odp_job *job, const odp_table_settings *old, odp_error *err)
+{
+    const odp_table_settings *wanted = &job->settings;
+    const odp_schema *fields = &job->table->schema;
+    if (job->reloads) return ODP_OK;
+    for (const odp_field *field = fields->fields; job->table->first_sync && field < fields->fields + fields->count;
+         field++)
+        if (field->masked && odp_texts_have(old->mask, field->name) && !odp_texts_have(wanted->mask, field->name) &&
+            !odp_texts_have(wanted->exclude, field->name))
+            return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                                   "%s is no longer among the masked fields: name it again, or else a reload is "
+                                   "needed, which stores it in the clear",
+                                   field->name);
+    for (int i = 0;
+         job->table->first_sync && odp_first_name_missing(wanted->exclude, old->exclude) && i < old->exclude.count; i++)
+        if (!odp_texts_have(wanted->exclude, old->exclude.items[i]) &&
+            !odp_texts_have(wanted->mask, old->exclude.items[i]))
+            return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                                   "%s is no longer among the excluded fields: name it again, or take it off the list "
+                                   "in a change of its own or with a reload",
+                                   old->exclude.items[i]);
+    return ODP_OK;
+}
+
+/* Hiding more needs no SAP, for fields that the mirror knows and a contract that says what they are needed for. */
+static odp_status judge_offline(const odp_job *job, const odp_table_settings *old, bool *needs_sap, odp_error *err)
+{
+    *needs_sap = job->reloads || odp_settings_differ_otherwise(old, &job->settings);
+    if (*needs_sap || !odp_settings_differ(old, &job->settings, ODP_EFFECT_ROWS)) return ODP_OK;
+    *needs_sap = odp_settings_hide_more(&job->settings, old) || odp_phase_of(job->table) == ODP_PHASE_NEW;
+    if (*needs_sap) return ODP_OK;
+    if (odp_hide_check_names(job, old, err) != ODP_OK) {
+        *needs_sap = true;
+        return err->status == ODP_USAGE ? ODP_OK : err->status;
+    }
+    return job->checkpoint.table_id ? odp_hide_check_load(job, err) : odp_hide_check_table(job, err);
+}
+
 static odp_status reconfigure(odp_job *job, const odp_settings_change *change, odp_error *err)
 {
     const odp_table_settings old = job->settings;
@@ -174,7 +235,9 @@ static odp_status reconfigure(odp_job *job, const odp_settings_change *change, o
     odp_settings_apply(&job->settings, change, ODP_EFFECT_ANY);
     job->changes_settings = true;
     if (keeps_name) job->settings.name = NULL;
-    bool needs_sap = job->reloads || change->given.system || odp_settings_differ(&old, &job->settings, ODP_EFFECT_ROWS);
+    bool needs_sap = change->given.system != NULL;
+    ODP_TRY(refuse_showing(job, &old, err));
+    if (!needs_sap) ODP_TRY(judge_offline(job, &old, &needs_sap, err));
     job->answers_amounts = change->given.amounts != NULL;
     if (needs_sap) return change_rows(job, change, &old, err);
     if (job->answers_amounts || !old.amounts != !job->settings.amounts) return change_amounts(job, change, &old, err);
@@ -203,6 +266,7 @@ odp_status odp_engine_set(const odp_engine *engine, const char *table, const odp
     odp_job job;
     odp_status rc = odp_job_open(&job, engine, table, options, outcome, err);
     if (rc == ODP_OK) rc = reconfigure(&job, change, err);
+    if (rc == ODP_OK && !job.options->is_trial) rc = odp_hide_finish(&job, engine->mirror->host.wait_ms, err);
     odp_mirror_shrink(engine->mirror);
     odp_job_close(&job);
     return rc;

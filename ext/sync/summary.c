@@ -2,6 +2,7 @@
 
 #include "store/checksum.h"
 #include "store/currencies.h"
+#include "store/scrub.h"
 #include "store/tables/raw.h"
 #include "sync/contract/amount_terms.h"
 
@@ -99,6 +100,7 @@ odp_status sync_summary_make(const odp_table *table, sync_summary *summary, odp_
     ODP_TRY(odp_checksum_select(table->db, "rows", &summary->staged_rows, err,
                                 "SELECT * FROM odp_loads WHERE table_id = %lld", (long long)table->id));
     ODP_TRY(odp_raw_count(table, &summary->raw_values, err));
+    ODP_TRY(odp_scrub_is_due(table->db, &summary->is_scrub_due, err));
     if (!table->first_sync) return ODP_OK;
     ODP_TRY(odp_table_require_rows(table, err));
     summary->bytes = odp_table_bytes(table);

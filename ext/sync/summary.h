@@ -14,7 +14,8 @@ typedef struct sync_summary {
      * currency field, and which stay as sent. */
     odp_names currencies, unlinked_currencies;
     odp_form form;
-    bool is_unanswered;    /* an earlier release stored the amounts, as sent */
+    bool is_scrub_due;  /* values that were erased from this table or another are still in unused parts of the file */
+    bool is_unanswered; /* an earlier release stored the amounts, as sent */
     bool has_old_decimals; /* the next sync restates some */
 } sync_summary;
 

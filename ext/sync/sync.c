@@ -3,6 +3,7 @@
 #include "sync/extract/delta.h"
 #include "sync/extract/load.h"
 #include "sync/extract/release.h"
+#include "sync/personal/hide.h"
 #include "sync/phase.h"
 
 /* Leave to take over means a reload only where the subscription is not ours. */
@@ -89,6 +90,9 @@ odp_status odp_engine_sync(const odp_engine *engine, const char *table, const od
     if (rc == ODP_OK) rc = odp_job_connect(&job, true, err);
     if (rc == ODP_OK) rc = odp_job_sync(&job, err);
     if (rc != ODP_OK) odp_job_note_failure(&job, err);
+    odp_error unfinished;
+    if (rc != ODP_INTERRUPTED && odp_hide_finish(&job, 0, &unfinished) != ODP_OK && rc == ODP_OK)
+        odp_notice(job.watcher, "%s", unfinished.message);
     odp_mirror_shrink(engine->mirror);
     odp_job_close(&job);
     return rc;

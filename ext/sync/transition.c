@@ -4,6 +4,7 @@
 #include "sync/amounts/restate.h"
 #include "sync/amounts/review.h"
 #include "sync/apply/restage.h"
+#include "sync/personal/hide.h"
 
 odp_status odp_fail_unfit(const char *why, odp_error *err)
 {
@@ -64,6 +65,7 @@ static odp_status read_snapshot(odp_job *job, odp_extraction *snapshot, odp_erro
 static odp_status change_rows(odp_job *job, odp_extraction *snapshot, const odp_amount_rule *staged, odp_error *err)
 {
     odp_contract *contract = &job->plan->contract;
+    ODP_TRY(odp_hide_in_table(job, err));
     ODP_TRY(odp_restate_table(job, &contract->amounts, err));
     odp_amounts_widen_like(&contract->schema, &job->table->schema);
     if (job->comparison.rekeys) return rekey(job, err);

@@ -1,6 +1,7 @@
 #include "commands/shared/feeding.h"
 #include "commands/shared/mirror.h"
 #include "feed/position.h"
+#include "store/history/erase.h"
 #include "ui/human.h"
 #include "ui/print.h"
 
@@ -11,12 +12,13 @@ static odp_status list(const odp_mirror *mirror, const odp_table *table, odp_err
         mirror->db, &lines, err,
         "SELECT format('feed %%d: %%s to %%s %%.8s%%s, %%s%%s', f.id, t.name, f.kind, f.target,"
         "  iif(sends = 'all', '', ', only ' || sends),"
-        "  CASE WHEN stage = %d THEN 'finished' WHEN passed THEN 'passed by prune' WHEN stage = %d THEN 'loading'"
+        "  CASE WHEN passed = %d THEN 'stopped by masking'"
+        "  WHEN stage = %d THEN 'finished' WHEN passed THEN 'passed by prune' WHEN stage = %d THEN 'loading'"
         "  ELSE (SELECT iif(count(*), 'behind from sync ' || min(s.sync), 'up to date') FROM odp_steps AS s"
         "        WHERE s.table_id = t.id AND s.id > f.step) END,"
         "  ', last sent ' || sent_at || 'Z') "
         "FROM odp_feeds AS f JOIN odp_tables AS t ON t.id = f.table_id WHERE %lld IN (0, t.id) ORDER BY f.id",
-        FEED_FINISHED, FEED_LOAD, (long long)(table ? table->id : 0));
+        ODP_PASSED_BY_ERASURE, FEED_FINISHED, FEED_LOAD, (long long)(table ? table->id : 0));
     for (int i = 0; rc == ODP_OK && i < lines.count; i++) cli_print("%s", lines.items[i]);
     if (rc == ODP_OK && !lines.count) cli_note("there are no feeds");
     odp_names_free(&lines);

@@ -4,6 +4,18 @@
 #include "ui/print.h"
 #include "ui/remedies.h"
 
+static void tell_of_history(const odp_outcome *outcome)
+{
+    const odp_texts lists[] = {outcome->plan.contract.settings.exclude, outcome->left_in_history};
+    odp_buf names = {0};
+    if (!outcome->left_in_history.count) return;
+    for (const odp_texts *list = lists; list < lists + ODP_COUNT(lists); list++)
+        for (int i = 0; i < list->count; i++) odp_buf_printf(&names, "%s%s", names.size ? "," : "", list->items[i]);
+    cli_note("%s: the history keeps the values of removed fields; to erase them, run set with --exclude %s",
+             outcome->table, odp_buf_text(&names));
+    odp_buf_free(&names);
+}
+
 static odp_status set(const cli_call *call, cli_work *work, odp_error *err)
 {
     odp_outcome *outcome = &work->outcome;
@@ -16,6 +28,7 @@ static odp_status set(const cli_call *call, cli_work *work, odp_error *err)
     ODP_TRY(cli_mirror_open(call, ODP_ACCESS_WRITE, &work->engine.mirror, err));
     ODP_TRY(odp_engine_set(&work->engine, call->arguments[1], &change, &options, outcome, err));
     if (outcome->has_plan) cli_table_options_explain(outcome);
+    tell_of_history(outcome);
     if (outcome->has_loaded || outcome->has_recorded) cli_work_report(work);
     cli_print("%s: settings saved", outcome->table);
     return ODP_OK;
@@ -65,8 +78,9 @@ const cli_command cli_set = {
     .description = "Each option replaces that setting, and the others stay. All of the change is made, or none. The "
                    "delta position is kept where the result is known to equal a fresh load: a new field is filled "
                    "from a snapshot, and rows that no delta has overwritten are sorted by a new key. Anything else "
-                   "needs --reload.",
+                   "needs --reload. --exclude and --mask also erase the field's past, and need no SAP for that.",
     .example = "odp-mirror set sap.db ledger --fields HKONT,DMBTR,SGTXT\n"
+               "odp-mirror set sap.db ledger --exclude SGTXT --mask USNAM\n"
                "odp-mirror set sap.db ledger --filter GJAHR=2026 --reload",
     .min_arguments = 2,
     .max_arguments = 2,

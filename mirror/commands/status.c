@@ -91,12 +91,25 @@ static void add_remarks(odp_buf *remarks, const odp_table *table, const sync_sum
     add_amount_remarks(remarks, table, summary);
 }
 
-/* These tell apart the tables of one source. */
-static odp_status add_inputs(odp_buf *remarks, odp_table *table, odp_error *err)
+static void add_names(odp_buf *remarks, const odp_table *table, const char *verb, odp_texts names)
+{
+    if (names.count) odp_buf_printf(remarks, "%s: %s", table->name, verb);
+    for (int i = 0; i < names.count; i++)
+        odp_buf_printf(remarks, " %s%c", names.items[i], i + 1 < names.count ? ',' : 0);
+}
+
+/* Parameters and options tell apart the tables of one source. */
+static odp_status add_inputs(odp_buf *remarks, odp_table *table, const sync_summary *summary, odp_error *err)
 {
     odp_table_settings settings = {0};
     odp_status rc = odp_settings_read(table->settings, &table->arena, &settings, err);
     if (rc != ODP_OK) return rc == ODP_NOMEM ? rc : ODP_OK; /* a damaged table must not hide the others */
+    add_names(remarks, table, "masks", settings.mask);
+    add_names(remarks, table, "excludes", settings.exclude);
+    if (summary->is_scrub_due && (settings.mask.count || settings.exclude.count))
+        odp_buf_printf(
+            remarks, "%s: erased values may still be in unused parts of the file; the next sync or set removes them%c",
+            table->name, 0);
     if (!settings.parameter.count && !settings.option.count && !settings.no_delta) return ODP_OK;
     odp_buf_printf(remarks, "%s: is read with", table->name);
     for (int i = 0; i < settings.parameter.count; i++)
@@ -129,7 +142,7 @@ static odp_status add_table(report *out, const odp_mirror *mirror, const char *n
         rc = ODP_OK;
     }
     if (rc == ODP_OK && out->tables) rc = add_json(out, table, &summary, err);
-    if (rc == ODP_OK && !out->tables) rc = add_inputs(&out->remarks, table, err);
+    if (rc == ODP_OK && !out->tables) rc = add_inputs(&out->remarks, table, &summary, err);
     if (rc == ODP_OK && !out->tables) add_line(out, table, &summary);
     sync_summary_free(&summary);
     odp_table_free(table);

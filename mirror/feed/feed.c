@@ -6,6 +6,7 @@
 #include "feed/digest.h"
 #include "feed/marker.h"
 #include "feed/steps.h"
+#include "store/history/erase.h"
 #include "store/history/history.h"
 
 /* Rows come through a connection of their own: one with a statement open could not commit beside other jobs. */
@@ -39,12 +40,21 @@ static odp_status identify(feed_run *run, odp_error *err)
     return feed_position_load(run->mirror->db, &run->position, &run->arena, err);
 }
 
+static odp_status fail_erased(const feed_position *at, odp_error *err)
+{
+    return odp_fail_hint(
+        err, ODP_DECISION, "feed to a new target, or empty this one and add --restart to send all rows again",
+        "feed %lld has sent clear values of fields that are masked now, and pseudonyms would not match them",
+        (long long)at->id);
+}
+
 /* Changes alone go on from a load that was sent elsewhere, so that the two targets leave no gap. */
 static odp_status follow_load(feed_run *run, odp_error *err)
 {
     feed_position load = {0};
     run->position.stage = FEED_ROWS;
     ODP_TRY(feed_position_of_load(run->table, &load, &run->arena, err));
+    if (load.passed == ODP_PASSED_BY_ERASURE && !run->options->restart) return fail_erased(&load, err);
     if (load.passed && !run->options->restart)
         return odp_fail_hint(err, ODP_DECISION, "send the load to a new target first, or add --restart to begin now",
                              "the changes since the load of feed %lld have been pruned", (long long)load.id);
@@ -86,6 +96,7 @@ static odp_status bring_up_to_date(feed_run *run, odp_error *err)
     if (!run->target.get) ODP_TRY(feed_marker_check_command(run, err));
     bool is_new = !at->id || run->options->restart;
     if (is_new) ODP_TRY(start(run, err));
+    if (at->passed == ODP_PASSED_BY_ERASURE) return fail_erased(at, err);
     if (at->passed && at->stage != FEED_FINISHED)
         return odp_fail_hint(err, ODP_DECISION,
                              "feed to a new target, or empty this one and add --restart to send all rows again",

@@ -14,7 +14,7 @@ static void describe(const odp_schema *fields, int index, int64_t sync, odp_valu
     static const odp_value none = {0};
     const odp_field *field = &fields->fields[index];
     bool is_decimal = field->edm == ODP_EDM_DECIMAL;
-    int length = is_decimal ? field->precision : field->length;
+    int length = is_decimal ? field->precision : odp_field_length(field);
     odp_value line[COLUMNS] = {odp_int(index + 1),
                                odp_text(field->name),
                                odp_int(field->key > 0),

@@ -103,7 +103,8 @@ odp_status feed_positions_pass(sqlite3 *db, int64_t sync, bool may_pass, odp_err
     }
     odp_names_free(&held);
     ODP_TRY(rc);
-    return odp_checksum_write(
-        db, err, "UPDATE odp_feeds AS f SET passed = 1 WHERE " NEEDS_PRUNED_STEP " RETURNING 'odp_feeds', *",
-        (long long)sync);
+    return odp_checksum_write(db, err,
+                              "UPDATE odp_feeds AS f SET passed = 1 WHERE NOT passed AND " NEEDS_PRUNED_STEP
+                              " RETURNING 'odp_feeds', *",
+                              (long long)sync);
 }

@@ -90,6 +90,8 @@ static const char *words_for(const odp_error *err, cli_hint *room)
     case ODP_REMEDY_WRITE_FILTER:
         return "write FIELD=a,b or FIELD=low..high or FIELD=ab*, the same with !=, or use <, <=, > or >=; give each "
                "condition its own --filter, and quote a value that holds any of , * = < >";
+    case ODP_REMEDY_FILTER_BY_PSEUDONYM:
+        return "leave the filter out, or give it what odp-mirror pseudonym prints for each value";
     case ODP_REMEDY_REAL_DATES: return "leave out the filter, or --dates-as-text";
     case ODP_REMEDY_SUM: return "add --apply sum";
     case ODP_REMEDY_NAME_MEASURES: return "name the fields to add up with --sum A,B";
@@ -185,7 +187,8 @@ static const char *words_for(const odp_error *err, cli_hint *room)
     case ODP_REMEDY_GIVE_FILTER:
         return fill(room, "give --filter %s=VALUE; odp-mirror describe shows which filters SAP takes", subject);
     case ODP_REMEDY_ALL_FIELDS:
-        return "if SAP does not take this choice of fields, run odp-mirror set with --unset fields; its administrators "
+        return "if SAP does not take this choice of fields, run odp-mirror set with --unset fields or exclude; its "
+               "administrators "
                "find other causes in /IWFND/ERROR_LOG";
     }
     return err->hint;

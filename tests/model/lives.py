@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from amounts_model import AmountsLife
 from crash_model import CrashLife
+from masks_model import MasksLife
 from ordinary_model import OrdinaryLife
 from settings_model import SettingsLife
 from simulator import Simulator
 
 CYCLE = 11  # of seeds; it shares no factor with the number of the crash model's variants
-RARE_LIVES = {0: CrashLife, 5: OrdinaryLife, 8: AmountsLife}  # by their place in the cycle
+RARE_LIVES = {0: CrashLife, 3: MasksLife, 5: OrdinaryLife, 8: AmountsLife}  # by their place in the cycle
 
 
 class Result(NamedTuple):

@@ -4,6 +4,7 @@ import pytest
 import crash_model
 import lives
 from amounts_model import AmountsLife
+from masks_model import MasksLife
 from ordinary_model import OrdinaryLife
 from preload import build_preload
 from settings_model import SettingsLife
@@ -41,6 +42,13 @@ def test_a_table_has_true_amounts_or_those_that_its_user_chose(tmp_path, preload
     counts, failure = lives.live(AmountsLife, tmp_path, seed, preload)
     assert not failure, failure
     assert counts["check", "feeds that were replayed"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hidden_fields_are_gone_from_every_state_and_file(tmp_path, preload, seed):
+    counts, failure = lives.live(MasksLife, tmp_path, seed, preload)
+    assert not failure, failure
+    assert counts["check", "searches for masked and excluded values"]
 
 
 @pytest.mark.parametrize("life, seed", [

@@ -32,12 +32,11 @@ static const char *first_line(odp_buf *output, odp_arena *arena)
     return odp_arena_copy(arena, text, strcspn(text, "\r\n"));
 }
 
-static odp_status take_from_command(const odp_settings *settings, const odp_setting *secret, odp_cancel cancel,
-                                    odp_arena *arena, const char **value, odp_error *err)
+odp_status odp_secret_from_command(const char *command, odp_cancel cancel, odp_arena *arena, const char **value,
+                                   odp_error *err)
 {
-    const odp_setting *command = secret + 1;
     odp_buf output = {0};
-    odp_status rc = run_command(settings->texts[command - odp_setting_table], cancel, &output, err);
+    odp_status rc = run_command(command, cancel, &output, err);
     const char *line = first_line(&output, arena);
     if (rc == ODP_OK && memchr(odp_buf_text(&output), 0, output.size))
         rc = odp_fail(err, ODP_ERROR, "what the command printed is not UTF-8 text");
@@ -45,6 +44,14 @@ static odp_status take_from_command(const odp_settings *settings, const odp_sett
     if (!line) return odp_fail_memory(err);
     if (rc == ODP_OK && !*line) rc = odp_fail(err, ODP_ERROR, "the command printed nothing on its first line");
     if (rc == ODP_OK) *value = line;
+    return rc;
+}
+
+static odp_status take_from_command(const odp_settings *settings, const odp_setting *secret, odp_cancel cancel,
+                                    odp_arena *arena, const char **value, odp_error *err)
+{
+    const odp_setting *command = secret + 1;
+    odp_status rc = odp_secret_from_command(settings->texts[command - odp_setting_table], cancel, arena, value, err);
     if (rc != ODP_ERROR) return rc;
     odp_hint(err, "run it by hand: it must print the secret and exit with 0; no logon was tried");
     return odp_context(err, "%s", odp_setting_label(settings, command->name).text);

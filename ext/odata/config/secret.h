@@ -7,6 +7,9 @@
 /* Fills in the secret setting of that name, which stays empty if it has no source. `question` is NULL not to ask. */
 odp_status odp_secret_seek(odp_settings *settings, const char *name, const char *question, const odp_hooks *hooks,
                            odp_cancel cancel, odp_error *err);
+/* Runs a command of the user's. *value is the first line that it prints, and lies in the arena. */
+odp_status odp_secret_from_command(const char *command, odp_cancel cancel, odp_arena *arena, const char **value,
+                                   odp_error *err);
 /* The name of the secret that this kind of logon needs, or NULL. */
 const char *odp_secret_of_logon(odp_logon_kind kind);
 /* Whether the logon is that of an OAuth client which has a certificate in place of a secret. */

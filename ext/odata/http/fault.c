@@ -213,6 +213,7 @@ static odp_status report(int http_status, fault *found, odp_error *err)
                   found->message.size ? ": " : "", odp_buf_text(&found->message), odp_buf_text(&found->details));
     odp_hint(err, "%s", chosen->hint);
     err->cause = chosen->cause;
+    err->quoted_bytes = (found->message.size ? strlen(": ") : 0) + found->message.size + found->details.size;
     return chosen->status;
 }
 

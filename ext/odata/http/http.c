@@ -182,10 +182,11 @@ static CURLcode apply_credentials(odp_transfer *transfer, const odp_credentials 
     return CURLE_OK;
 }
 
-static CURLcode apply_trace(odp_transfer *transfer, odp_profile *profile)
+static CURLcode apply_trace(odp_transfer *transfer, const odp_request *request, odp_profile *profile)
 {
     if (!profile->hooks.trace) return CURLE_OK;
-    transfer->trace = (odp_trace){&profile->hooks, ++profile->request_count, odp_clock_steady_ms()};
+    transfer->trace =
+        (odp_trace){&profile->hooks, ++profile->request_count, odp_clock_steady_ms(), request->is_private};
     SET(CURLOPT_DEBUGFUNCTION, odp_trace_headers);
     SET(CURLOPT_DEBUGDATA, &transfer->trace);
     SET(CURLOPT_VERBOSE, 1L);
@@ -234,7 +235,7 @@ static CURLcode configure(odp_transfer *transfer, const odp_request *request, co
     CURLcode result = apply_proxy(transfer, settings);
     if (result == CURLE_OK) result = apply_tls(transfer, settings);
     if (result == CURLE_OK) result = apply_credentials(transfer, credentials);
-    return result == CURLE_OK ? apply_trace(transfer, transfer->http->profile) : result;
+    return result == CURLE_OK ? apply_trace(transfer, request, transfer->http->profile) : result;
 }
 
 static odp_status prepare(odp_transfer *transfer, const odp_request *request, const odp_credentials *credentials,

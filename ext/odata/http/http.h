@@ -16,8 +16,9 @@ typedef struct odp_request {
     const char *csrf_token;
     const char *form; /* the encoded body of a POST */
     bool post;
-    bool once;  /* libcurl must not resend it when a reused connection dies without a reply */
-    bool fresh; /* it changes something in SAP, so it does not risk a connection that has gone stale */
+    bool once;       /* libcurl must not resend it when a reused connection dies without a reply */
+    bool fresh;      /* it changes something in SAP, so it does not risk a connection that has gone stale */
+    bool is_private; /* its address may hold values of rows, which no trace shows */
 } odp_request;
 
 static inline bool odp_request_wants_json(const odp_request *request)

@@ -33,6 +33,10 @@ static const char *const named[] = {
     "Authorization:", "Proxy-Authorization:", "WWW-Authenticate:", "Proxy-Authenticate:",
     "Cookie:",        "Set-Cookie:",          "X-CSRF-Token:",     "Location:"};
 
+/* Any other option may hold a row's key: $filter in a read by ranges, and whatever SAP has put into a link. */
+static const char *const harmless[] = {"$select=", "$orderby=",    "$top=",       "$skip=",       "$inlinecount=",
+                                       "$format=", "!deltatoken=", "sap-client=", "sap-language="};
+
 ODP_PRINTF(2, 3) static void say(const odp_trace *trace, const char *format, ...)
 {
     char line[8192];
@@ -53,6 +57,22 @@ static const char *find_start(const char *line, size_t size, const char *const *
     return NULL;
 }
 
+static void say_private_request(const odp_trace *trace, const char *line, size_t size)
+{
+    odp_buf text = {0};
+    for (size_t start = 0, end; start < size; start = end) {
+        for (end = start + 1; end < size && !strchr("?& ", line[end]);) end++;
+        bool is_option = line[start] == '?' || line[start] == '&';
+        const char *equals = memchr(line + start, '=', end - start);
+        bool hides =
+            is_option && equals && !find_start(line + start + 1, end - start - 1, harmless, ODP_COUNT(harmless));
+        odp_buf_add(&text, line + start, (size_t)((hides ? equals : line + end) - line) - start);
+        if (hides) odp_buf_puts(&text, "=[removed]");
+    }
+    say(trace, "> %s", odp_buf_text(&text));
+    odp_buf_free(&text);
+}
+
 int odp_trace_headers(CURL *easy, curl_infotype kind, char *bytes, size_t size, void *context)
 {
     (void)easy;
@@ -62,7 +82,9 @@ int odp_trace_headers(CURL *easy, curl_infotype kind, char *bytes, size_t size, 
         for (end = start; end < size && bytes[end] != '\r' && bytes[end] != '\n';) end++;
         const char *name = find_start(bytes + start, end - start, named, ODP_COUNT(named));
         if (name) say(context, "%c %s [removed]", direction, name);
-        if (find_start(bytes + start, end - start, shown, ODP_COUNT(shown)))
+        if (end - start > 4 && memcmp(bytes + start, "GET ", 4) == 0 && ((const odp_trace *)context)->is_private)
+            say_private_request(context, bytes + start, end - start);
+        else if (find_start(bytes + start, end - start, shown, ODP_COUNT(shown)))
             say(context, "%c %.*s", direction, (int)(end - start), bytes + start);
     }
     return 0;

@@ -9,6 +9,7 @@ typedef struct odp_trace {
     const odp_hooks *hooks;
     int number;
     int64_t started_ms;
+    bool is_private;
 } odp_trace;
 
 /* For CURLOPT_DEBUGFUNCTION, with an odp_trace. */

@@ -231,6 +231,7 @@ static odp_status fail_malformed(odp_decoder *decoder, odp_error *err)
     }
     odp_error_set(err, ODP_ERROR, "the page cannot be read: %s, at byte %" PRIu64 " (%s)", scanner->problem,
                   decoder->dropped + (uint64_t)(scanner->stopped_at - decoder->input.data), quoted);
+    err->quoted_bytes = strlen(" ()") + strlen(quoted);
     if (scanner->met_deletion) return odp_set_remedy(err, ODP_REMEDY_RELOAD); /* a load has no deletions */
     odp_hint(err, "SAP may have failed in mid-reply; its administrators find that in /IWFND/ERROR_LOG or ST22");
     err->cause = ODP_CAUSE_DUMP;

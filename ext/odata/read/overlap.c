@@ -120,10 +120,11 @@ static odp_status keep_key(odp_buf *kept, const odp_buf *key, odp_error *err)
 }
 
 /* Some services sort only within each reply, which shows in a new row that is not past those of earlier replies. */
-static odp_status note_order(odp_overlap *self, bool is_known, odp_error *err)
+static odp_status note_order(odp_overlap *self, odp_row row, bool is_known, odp_error *err)
 {
-    const odp_buf *key = &self->windows->name;
     if (!self->at.is_ascending) return ODP_OK;
+    const odp_buf *key = odp_windows_rank(self->windows, row);
+    ODP_TRY(odp_buf_check(key, err));
     bool is_highest = !self->highest_key.size || is_past(key, &self->highest_key);
     self->at.is_ascending = is_highest || (is_known && (!self->now.taken || is_past(key, &self->key_above)));
     if (is_highest) ODP_TRY(keep_key(&self->highest_key, key, err));
@@ -142,7 +143,7 @@ static odp_status take_row(odp_overlap *self, odp_row row, bool *is_fresh, odp_e
         self->chore = GIVE_UP;
         return ODP_OK;
     }
-    ODP_TRY(note_order(self, met.is_known, err));
+    ODP_TRY(note_order(self, row, met.is_known, err));
     self->at.is_calm &= met.is_known ? met.offset == offset : offset >= self->at.offset;
     *is_fresh = !met.is_known;
     self->known_rows += *is_fresh;

@@ -13,12 +13,27 @@
 struct odp_page {
     odp_read_kind kind;
     const char *set;
+    const odp_schema *schema;
+    const odp_masker *masker;
+    bool is_private;
     odp_decoder *decoder;
     odp_transfer *transfer;
     bool has_ended;
     odp_page_end ending;
     odp_arena arena;
 };
+
+/* Nothing says which field a quotation is from. SAP's code and transaction stay, by which its log has the rest. */
+static odp_status withhold_quotation(const odp_page *page, odp_error *err)
+{
+    size_t size = strlen(err->message);
+    if (!page->is_private || !err->quoted_bytes) return err->status;
+    size = size > err->quoted_bytes ? size - err->quoted_bytes : 0;
+    snprintf(err->message + size, sizeof err->message - size,
+             "; the reply is not quoted, as it may hold personal data");
+    err->quoted_bytes = 0;
+    return err->status;
+}
 
 /* Without its $skiptoken, a request for a later page would start the extraction again; for an init, silently. */
 static odp_status check_names_page(const odp_link *link, odp_read_kind kind, odp_error *err)
@@ -77,7 +92,8 @@ static odp_status send_request(odp_page *page, odp_client *client, const odp_rea
                            .accept = "application/json",
                            .prefer = prefer,
                            .once = true,
-                           .fresh = !next && read->kind != ODP_READ_SNAPSHOT};
+                           .fresh = !next && read->kind != ODP_READ_SNAPSHOT,
+                           .is_private = read->is_private};
     if (rc == ODP_OK) rc = odp_client_send(client, &request, odp_decoder_input(page->decoder), &page->transfer, err);
     odp_buf_free(&target);
     /* An ordinary service may answer an option that it lacks with 501, or any other status. */
@@ -90,7 +106,7 @@ static odp_status send_request(odp_page *page, odp_client *client, const odp_rea
     /* What SAP answers to a link that has expired is not documented. */
     if (rc == ODP_ERROR && next && (err->cause == ODP_CAUSE_NOT_FOUND || err->cause == ODP_CAUSE_REJECTED))
         err->cause = ODP_CAUSE_PAGE_GONE;
-    return rc;
+    return rc == ODP_OK ? ODP_OK : withhold_quotation(page, err);
 }
 
 static bool confirms_tracking(const odp_transfer *transfer)
@@ -107,6 +123,9 @@ odp_status odp_page_open(odp_client *client, const odp_read *read, const char *n
     odp_page *opened = odp_alloc(sizeof *opened);
     if (!opened) return odp_fail_memory(err);
     opened->kind = read->kind;
+    opened->schema = read->schema;
+    opened->masker = read->masker;
+    opened->is_private = read->is_private;
     opened->set = odp_arena_text(&opened->arena, read->set);
     odp_status rc = opened->set ? odp_decoder_open(read->schema, &opened->decoder, err) : odp_fail_memory(err);
     if (rc == ODP_OK) rc = send_request(opened, client, read, next, err);
@@ -135,6 +154,15 @@ static odp_status take_link(odp_page *page, const char *text, bool is_next, odp_
     return page->arena.failed ? odp_fail_memory(err) : rc;
 }
 
+/* Here, before anything can store a row, hash it or name it in a message. */
+static odp_status mask(const odp_page *page, odp_batch **batch, odp_error *err)
+{
+    if (!page->masker || odp_mask_batch(page->masker, page->schema, *batch, err) == ODP_OK) return ODP_OK;
+    odp_batch_free(*batch);
+    *batch = NULL;
+    return err->status;
+}
+
 odp_status odp_page_next(odp_page *page, odp_batch **batch, odp_error *err)
 {
     *batch = NULL;
@@ -142,9 +170,9 @@ odp_status odp_page_next(odp_page *page, odp_batch **batch, odp_error *err)
         bool is_complete = odp_transfer_is_complete(page->transfer);
         if (odp_decoder_next(page->decoder, is_complete, batch, err) != ODP_OK) {
             odp_transfer_redact(page->transfer, err->message, strlen(err->message));
-            return err->status;
+            return withhold_quotation(page, err);
         }
-        if (*batch) break;
+        if (*batch) return mask(page, batch, err);
         if (is_complete) {
             ODP_TRY(take_link(page, odp_decoder_next_link(page->decoder), true, err));
             ODP_TRY(take_link(page, odp_decoder_delta_link(page->decoder), false, err));

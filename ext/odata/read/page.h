@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch.h"
+#include "core/mask.h"
 #include "odata/metadata/source.h"
 
 enum { ODP_DEFAULT_PAGE_SIZE = 50000 }; /* for a page_size of 0 */
@@ -26,6 +27,9 @@ typedef struct odp_read {
     int64_t page_size;
     int64_t top;              /* or 0 */
     const odp_source *source; /* lets a pager tell an ordinary set from an ODP source */
+
+    const odp_masker *masker; /* for the schema's masked fields, or NULL if it has none */
+    bool is_private;          /* SAP has values that no trace or message may show */
 
     /* For the first request of an ordinary set. */
     int64_t skip;

@@ -37,7 +37,7 @@ static void push(odp_split *self, range part)
 static bool write_pivot(const odp_windows *windows, int level, odp_row row, odp_buf *literal)
 {
     if (level == windows->key_count) return false;
-    const odp_value *cell = odp_row_cell(row, windows->keys[level]);
+    const odp_value *cell = odp_row_clear_cell(row, windows->keys[level]);
     return cell->kind != ODP_BAD && cell->kind != ODP_ABSENT &&
            !odp_literal_write(key_field(windows, level), cell, literal);
 }

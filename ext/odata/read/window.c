@@ -63,6 +63,7 @@ void odp_windows_close(odp_windows *self)
     odp_free(self->keys);
     odp_buf_free(&self->link);
     odp_buf_free(&self->name);
+    odp_buf_free(&self->clear_name);
     odp_buf_free(&self->orders[false]);
     odp_buf_free(&self->orders[true]);
 }
@@ -111,6 +112,23 @@ odp_status odp_windows_ask(odp_windows *self, odp_window window, odp_error *err)
     return ODP_OK;
 }
 
+static void write_key(const odp_windows *self, odp_row row, bool in_clear, odp_buf *key)
+{
+    key->size = 0;
+    for (int i = 0; i < self->key_count; i++) {
+        const odp_value *cell = in_clear ? odp_row_clear_cell(row, self->keys[i]) : odp_row_cell(row, self->keys[i]);
+        odp_value exact = odp_value_is_inexact(cell) ? odp_value_raw(cell) : *cell;
+        odp_key_add_value(&exact, key);
+    }
+}
+
+const odp_buf *odp_windows_rank(odp_windows *self, odp_row row)
+{
+    if (!row.batch->clear || !self->key_count) return &self->name;
+    write_key(self, row, true, &self->clear_name);
+    return &self->clear_name;
+}
+
 odp_status odp_windows_identify(odp_windows *self, odp_row row, odp_row_id *id, odp_error *err)
 {
     id->content = 0;
@@ -118,12 +136,7 @@ odp_status odp_windows_identify(odp_windows *self, odp_row row, odp_row_id *id, 
         const odp_value *cell = odp_row_cell(row, column);
         id->content = odp_hash_word(odp_value_hash(id->content, cell), cell->kind);
     }
-    self->name.size = 0;
-    for (int i = 0; i < self->key_count; i++) {
-        const odp_value *cell = odp_row_cell(row, self->keys[i]);
-        odp_value exact = odp_value_is_inexact(cell) ? odp_value_raw(cell) : *cell;
-        odp_key_add_value(&exact, &self->name);
-    }
+    write_key(self, row, false, &self->name);
     id->name = self->key_count ? odp_hash_word(odp_hash_bytes(0, self->name.data, self->name.size), 0) : id->content;
     return odp_buf_check(&self->name, err);
 }

@@ -56,6 +56,7 @@ typedef struct odp_windows {
     odp_reply reply;
     odp_buf link;
     odp_buf name; /* of the row that was identified last; memcmp orders keys as SQLite does */
+    odp_buf clear_name;
     odp_buf orders[2];
 } odp_windows;
 
@@ -68,6 +69,9 @@ odp_status odp_windows_ask(odp_windows *windows, odp_window window, odp_error *e
 odp_status odp_windows_next(odp_windows *windows, odp_batch **batch, odp_error *err);
 void odp_windows_drop(odp_windows *windows);
 odp_status odp_windows_identify(odp_windows *windows, odp_row row, odp_row_id *id, odp_error *err);
+
+/* The name of the row that was identified last, as it is before masking: that shows SAP's order. For memory alone. */
+const odp_buf *odp_windows_rank(odp_windows *windows, odp_row row);
 
 /* Whether the failure of odp_windows_ask may be SAP's answer to an option. */
 bool odp_windows_is_refusal(const odp_error *err);

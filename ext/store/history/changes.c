@@ -55,7 +55,7 @@ static odp_value declared_type(const odp_field *field, odp_buf *text)
     if (!field || field->dropped) return (odp_value){0};
     text->size = 0;
     odp_buf_puts(text, odp_edm_name(field->edm));
-    if (field->length) odp_buf_printf(text, "(%d)", field->length);
+    if (field->length) odp_buf_printf(text, "(%d)", odp_field_length(field));
     if (field->edm == ODP_EDM_DECIMAL && field->precision && field->scale >= 0)
         odp_buf_printf(text, "(%d,%d)", field->precision, field->scale);
     return odp_bytes(ODP_TEXT, text->data, text->size);

@@ -72,28 +72,48 @@ static void add_row(odp_batch *batch, odp_row row, uint8_t op)
     odp_batch_end_row(batch, op);
 }
 
-odp_status odp_recorder_change(odp_recorder *recorder, odp_row before, odp_row after, odp_error *err)
+/* Both rows of an update go into one block. */
+static odp_status make_room(odp_recorder *recorder, odp_error *err)
 {
     if (!recorder->batch) recorder->batch = odp_batch_new(recorder->table->schema.count);
-    odp_batch *batch = recorder->batch;
+    const odp_batch *batch = recorder->batch;
     if (!batch) return odp_fail_memory(err);
-    /* Both rows of an update go into one block. */
-    if (odp_batch_is_full(batch) || batch->row_count == ODP_BATCH_ROWS - 1) ODP_TRY(flush(recorder, err));
+    return odp_batch_is_full(batch) || batch->row_count == ODP_BATCH_ROWS - 1 ? flush(recorder, err) : ODP_OK;
+}
+
+odp_status odp_recorder_change(odp_recorder *recorder, odp_row before, odp_row after, odp_error *err)
+{
+    ODP_TRY(make_room(recorder, err));
+    odp_batch *batch = recorder->batch;
     if (before.batch) add_row(batch, before, after.batch ? ODP_OP_BEFORE : ODP_OP_DELETE);
     if (after.batch) add_row(batch, after, before.batch ? ODP_OP_UPDATE : ODP_OP_INSERT);
     ++*(!before.batch ? &recorder->step.inserted : after.batch ? &recorder->step.updated : &recorder->step.deleted);
     return ODP_OK;
 }
 
+static odp_status write_blocks(odp_recorder *recorder, odp_stream *rows, odp_error *err)
+{
+    for (const odp_batch *batch;;) {
+        ODP_TRY(rows->next(rows, &batch, err));
+        if (!batch) return ODP_OK;
+        ODP_TRY(write_block(recorder, batch, err));
+    }
+}
+
 odp_status odp_recorder_keep_table(odp_recorder *recorder, odp_error *err)
 {
     odp_stream *rows;
-    const odp_batch *batch;
     odp_status rc = odp_reader_open(recorder->table, &rows, err);
-    while (rc == ODP_OK && (rc = rows->next(rows, &batch, err)) == ODP_OK && batch)
-        rc = write_block(recorder, batch, err);
+    if (rc == ODP_OK) rc = write_blocks(recorder, rows, err);
     odp_stream_close(rows);
     return rc;
+}
+
+static void free_recorder(odp_recorder *recorder)
+{
+    sqlite3_finalize(recorder->insert);
+    odp_encoder_free(recorder->encoder);
+    odp_batch_free(recorder->batch);
 }
 
 odp_status odp_recorder_close(odp_recorder *recorder, odp_status rc, odp_error *err)
@@ -105,10 +125,36 @@ odp_status odp_recorder_close(odp_recorder *recorder, odp_status rc, odp_error *
         recorder->table->last_sync = step->sync;
         rc = odp_record_run(recorder->table->db, odp_sql_step_save, members, step, err);
     }
-    sqlite3_finalize(recorder->insert);
-    odp_encoder_free(recorder->encoder);
-    odp_batch_free(recorder->batch);
+    free_recorder(recorder);
     return rc;
+}
+
+/* A sorter may have parted the rows of an update. */
+static odp_status write_changes(odp_recorder *recorder, odp_stream *rows, odp_error *err)
+{
+    for (odp_row row = {0};;) {
+        ODP_TRY(odp_stream_step(rows, &row, err));
+        if (!row.batch) return flush(recorder, err);
+        uint8_t op = row.batch->ops[row.index];
+        if (op != ODP_OP_UPDATE || !recorder->batch || recorder->batch->row_count == ODP_BATCH_ROWS)
+            ODP_TRY(make_room(recorder, err));
+        add_row(recorder->batch, row, op);
+    }
+}
+
+odp_status odp_history_replace_rows(const odp_table *table, const odp_step *step, odp_stream *rows, odp_error *err)
+{
+    odp_table as_it_was = {.db = table->db, .schema = *rows->schema};
+    odp_recorder recorder = {.table = &as_it_was};
+    odp_status rc = (odp_step_is(step, ODP_STEP_CHANGE) ? write_changes : write_blocks)(&recorder, rows, err);
+    free_recorder(&recorder);
+    ODP_TRY(rc);
+    ODP_TRY(odp_db_exec(table->db, err, "DELETE FROM odp_history WHERE id BETWEEN %lld AND %lld",
+                        (long long)step->first_block, (long long)step->last_block));
+    return odp_checksum_write(
+        table->db, err,
+        "UPDATE odp_steps SET first_block = %lld, last_block = %lld WHERE id = %lld RETURNING 'odp_steps', *",
+        (long long)recorder.step.first_block, (long long)recorder.step.last_block, (long long)step->id);
 }
 
 /* Replaces the kind with our own constant, so that a step owns nothing. */

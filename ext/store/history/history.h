@@ -48,4 +48,6 @@ odp_status odp_history_step_at(const odp_table *table, int64_t sync, int64_t *id
 /* The step's rows, with their ops. Borrows `schema`, which picks the fields by slot. */
 odp_status odp_history_rows(const odp_table *table, const odp_step *step, const odp_schema *schema, odp_stream **stream,
                             odp_error *err);
+/* Within the caller's transaction: gives a step that has just been read these rows in place of its own. */
+odp_status odp_history_replace_rows(const odp_table *table, const odp_step *step, odp_stream *rows, odp_error *err);
 bool odp_step_is(const odp_step *step, const char *kind);

@@ -187,6 +187,15 @@ odp_status odp_sorter_copy(odp_sorter *sorter, const odp_batch *batch, odp_error
     return odp_sorter_take(sorter, copy, err);
 }
 
+odp_status odp_sorter_copy_all(odp_sorter *sorter, odp_stream *rows, odp_error *err)
+{
+    for (const odp_batch *batch;;) {
+        ODP_TRY(rows->next(rows, &batch, err));
+        if (!batch) return ODP_OK;
+        ODP_TRY(odp_sorter_copy(sorter, batch, err));
+    }
+}
+
 static odp_status open_run(odp_sorter *sorter, int64_t run, odp_stream **stream, odp_error *err)
 {
     sqlite3_stmt *find;

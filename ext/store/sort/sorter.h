@@ -33,9 +33,10 @@ odp_status odp_sorter_spill(odp_sorter *sorter, int64_t *mark, odp_error *err);
 odp_status odp_sorter_rewind(odp_sorter *sorter, int64_t mark, odp_error *err);
 /* Gives the spilled runs to another owner, who has none. The sorter is spent. */
 odp_status odp_sorter_hand_over(odp_sorter *sorter, int64_t owner, odp_error *err);
-/* These two add the batch, or a copy of it, and spill when full. */
+/* These add the batch, a copy of it, or all that is left of a stream, and spill when full. */
 odp_status odp_sorter_take(odp_sorter *sorter, odp_batch *batch, odp_error *err);
 odp_status odp_sorter_copy(odp_sorter *sorter, const odp_batch *batch, odp_error *err);
+odp_status odp_sorter_copy_all(odp_sorter *sorter, odp_stream *rows, odp_error *err);
 
 /* Streams all rows, deleting the runs as it goes. The sorter owns the stream. *has_ops, unless NULL, tells whether any
  * row is not ODP_OP_PUT. */

@@ -18,37 +18,49 @@ bool odp_schema_same_key(const odp_schema *a, const odp_schema *b)
     return a->key_count == b->key_count;
 }
 
-static odp_status set_rows_aside(const odp_table *table, const odp_schema *schema, odp_sorter *sorter, odp_error *err)
+/* What a table becomes. */
+typedef struct shape {
+    const odp_schema *schema;
+    const char *storage;
+    bool loses_rows;
+    const odp_erasure *erasure; /* if the schema is to take the place of the table's layout, and not follow it */
+} shape;
+
+static odp_status set_rows_aside(const odp_table *table, shape wanted, odp_sorter *sorter, odp_error *err)
 {
     odp_stream *stored;
     odp_stream *rows;
-    const odp_batch *batch;
     ODP_TRY(odp_reader_open(table, &stored, err));
-    odp_status rc = odp_projection_open(stored, schema, &rows, err);
-    while (rc == ODP_OK && (rc = rows->next(rows, &batch, err)) == ODP_OK && batch)
-        rc = odp_sorter_copy(sorter, batch, err);
+    odp_status rc = wanted.erasure ? odp_erasure_open(wanted.erasure, stored, wanted.schema, &rows, err)
+                                   : odp_projection_open(stored, wanted.schema, &rows, err);
+    if (rc == ODP_OK) rc = odp_sorter_copy_all(sorter, rows, err);
     odp_stream_close(rows);
     odp_stream_close(stored);
     return rc;
 }
 
+static odp_status take_fields(odp_table *table, shape wanted, odp_error *err)
+{
+    if (wanted.erasure) return odp_table_replace_layout(table, table->layout, wanted.schema, err);
+    return wanted.schema == &table->schema ? odp_table_save(table, err)
+                                           : odp_table_set_fields(table, wanted.schema, err);
+}
+
 /* Dropped and made again under the same name: renaming would repoint the user's views. */
-static odp_status rebuild(odp_table *table, const odp_schema *schema, const char *storage, bool keeps_rows,
-                          odp_error *err)
+static odp_status rebuild(odp_table *table, shape wanted, odp_error *err)
 {
     odp_dependents dependents = {0};
     odp_sorter *sorter = NULL;
     odp_stream *rows;
     odp_status rc = odp_dependents_save(table, &dependents, err);
-    if (rc == ODP_OK && strcmp(storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
-    if (rc == ODP_OK) rc = odp_sorter_open(table->db, ODP_NO_LOAD, schema, &sorter, err);
-    if (rc == ODP_OK && keeps_rows) rc = set_rows_aside(table, schema, sorter, err);
+    if (rc == ODP_OK && strcmp(wanted.storage, "plain") != 0) rc = odp_dependents_refuse(table, &dependents, err);
+    if (rc == ODP_OK) rc = odp_sorter_open(table->db, ODP_NO_LOAD, wanted.schema, &sorter, err);
+    if (rc == ODP_OK && !wanted.loses_rows) rc = set_rows_aside(table, wanted, sorter, err);
     if (rc == ODP_OK) rc = odp_db_exec(table->db, err, "DROP TABLE \"%w\"", table->name);
     if (rc == ODP_OK) rc = odp_raw_clear(table, err);
-    table->storage = storage;
+    table->storage = wanted.storage;
     table->rows = 0;
-    if (rc == ODP_OK)
-        rc = schema == &table->schema ? odp_table_save(table, err) : odp_table_set_fields(table, schema, err);
+    if (rc == ODP_OK) rc = take_fields(table, wanted, err);
     if (rc == ODP_OK) rc = odp_storage_of(table)->create(table, err);
     if (rc == ODP_OK) rc = odp_sorter_finish(sorter, &rows, NULL, err);
     if (rc == ODP_OK) rc = odp_writer_fill(table, rows, err);
@@ -87,7 +99,7 @@ static odp_status change_layout(odp_table *table, const odp_schema *schema, odp_
     bool same_columns;
     ODP_TRY(spelled_alike(odp_schema_declare, &table->schema, schema, &same_columns, err));
     if (same_columns) return odp_table_set_fields(table, schema, err);
-    if (odp_table_is_plain(table)) return rebuild(table, schema, table->storage, true, err);
+    if (odp_table_is_plain(table)) return rebuild(table, (shape){.schema = schema, .storage = table->storage}, err);
     odp_dependents dependents = {0};
     odp_status rc = odp_dependents_save(table, &dependents, err);
     if (rc == ODP_OK) rc = odp_table_set_fields(table, schema, err);
@@ -114,7 +126,7 @@ odp_status odp_reshape_fields(odp_table *table, const odp_schema *schema, int64_
         bool keeps_rows = odp_step_is(&recorder.step, ODP_STEP_ARCHIVE);
         if (!keeps_rows) recorder.step.deleted = table->rows;
         rc = odp_recorder_keep_table(&recorder, err);
-        if (rc == ODP_OK) rc = rebuild(table, schema, table->storage, keeps_rows, err);
+        if (rc == ODP_OK) rc = rebuild(table, (shape){schema, table->storage, .loses_rows = !keeps_rows}, err);
     }
     ODP_TRY(odp_recorder_close(&recorder, rc, err));
     return odp_table_save(table, err);
@@ -123,14 +135,20 @@ odp_status odp_reshape_fields(odp_table *table, const odp_schema *schema, int64_
 odp_status odp_reshape_storage(odp_table *table, const char *storage, odp_error *err)
 {
     if (table->first_sync && strcmp(table->storage, storage) != 0)
-        ODP_TRY(rebuild(table, &table->schema, storage, true, err));
+        ODP_TRY(rebuild(table, (shape){.schema = &table->schema, .storage = storage}, err));
     table->storage = storage;
     return odp_table_save(table, err);
 }
 
 odp_status odp_reshape_afresh(odp_table *table, odp_error *err)
 {
-    ODP_TRY(rebuild(table, &table->schema, table->storage, true, err));
+    ODP_TRY(rebuild(table, (shape){.schema = &table->schema, .storage = table->storage}, err));
+    return odp_table_save(table, err);
+}
+
+odp_status odp_reshape_erased(odp_table *table, const odp_schema *erased, const odp_erasure *erasure, odp_error *err)
+{
+    ODP_TRY(rebuild(table, (shape){erased, table->storage, .erasure = erasure}, err));
     return odp_table_save(table, err);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "store/mirror.h"
+#include "store/tables/erasure.h"
 #include "store/tables/table.h"
 
 /* The same fields in the same order, with the same types, make up the key. */
@@ -14,6 +15,8 @@ odp_status odp_reshape_storage(odp_table *table, const char *storage, odp_error 
 /* Writes the rows again as they are, as tightly as a load does. */
 odp_status odp_reshape_afresh(odp_table *table, odp_error *err);
 
+/* Rewrites the rows and the current layout, of which `erased` is the erasure. It records no step. */
+odp_status odp_reshape_erased(odp_table *table, const odp_schema *erased, const odp_erasure *erasure, odp_error *err);
 /* Outside a transaction, and changing nothing: fails as they would for the user's objects. */
 odp_status odp_reshape_try(odp_mirror *mirror, const odp_table *table, const odp_schema *schema, const char *storage,
                            odp_error *err);

@@ -175,7 +175,7 @@ static odp_status describe_fields(const odp_table *table, odp_error *err)
         odp_db_bind_int(insert, ":position", i + 1);
         odp_db_bind_text(insert, ":name", field->name);
         odp_db_bind_text(insert, ":sap_type", odp_edm_name(field->edm));
-        odp_db_bind_int(insert, ":length", field->length);
+        odp_db_bind_int(insert, ":length", odp_field_length(field));
         odp_db_bind_int(insert, ":precision", field->precision);
         odp_db_bind_int(insert, ":scale", field->edm == ODP_EDM_DECIMAL ? field->scale : -1);
         odp_db_bind_text(insert, ":label", field->label);
@@ -204,13 +204,34 @@ static odp_status add_layout(odp_table *table, odp_error *err)
     return rc;
 }
 
-odp_status odp_table_set_fields(odp_table *table, const odp_schema *schema, odp_error *err)
+static odp_status copy_fields(odp_table *table, const odp_schema *schema, odp_error *err)
 {
     odp_schema copy = {0};
     odp_status rc = odp_schema_copy(&copy, schema, err);
     odp_schema_free(&table->schema);
     table->schema = copy;
-    if (rc != ODP_OK) return rc;
+    return rc;
+}
+
+odp_status odp_table_replace_layout(odp_table *table, int64_t layout, const odp_schema *schema, odp_error *err)
+{
+    odp_buf text = {0};
+    odp_layout_write(schema, &text);
+    odp_status rc = odp_buf_check(&text, err);
+    if (rc == ODP_OK)
+        rc = odp_checksum_write(table->db, err,
+                                "UPDATE odp_layouts SET fields = %Q WHERE id = %lld RETURNING 'odp_layouts', *",
+                                odp_buf_text(&text), (long long)layout);
+    odp_buf_free(&text);
+    if (rc != ODP_OK || layout != table->layout) return rc;
+    ODP_TRY(copy_fields(table, schema, err));
+    ODP_TRY(describe_fields(table, err));
+    return odp_table_save(table, err);
+}
+
+odp_status odp_table_set_fields(odp_table *table, const odp_schema *schema, odp_error *err)
+{
+    ODP_TRY(copy_fields(table, schema, err));
     if (!table->id) ODP_TRY(odp_table_save(table, err));
     ODP_TRY(add_layout(table, err));
     ODP_TRY(describe_fields(table, err));

@@ -76,4 +76,6 @@ int64_t odp_table_bytes(const odp_table *table);
 odp_status odp_table_save(odp_table *table, odp_error *err);
 /* Makes a copy of `schema` the table's fields, and saves the table. Its rows are the caller's concern. */
 odp_status odp_table_set_fields(odp_table *table, const odp_schema *schema, odp_error *err);
+/* The same in place of a layout that it has or had, which has been read and so checked. */
+odp_status odp_table_replace_layout(odp_table *table, int64_t layout, const odp_schema *schema, odp_error *err);
 odp_status odp_table_forget(const odp_table *table, odp_error *err);

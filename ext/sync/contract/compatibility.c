@@ -1,6 +1,7 @@
 #include "sync/contract/compatibility.h"
 
 #include "store/tables/reshape.h"
+#include "sync/contract/personal_fields.h"
 #include "sync/contract/structure.h"
 
 typedef enum difference {
@@ -8,6 +9,7 @@ typedef enum difference {
     REMOVED, /* by the user, or dropped by SAP */
     ADDED_BY_SAP,
     ADDED_BY_CHOICE, /* or padded anew: either way its values have to be read */
+    MASKED,
     OTHER_TYPE,
     OTHER_MEASURES,
     OTHER_KEY_OR_MODE,
@@ -107,8 +109,12 @@ static const char *why_not(const comparer *self, difference kind, const odp_fiel
     /* Older rows hold NULL, which says that they are older, and verify counts those. */
     case ADDED_BY_SAP: return selects_rows(self->wanted, field) ? "the stored rows lack values that they need" : NULL;
     /* A snapshot has its values. Rows that it shows ahead of the position come again, whole, with the next delta. */
-    case ADDED_BY_CHOICE: return why_not_fill(self, field);
-    /* An upsert table whose rows no delta has touched holds just the records that a load would read. */
+    case ADDED_BY_CHOICE:
+        return why_not_fill(self, field);
+        /* A pseudonym depends on its value alone, so the stored values are masked where they are. */
+    case MASKED:
+        return odp_filters_need_clear(self->stored, field) ? "a filter has chosen the rows by its clear values" : NULL;
+        /* An upsert table whose rows no delta has touched holds just the records that a load would read. */
     case OTHER_KEY_OR_MODE: return why_not_rekey(self);
     /* Totals and records do not depend on it. In an upsert table, one that was only found by its name has removed
      * nothing but proven reversals, and a new one removes nothing if it marks no stored row. */
@@ -193,11 +199,13 @@ static void compare_field(const comparer *self, int column)
     }
     bool identifies = field->key || (self->wanted->apply != ODP_SUM && odp_contract_identifies(self->wanted, field));
     if (fit == ODP_OTHER_TYPE || (fit == ODP_PADDED_ANEW && identifies))
-        judge_field(self, OTHER_TYPE, field, "has another type");
+        judge_field(self, OTHER_TYPE, field,
+                    old->masked && !field->masked ? "is no longer masked" : "has another type");
     else if (fit == ODP_PADDED_ANEW)
         judge_field(self, ADDED_BY_CHOICE, field, "has other leading zeros");
     else if (!odp_field_same_size(old, field))
         judge_field(self, WIDENED, field, "widened");
+    if (field->masked && !old->masked) judge_field(self, MASKED, old, "masked");
     if (fit == ODP_FITS) compare_currencies(self, old, field);
     if (self->found->rekeys || is_summed(self->stored, old) == is_summed(self->wanted, field)) return;
     judge(self, OTHER_MEASURES, field, field->name, field->measure ? "is now summed" : "is no longer summed");

@@ -112,9 +112,10 @@ odp_status odp_contract_read(odp_contract *contract, const odp_stored_contract *
     contract->filter = odp_arena_text(&contract->arena, stored->filter);
     ODP_TRY(odp_schema_copy(&contract->schema, stored->schema, err));
     if (stored->text) ODP_TRY(odp_parse_json(stored->text, strlen(stored->text), 0, &object, NULL, err));
-    bool is_format_1 = !stored->text || (json_object_get(object, "amounts") && !json_object_get(object, "settings"));
-    odp_status rc =
-        is_format_1 ? read_format_1(contract, stored->settings, source, err) : read_members(contract, object, err);
+    contract->is_format_1 =
+        !stored->text || (json_object_get(object, "amounts") && !json_object_get(object, "settings"));
+    odp_status rc = contract->is_format_1 ? read_format_1(contract, stored->settings, source, err)
+                                          : read_members(contract, object, err);
     json_decref(object);
     if (rc == ODP_OK)
         rc = odp_amount_terms_read(stored->text, &contract->schema, &contract->arena, &contract->amounts, err);

@@ -30,6 +30,7 @@ typedef struct odp_contract {
     int filter_count;        /* of the first kind */
     int load_filter_end;
     const char *select, *filter; /* what SAP is asked with, or NULL */
+    bool is_format_1;            /* it was read from a stored one that has no settings of its own */
     odp_arena arena;
 } odp_contract;
 

@@ -102,16 +102,24 @@ static odp_status mark_filtered(chooser *self, odp_texts expressions, bool filte
     return ODP_OK;
 }
 
+static bool is_excluded(const chooser *self, const char *name)
+{
+    return odp_texts_have(self->settings->exclude, name);
+}
+
+/* An excluded field that the table cannot do without is chosen like any other, and refused once the contract is whole.
+ */
 static odp_status mark_named(chooser *self, const char *record_mode, odp_error *err)
 {
     odp_texts named = self->settings->fields;
     for (int i = 0; i < self->all.count; i++) {
         bool is_no_use = is_unsummed_amount(self, i) || (self->apply == ODP_SUM && self->all.fields[i].generated);
-        self->is_chosen[i] = (self->is_chosen[i] || !named.count) && !is_no_use;
+        self->is_chosen[i] =
+            (self->is_chosen[i] || (!named.count && !is_excluded(self, self->all.fields[i].name))) && !is_no_use;
     }
     for (int i = 0; i < named.count; i++) {
-        int at;
-        ODP_TRY(find(self, named.items[i], NULL, &at, err));
+        int at = -1;
+        if (!is_excluded(self, named.items[i])) ODP_TRY(find(self, named.items[i], NULL, &at, err));
         if (at >= 0) self->is_chosen[at] = true;
     }
     if (record_mode) ODP_TRY(find(self, record_mode, "the record mode", &self->record_mode, err));
@@ -209,6 +217,7 @@ static odp_status add_field(const chooser *self, odp_field field, odp_schema *ch
     if (field.role == ODP_ROLE_DATA && !(self->holds_sap_key && odp_source_key_has(self->source, field.name)))
         field.type = odp_field_default_type(&field);
     if (field.role == ODP_ROLE_DATA && is_date && self->settings->dates_as_text) field.type = ODP_TYPE_TEXT;
+    field.masked = field.role == ODP_ROLE_DATA && odp_texts_have(self->settings->mask, field.name);
     field.slot = chosen->count;
     if (odp_schema_find(chosen, field.name) >= 0)
         return odp_fail(err, ODP_ERROR, "this source has a field %s of its own", field.name);

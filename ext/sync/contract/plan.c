@@ -1,6 +1,7 @@
 #include "sync/contract/plan.h"
 
 #include "sync/contract/fields.h"
+#include "sync/contract/personal_fields.h"
 #include "sync/contract/sent_filter.h"
 #include "sync/contract/structure.h"
 
@@ -100,7 +101,7 @@ static odp_status keep_text(odp_contract *contract, odp_buf *text, const char **
 /* OData V2 selects a complex property only as a whole. */
 static odp_status make_select(odp_plan *plan, odp_error *err)
 {
-    if (!plan->contract.settings.fields.count) return ODP_OK;
+    if (!plan->contract.settings.fields.count && !plan->contract.settings.exclude.count) return ODP_OK;
     odp_buf select = {0};
     const char *last = "";
     for (const odp_field *field = plan->wire.fields; field < plan->wire.fields + plan->wire.count; field++) {
@@ -145,6 +146,7 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     if (contract->arena.failed) return odp_fail_memory(err);
     ODP_TRY(make_schema(plan, merging, err));
     ODP_TRY(odp_contract_parse_filters(contract, err));
+    ODP_TRY(odp_personal_fields_check(contract, &contract->settings, err));
     ODP_TRY(make_wire(plan, err));
     ODP_TRY(find_columns(plan, err));
     ODP_TRY(make_select(plan, err));
@@ -152,11 +154,17 @@ static odp_status resolve(odp_plan *plan, const odp_merging *merging, odp_error 
     return find_currency_amounts(plan, err);
 }
 
+/* Lists of masked and excluded fields may have been respelled offline. */
+static bool chooses_anew(const odp_table_settings *stored, const odp_table_settings *settings)
+{
+    return odp_settings_differ_otherwise(stored, settings) || odp_settings_hide_more(stored, settings) ||
+           odp_settings_hide_more(settings, stored);
+}
+
 odp_status odp_plan_make(odp_plan *plan, const odp_source *source, const odp_table_settings *settings,
                          const odp_contract *stored, bool is_load, odp_error *err)
 {
-    odp_merging merging = {source, stored, is_load,
-                           !stored || odp_settings_differ(&stored->settings, settings, ODP_EFFECT_ROWS)};
+    odp_merging merging = {source, stored, is_load, !stored || chooses_anew(&stored->settings, settings)};
     plan->source = source;
     ODP_TRY(odp_contract_begin(&plan->contract, settings, source, err));
     odp_status rc = resolve(plan, &merging, err);

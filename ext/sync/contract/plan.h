@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch.h"
+#include "core/mask.h"
 #include "sync/contract/contract.h"
 
 typedef struct odp_columns {
@@ -24,6 +25,7 @@ typedef struct odp_plan {
     bool filters_can_change;             /* a filter for all reads names a field that does not identify a row */
     bool is_record_mode_named;
     const char *least_filter; /* the part of the contract's $filter that the service requires, or NULL */
+    odp_masker masker;        /* the job sets it, if a field is masked */
 } odp_plan;
 
 /* To be freed even on failure. Borrows the source. `stored` is NULL where there are no rows yet. Unless `is_load`, its

@@ -1,6 +1,7 @@
 #include "sync/contract/row_filter.h"
 
 #include "core/decimal.h"
+#include "core/mask.h"
 #include "core/typed.h"
 #include "odata/read/filter.h"
 
@@ -46,6 +47,13 @@ static bool read_literal(const char **cursor, char *out, odp_typed *read)
     return ends_literal(*cursor);
 }
 
+static odp_status fail_clear(const odp_field *field, odp_error *err)
+{
+    return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_FILTER_BY_PSEUDONYM,
+                           "%s is masked, so a filter on it can only list pseudonyms: a clear value would be stored",
+                           field->name);
+}
+
 static odp_status set_bound(const odp_field *field, const odp_typed *typed, bool is_end, odp_arena *arena,
                             odp_value *bound, odp_error *err)
 {
@@ -54,7 +62,10 @@ static odp_status set_bound(const odp_field *field, const odp_typed *typed, bool
     if (is_date && field->type == ODP_TYPE_TEXT && typed->size)
         return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_REAL_DATES, "%s is kept as text, so it cannot be compared",
                                field->name);
-    const char *fault = odp_typed_value(field, typed, is_end, text, bound);
+    *bound = odp_bytes(ODP_TEXT, typed->text, typed->size);
+    bool is_pseudonym = field->masked && odp_is_pseudonym(typed->text, typed->size);
+    if (field->masked && !is_pseudonym && !odp_value_is_initial(bound)) return fail_clear(field, err);
+    const char *fault = is_pseudonym ? NULL : odp_typed_value(field, typed, is_end, text, bound);
     if (fault) return odp_fail_hint(err, ODP_USAGE, fault, "%s is no value for %s", typed->text, field->name);
     if (bound->size && !(bound->bytes = odp_arena_copy(arena, bound->bytes, bound->size))) return odp_fail_memory(err);
     return ODP_OK;
@@ -101,6 +112,7 @@ static odp_status read_range(const char **cursor, char sign, bool is_strict, con
     if (sign != '=' || is_interval) is_well_formed &= low.size && high.size && !low.is_prefix && !high.is_prefix;
     if (!is_well_formed || (sign != '=' && **cursor))
         return odp_fail_remedy(err, ODP_USAGE, ODP_REMEDY_WRITE_FILTER, "it is not understood");
+    if (field->masked && (sign != '=' || is_interval || low.is_prefix)) return fail_clear(field, err);
     *range = (odp_range){.has_low = sign != '<',
                          .has_high = sign != '>' && !low.is_prefix,
                          .excludes_low = is_strict,
@@ -145,7 +157,7 @@ odp_status odp_row_filter_parse(const char *expression, const odp_schema *schema
         if (arena->failed) rc = odp_fail_memory(err);
     }
     odp_arena_free(&scratch);
-    return rc == ODP_OK ? ODP_OK : odp_context(err, "filter %s", expression);
+    return rc == ODP_OK || schema->fields[out->column].masked ? rc : odp_context(err, "filter %s", expression);
 }
 
 static bool has_prefix(const odp_range *range, const odp_value *text)
@@ -196,6 +208,13 @@ static bool is_list(const odp_row_filter *selection)
     for (const odp_range *range = selection->ranges; range < selection->ranges + selection->range_count; range++)
         if (!range->has_low || !range->has_high || !odp_value_equal(&range->low, &range->high)) return false;
     return true;
+}
+
+bool odp_row_filter_lists_blanks(const odp_row_filter *selection)
+{
+    for (int i = 0; i < selection->range_count; i++)
+        if (!odp_value_is_initial(&selection->ranges[i].low)) return false;
+    return is_list(selection);
 }
 
 static bool send_list(const odp_row_filter *selection, const odp_field *field, odp_buf *filter)

@@ -28,6 +28,8 @@ odp_status odp_row_filter_field(const char *expression, odp_arena *arena, const 
 odp_status odp_row_filter_parse(const char *expression, const odp_schema *schema, odp_arena *arena, odp_row_filter *out,
                                 odp_error *err);
 bool odp_row_filter_matches(const odp_row_filter *selection, const odp_value *value);
+/* Whether it is a list of values that are all initial, and so means the same for a field that is masked. */
+bool odp_row_filter_lists_blanks(const odp_row_filter *selection);
 /* Whether two filters on a field keep the same values, however they were typed. */
 bool odp_row_filter_equal(const odp_row_filter *a, const odp_row_filter *b);
 /* Appends one $filter term that lets through at least what all selections on this field match, and marks those used. */

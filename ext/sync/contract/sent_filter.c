@@ -20,7 +20,7 @@ static bool may_be_shifted(const odp_contract *contract, const odp_field *field)
 static bool may_send(const writer *self, const odp_field *field)
 {
     const odp_contract *contract = self->contract;
-    if (may_be_shifted(contract, field)) return false;
+    if (field->masked || may_be_shifted(contract, field)) return false;
     if (!self->source->links_set || contract->settings.filter_in_sap) return true;
     /* What totals are grouped by can change, which only a source of differences is sure to report. */
     if (contract->apply == ODP_SUM && !contract->sap_key.count && !contract->settings.differences) return false;
@@ -67,6 +67,9 @@ static bool is_filtered(const writer *self, int column)
 
 static odp_status fail_unsent(const writer *self, const odp_field *field, odp_error *err)
 {
+    if (field->masked)
+        return odp_fail_hint(err, ODP_USAGE, "do not mask it", "SAP requires a filter on %s, and knows no pseudonyms",
+                             field->name);
     if (may_be_shifted(self->contract, field))
         return odp_fail_hint(err, ODP_USAGE, "it can be sent only for a table whose amounts are taken as sent",
                              "SAP requires a filter on the amount %s, and may compare it in its internal form",

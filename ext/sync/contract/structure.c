@@ -17,7 +17,7 @@ static bool has_same_form(const odp_field *old, const odp_field *field)
 
 odp_fit odp_field_fit(const odp_field *stored, const odp_field *declared)
 {
-    if (!has_same_form(stored, declared)) return ODP_OTHER_TYPE;
+    if (!has_same_form(stored, declared) || (stored->masked && !declared->masked)) return ODP_OTHER_TYPE;
     bool is_padded = declared->type == ODP_TYPE_TEXT && declared->digits_only;
     return is_padded && (!stored->digits_only || stored->length != declared->length) ? ODP_PADDED_ANEW : ODP_FITS;
 }
@@ -77,15 +77,18 @@ static bool stays_dropped(const odp_merging *merging, const odp_contract *wanted
 {
     odp_texts named = wanted->settings.fields;
     if (old->role != ODP_ROLE_DATA || odp_schema_find(&merging->source->schema, old->name) >= 0) return false;
+    if (odp_texts_have(wanted->settings.exclude, old->name)) return false;
     if (wanted->apply == ODP_SUM && merging->stored->apply != ODP_SUM) return false;
     return !named.count || odp_texts_have(named, old->name) ||
            odp_texts_same_names(named, merging->stored->settings.fields);
 }
 
 /* Puts the stored field back behind the one that it followed. */
-static odp_status keep_dropped(const odp_schema *stored, int index, odp_schema *merged, odp_error *err)
+static odp_status keep_dropped(const odp_schema *stored, int index, odp_contract *wanted, odp_error *err)
 {
+    odp_schema *merged = &wanted->schema;
     odp_field field = stored->fields[index];
+    field.masked |= odp_texts_have(wanted->settings.mask, field.name);
     field.dropped = true;
     field.key = 0;
     int place = 0;
@@ -111,7 +114,7 @@ odp_status odp_structure_merge(const odp_merging *merging, const odp_schema *cho
         ODP_TRY(odp_schema_add(merged, &field, err));
     }
     for (int i = 0; i < stored->count; i++)
-        if (stays_dropped(merging, wanted, &stored->fields[i])) ODP_TRY(keep_dropped(stored, i, merged, err));
+        if (stays_dropped(merging, wanted, &stored->fields[i])) ODP_TRY(keep_dropped(stored, i, wanted, err));
     if (merged->count > ODP_MAX_FIELDS + 3)
         return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_FEWER_FIELDS, "the table would have too many fields");
     return odp_schema_index_keys(merged, err);

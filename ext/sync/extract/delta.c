@@ -18,7 +18,9 @@ typedef struct reader {
     odp_served_delta served;
     odp_amount_rule staged; /* what the records' amounts are under */
     bool was_held;
-    bool select_differs; /* from the one that the subscription was made with */
+    bool select_differs;  /* from the one that the subscription was made with */
+    bool spares_excluded; /* the $select is narrower than that one only so that SAP does not send excluded fields */
+    bool gets_excluded;   /* SAP has refused that */
 } reader;
 
 static odp_status chain_is_broken(const char *why, odp_error *err)
@@ -76,10 +78,21 @@ static bool drop_rejected_options(odp_extraction *extraction, const odp_error *e
     return true;
 }
 
+/* Excluded fields that SAP insists on sending are passed over. A first "cannot open" may only mean that it is busy. */
+static bool ask_as_at_init(reader *self, int failures, const odp_error *err)
+{
+    bool is_refused = err->cause == ODP_CAUSE_REJECTED || (err->cause == ODP_CAUSE_CANNOT_OPEN && failures > 1);
+    if (!self->spares_excluded || !is_refused) return false;
+    self->extraction.read.select = self->job->table->init_select;
+    self->spares_excluded = false;
+    self->gets_excluded = true;
+    return true;
+}
+
 static odp_status may_retry(reader *self, int failures, odp_error *err)
 {
-    if (drop_rejected_options(&self->extraction, err)) return ODP_OK;
     if (err->cause == ODP_CAUSE_CANNOT_OPEN) ODP_TRY(tell_busy_from_broken(self, err));
+    if (ask_as_at_init(self, failures, err) || drop_rejected_options(&self->extraction, err)) return ODP_OK;
     if (odp_extraction_may_restart(&self->extraction, failures, err) == ODP_OK) return ODP_OK;
     bool has_grown = self->extraction.classifier.select_has_grown;
     if ((err->cause == ODP_CAUSE_REJECTED && self->select_differs) ||
@@ -237,7 +250,10 @@ static void choose_select(reader *self)
     }
     self->extraction.classifier.select_has_grown = has_grown;
     self->select_differs = at_init && (has_grown || still_declared != strlen(at_init) + 1);
-    if (!self->select_differs) self->extraction.read.select = at_init;
+    const odp_contract *contract = &self->job->plan->contract;
+    self->spares_excluded = !self->select_differs && !self->gets_excluded && contract->settings.exclude.count &&
+                            contract->select && (!at_init || strcmp(at_init, contract->select) != 0);
+    if (!self->select_differs && !self->spares_excluded) self->extraction.read.select = at_init;
 }
 
 static odp_status read_one(reader *self, int64_t *received, odp_error *err)
@@ -320,6 +336,9 @@ odp_status odp_read_deltas(odp_job *job, odp_error *err)
     ODP_TRY(odp_prepare_deltas(job, err));
     reader self = {.job = job};
     odp_status rc = read_until_newest(&self, err);
+    if (rc == ODP_OK && self.gets_excluded)
+        odp_notice(job->watcher, "SAP insists on the fields that the subscription began with, so until a reload it "
+                                 "sends the excluded ones too; they are not stored");
     odp_delta_links_free(&self.before);
     odp_delta_links_free(&self.after);
     return rc;

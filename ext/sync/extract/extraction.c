@@ -12,7 +12,9 @@ odp_status odp_extraction_open(odp_extraction *self, odp_plan *plan, odp_read_ki
                             .select = plan->contract.select,
                             .filter = plan->contract.filter,
                             .page_size = plan->contract.settings.page_size,
-                            .source = plan->source};
+                            .source = plan->source,
+                            .masker = odp_schema_has_masks(&plan->wire) ? &plan->masker : NULL,
+                            .is_private = plan->contract.settings.mask.count || plan->contract.settings.exclude.count};
     /* $select is not optional: the user may have reasons not to fetch the other fields. */
     self->pager = (odp_pager){.client = self->client,
                               .read = &self->read,

@@ -2,16 +2,15 @@
 
 #include "core/parse_json.h"
 
-/* The records' owner in odp_stage. Its negative owns the keys that the delta has touched. */
-static int64_t owner_of(const odp_table *table)
+int64_t odp_delta_held_owner(const odp_table *table)
 {
     return table->id + ((int64_t)1 << 32);
 }
 
 odp_status odp_delta_drop_held(const odp_table *table, odp_error *err)
 {
-    return odp_db_exec(table->db, err, "DELETE FROM odp_stage WHERE owner IN (%lld, %lld)", (long long)owner_of(table),
-                       (long long)-owner_of(table));
+    return odp_db_exec(table->db, err, "DELETE FROM odp_stage WHERE owner IN (%lld, %lld)",
+                       (long long)odp_delta_held_owner(table), (long long)-odp_delta_held_owner(table));
 }
 
 static odp_status keep_records(odp_job *job, odp_extraction *extraction, odp_form form, const odp_served_delta *served,
@@ -21,8 +20,8 @@ static odp_status keep_records(odp_job *job, odp_extraction *extraction, odp_for
     odp_classifier *delta = &extraction->classifier;
     int64_t keys;
     ODP_TRY(odp_sorter_spill(extraction->sorter, NULL, err));
-    ODP_TRY(odp_sorter_hand_over(extraction->sorter, owner_of(table), err));
-    ODP_TRY(odp_key_map_stage(&delta->touched, table->db, -owner_of(table), &keys, err));
+    ODP_TRY(odp_sorter_hand_over(extraction->sorter, odp_delta_held_owner(table), err));
+    ODP_TRY(odp_key_map_stage(&delta->touched, table->db, -odp_delta_held_owner(table), &keys, err));
     json_t *held = json_pack("{ss ss sb sb ss? sI sI sI sb}", "token", served->next_token, "asked_at", served->asked_at,
                              "exact", served->is_exact, "repeat", served->is_repeat, "form", odp_form_names[form],
                              "records", (json_int_t)delta->tally.kept, "marked", (json_int_t)delta->tally.marked,
@@ -78,7 +77,7 @@ static odp_status take(odp_job *job, const json_t *held, odp_extraction *extract
     if (table->arena.failed) return odp_fail_memory(err);
     if (!served->next_token) return odp_fail(err, ODP_CORRUPT, "the table's stored contract is damaged");
     *extraction = (odp_extraction){.client = job->client, .mirror = job->mirror, .watcher = job->watcher};
-    ODP_TRY(odp_extraction_open(extraction, job->plan, ODP_READ_DELTA, owner_of(table), err));
+    ODP_TRY(odp_extraction_open(extraction, job->plan, ODP_READ_DELTA, odp_delta_held_owner(table), err));
     delta->rows_before = table->rows;
     extraction->received = extraction->mark = delta->tally.kept = json_integer_value(json_object_get(held, "records"));
     delta->tally.marked = json_integer_value(json_object_get(held, "marked"));
@@ -87,7 +86,7 @@ static odp_status take(odp_job *job, const json_t *held, odp_extraction *extract
     if (!keys) return ODP_OK;
     /* Reading them uses them up, and they have to stay until the delta is stored. */
     ODP_TRY(odp_mirror_begin(job->mirror, false, err));
-    odp_status rc = odp_key_map_unstage(&delta->touched, table->db, -owner_of(table), keys, err);
+    odp_status rc = odp_key_map_unstage(&delta->touched, table->db, -odp_delta_held_owner(table), keys, err);
     odp_mirror_end(job->mirror, ODP_ERROR, err);
     return rc;
 }

@@ -23,3 +23,5 @@ odp_status odp_delta_take_held(odp_job *job, odp_extraction *extraction, odp_amo
                                odp_served_delta *served, bool *is_taken, odp_error *err);
 /* Deletes the records, within the caller's transaction. */
 odp_status odp_delta_drop_held(const odp_table *table, odp_error *err);
+/* The records' owner in odp_stage. Its negative owns the keys that the delta has touched. */
+int64_t odp_delta_held_owner(const odp_table *table);

@@ -5,26 +5,32 @@
 #include "sync/apply/restage.h"
 #include "sync/extract/loaded_keys.h"
 
-odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err)
+odp_status odp_checkpoint_take_fields(odp_job *job, const odp_schema *schema, odp_error *err)
 {
     odp_arena *arena = &job->table->arena;
     odp_buf fields = {0};
-    odp_layout_write(&job->plan->contract.schema, &fields);
+    odp_layout_write(schema, &fields);
     job->checkpoint.fields = odp_arena_text(arena, odp_buf_text(&fields));
-    job->checkpoint.contract = odp_contract_write(&job->plan->contract, arena);
-    job->checkpoint.settings = odp_settings_write(&job->settings, ODP_EFFECT_ANY, arena);
     odp_status rc = fields.failed || arena->failed ? odp_fail_memory(err) : ODP_OK;
     odp_buf_free(&fields);
     return rc;
 }
 
-static odp_status read_contract(const odp_job *job, odp_contract *staged, odp_error *err)
+odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err)
 {
-    const odp_checkpoint *load = &job->checkpoint;
+    odp_arena *arena = &job->table->arena;
+    job->checkpoint.contract = odp_contract_write(&job->plan->contract, arena);
+    job->checkpoint.settings = odp_settings_write(&job->settings, ODP_EFFECT_ANY, arena);
+    return odp_checkpoint_take_fields(job, &job->plan->contract.schema, err);
+}
+
+odp_status odp_checkpoint_read_contract(const odp_checkpoint *load, const odp_source *source, odp_contract *staged,
+                                        odp_error *err)
+{
     odp_schema schema = {0};
     odp_stored_contract stored = {load->contract, load->settings, &schema, load->sent_select, load->sent_filter};
     odp_status rc = odp_layout_read(load->fields, &schema, err);
-    if (rc == ODP_OK) rc = odp_contract_read(staged, &stored, job->source, err);
+    if (rc == ODP_OK) rc = odp_contract_read(staged, &stored, source, err);
     odp_schema_free(&schema);
     return rc;
 }
@@ -33,7 +39,7 @@ odp_status odp_checkpoint_settle_contract(odp_job *job, odp_error *err)
 {
     odp_contract staged = {0};
     if (!job->checkpoint.table_id || job->checkpoint.contract) return ODP_OK;
-    odp_status rc = read_contract(job, &staged, err);
+    odp_status rc = odp_checkpoint_read_contract(&job->checkpoint, job->source, &staged, err);
     if (rc == ODP_OK) job->checkpoint.contract = odp_contract_write(&staged, &job->table->arena);
     odp_contract_free(&staged);
     return rc;
@@ -107,7 +113,7 @@ odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err)
 {
     odp_contract staged = {0};
     odp_comparison found = {0};
-    odp_status rc = read_contract(job, &staged, err);
+    odp_status rc = odp_checkpoint_read_contract(&job->checkpoint, job->source, &staged, err);
     if (rc == ODP_OK) rc = odp_job_plan_from(job, &staged, err);
     if (rc == ODP_OK) rc = odp_contracts_compare(&staged, &job->plan->contract, (odp_row_facts){0}, &found, err);
     bool has_misjudged = false;

@@ -9,3 +9,8 @@ odp_status odp_resume_plan(odp_job *job, bool *fits, odp_error *err);
 odp_status odp_checkpoint_settle_contract(odp_job *job, odp_error *err);
 /* Notes in the checkpoint, in memory only, that its rows are under the job's plan. */
 odp_status odp_checkpoint_take_contract(odp_job *job, odp_error *err);
+/* The same for their fields alone. */
+odp_status odp_checkpoint_take_fields(odp_job *job, const odp_schema *schema, odp_error *err);
+/* As odp_contract_read, for the rows of a pending load. */
+odp_status odp_checkpoint_read_contract(const odp_checkpoint *load, const odp_source *source, odp_contract *staged,
+                                        odp_error *err);

@@ -54,6 +54,31 @@ static void list_fields(const odp_schema *schema, bool measures, odp_buf *out)
     }
 }
 
+/* OData V2 selects a complex property only as a whole, and a list of fields can be too long to send. */
+static bool is_sent_anyway(const odp_contract *contract, const odp_field *field)
+{
+    size_t size = strcspn(field->path, "/");
+    for (int i = 0; field->path[size] && i < contract->schema.count; i++)
+        if (strncmp(contract->schema.fields[i].path, field->path, size + 1) == 0) return true;
+    return !contract->select;
+}
+
+static void explain_personal_data(const odp_outcome *outcome)
+{
+    const odp_contract *contract = &outcome->plan.contract;
+    const odp_schema *declared = &outcome->source->schema;
+    for (const odp_field *field = declared->fields; field < declared->fields + declared->count; field++) {
+        int stored = odp_schema_find(&contract->schema, field->name);
+        if (stored >= 0 && contract->schema.fields[stored].masked)
+            cli_print("%s: %s is masked", outcome->table, field->name);
+        if (!odp_texts_have(contract->settings.exclude, field->name)) continue;
+        cli_print("%s: %s is excluded%s", outcome->table, field->name,
+                  is_sent_anyway(contract, field)
+                      ? "; no request can leave it out, so SAP sends it, and it is not stored"
+                      : "");
+    }
+}
+
 void cli_table_options_explain(const odp_outcome *outcome)
 {
     const odp_contract *contract = &outcome->plan.contract;
@@ -71,6 +96,7 @@ void cli_table_options_explain(const odp_outcome *outcome)
               outcome->source->name, odp_buf_text(&how),
               outcome->source->links_set ? "has delta" : "no delta, so each sync reads it whole");
     odp_buf_free(&how);
+    explain_personal_data(outcome);
     for (int i = 0; i < contract->settings.parameter.count; i++)
         cli_print("%s: parameter %s", outcome->table, contract->settings.parameter.items[i]);
     for (int i = 0; i < contract->settings.option.count; i++)
