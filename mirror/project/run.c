@@ -5,6 +5,7 @@
 #include "core/os/clock.h"
 #include "core/os/spool.h"
 #include "project/checks.h"
+#include "project/fresh_rows.h"
 #include "project/tables.h"
 #include "project/views.h"
 #include "schedule/syncing.h"
@@ -81,6 +82,8 @@ static odp_status read_state(runner *self, bool checks, bool writes, odp_error *
     ODP_TRY(cli_mirror_open(&self->call, ODP_ACCESS_READ, &mirror, err));
     odp_status rc = cli_as_of_connection(&self->call, mirror, err);
     if (rc == ODP_OK && checks) rc = project_outputs_try(&self->outputs, mirror, err);
+    if (rc == ODP_OK && checks && !cli_given(&self->call, "as-of"))
+        rc = project_check_rows(self->project, mirror, self->has_followed, err);
     if (rc == ODP_OK && checks) rc = project_checks_run(&self->outputs, mirror, err);
     if (rc == ODP_OK && writes) rc = project_outputs_write(&self->outputs, mirror, err);
     odp_mirror_close(mirror);
@@ -95,7 +98,10 @@ static odp_status finish(runner *self, const cli_tasks *tasks, odp_error *err)
     if (!cli_given(&self->call, "label")) return read_state(self, true, true, err);
     ODP_TRY(read_state(self, true, false, err));
     ODP_TRY(cli_syncing_label(&self->call, self->writer, tasks, err));
-    return read_state(self, false, true, err);
+    odp_status rc = read_state(self, false, true, err);
+    if (rc != ODP_OK)
+        cli_note("the label is set, so write the missing reports with --as-of %s", cli_text(&self->call, "label"));
+    return rc;
 }
 
 /* SQL may ask for today's date, so a schedule also looks once an hour whether an output would differ. */

@@ -1,7 +1,11 @@
 #include "project/tables.h"
 
+#include "core/os/clock.h"
 #include "project/news.h"
+#include "sync/round.h"
+#include "ui/json.h"
 #include "ui/print.h"
+#include "ui/remedies.h"
 
 static odp_status stay_offline(void *context, const char *system, odp_client **client, odp_error *err)
 {
@@ -34,12 +38,33 @@ static void keep_local_settings(odp_table_settings *wanted, const odp_table_sett
     wanted->name = old->name;
 }
 
+static bool is_same_pair(const char *typed, const char *stored)
+{
+    size_t size = strcspn(stored, "=");
+    return sqlite3_strnicmp(typed, stored, (int)size) == 0 && strcmp(typed + size, stored + size) == 0;
+}
+
+/* The engine stores parameters under SAP's names, and in SAP's order. */
+static bool are_same_parameters(odp_texts typed, odp_texts stored)
+{
+    for (int i = 0; i < stored.count; i++) {
+        int at = 0;
+        while (at < typed.count && !is_same_pair(typed.items[at], stored.items[i])) at++;
+        if (at == typed.count) return false;
+    }
+    return typed.count == stored.count;
+}
+
 /* Only SAP knows that two spellings of a source or of its parameters mean the same. */
 static odp_status respell(project_step *step, const odp_engine *engine, const char *source, odp_table_settings *wanted,
                           odp_error *err)
 {
     odp_client *client;
-    ODP_TRY(engine->client_for(engine->context, wanted->system, &client, err));
+    odp_status rc = engine->client_for(engine->context, wanted->system, &client, err);
+    if (rc != ODP_OK && engine->client_for == stay_offline)
+        odp_hint(err,
+                 "run the project without --offline, or spell the source and its parameters as odp-mirror dump does");
+    ODP_TRY(rc);
     ODP_TRY(odp_contract_open_source(client, step->table->source->text, wanted, &step->planned.source, err));
     if (sqlite3_stricmp(step->planned.source->name, source) == 0) return ODP_OK;
     return odp_fail_hint(err, ODP_DECISION, "give the new source another name, or first run odp-mirror remove",
@@ -53,6 +78,7 @@ static odp_status plan_change(const project_plan *plan, project_step *step, cli_
     const char *source;
     ODP_TRY(odp_engine_settings(&work->engine, wanted.name, &step->stored, &old, &source, err));
     keep_local_settings(&wanted, &old);
+    if (are_same_parameters(wanted.parameter, old.parameter)) wanted.parameter = old.parameter;
     if (!names_source(step->table->source->text, source) || !odp_texts_equal(wanted.parameter, old.parameter) ||
         !odp_texts_equal(wanted.option, old.option))
         ODP_TRY(respell(step, &work->engine, source, &wanted, err));
@@ -159,17 +185,43 @@ odp_status project_tables_check_consent(const project_plan *plan, odp_error *err
                          cli_counted(plan->counts[PROJECT_RELOAD], "table").text);
 }
 
+/* As `sync --json` does. A failed write fails the command when it ends. */
+static void print_load(const project_step *step, const cli_work *work, odp_status rc, const odp_error *err)
+{
+    odp_error ignored;
+    json_t *line =
+        odp_outcome_json(step->table->name->text, &work->outcome, rc, odp_clock_steady_ms() - work->started_ms,
+                         rc == ODP_OK ? json_null() : odp_failure_json(err, cli_hint_for(err).text));
+    json_object_set_new(line, "feed", json_null());
+    cli_print_timed_json(line, &ignored);
+}
+
+/* The engine's own hints for these name options of `add`. */
+static void advise_on_adding(const project_plan *plan, odp_error *err)
+{
+    if (err->remedy == ODP_REMEDY_OTHER_NAME_OR_SET) odp_hint(err, "give the table another name");
+    if (err->remedy == ODP_REMEDY_NO_DELTA && err->status == ODP_USAGE)
+        odp_hint(err, "%swith no-delta: true this table needs no subscription, and is read whole at each sync",
+                 plan->left.count ? "to rename a table, first run odp-mirror set FILE TABLE --as NAME; or " : "");
+}
+
 static odp_status take(project_plan *plan, project_step *step, odp_mirror *mirror, odp_error *err)
 {
     cli_work work;
     odp_sync_options options = cli_reload_options_read(plan->call);
     options.reload = step->action == PROJECT_RELOAD;
+    options.max_rows = cli_number(plan->call, "max-rows", 0);
     open_work(plan, mirror, &work);
     odp_status rc = step->action == PROJECT_ADD ? odp_engine_add(&work.engine, &step->planned, err)
                                                 : odp_engine_set(&work.engine, step->table->name->text, &step->change,
                                                                  &options, &work.outcome, err);
     if (rc == ODP_OK) show_step(plan, step, true);
-    if (rc == ODP_OK && work.outcome.has_loaded && !cli_given(plan->call, "json")) cli_work_report(&work);
+    if (rc != ODP_OK && step->action == PROJECT_ADD) advise_on_adding(plan, err);
+    if (!cli_given(plan->call, "json")) {
+        if (rc == ODP_OK && (work.outcome.has_loaded || work.outcome.is_paused)) cli_work_report(&work);
+    } else if (work.outcome.has_loaded || step->action == PROJECT_RELOAD) {
+        print_load(step, &work, rc, err);
+    }
     cli_work_close(&work, ODP_OK, err);
     return blame(step, rc, err);
 }

@@ -76,6 +76,48 @@ def test_a_table_that_left_the_file_is_named_and_left(sim, project):
     assert project.tool.rows("u") == before
 
 
+@pytest.mark.parametrize("reader", ["reports: {r.csv: u}", "checks: {c: SELECT 1 FROM v WHERE 0}",
+                                    "publish: {p: {format: csv, tables: [t, v]}}"])
+def test_nothing_is_made_from_a_table_that_is_no_longer_synced(project, reader):
+    project.write("views: {v: SELECT * FROM u}", "t: ZT_SRV\nu: ZU_SRV").run()
+    assert "reads u, which is not in the file" in project.write(reader).run(exit=2).stderr
+    assert list(project.files()) == ["close.yaml"]
+    project.run("--offline")
+
+
+def test_a_new_name_for_a_table_leads_to_set(sim, project):
+    project.write().run()
+    assert "set FILE TABLE --as" in project.write(tables="items: ZT_SRV").run(exit=2).stderr
+    project.tool("set", "t", "--as", "items")
+    project.run()
+    assert project.tool.rows("items") and loads(sim) == 1
+
+
+def test_an_unfinished_reload_gives_no_report_of_the_old_rows(sim, project):
+    project.write(tables="t: {source: ZT_SRV, filter: ID=3}").run()
+    project.write("reports: {r.csv: SELECT ID FROM t}", "t: {source: ZT_SRV, page-size: 1}")
+    project.run("--reload", "--max-rows", 1, exit=4)
+    assert "unfinished" in project.run("--offline", exit=4).stderr and "r.csv" not in project.files()
+    project.run()
+    assert project.equals_source() and loads(sim) == 2
+
+
+def test_json_tells_of_a_reload_as_of_any_sync(sim, project):
+    project.write().run()
+    project.write(tables="t: {source: ZT_SRV, filter: ST=paid}")
+    events = [json.loads(line) for line in project.run("--reload", "--json").stdout.splitlines()]
+    reload, delta = (event for event in events if "table" in event)
+    assert set(reload) == set(delta) and [(reload["deleted"],)] == sim.rows("SELECT count(*) FROM T WHERE ST != 'paid'")
+
+
+def test_parameters_in_another_case_and_order_match_offline(sim, project):
+    sim.create("V", "P_A String(4) parameter, P_B String(4) parameter, ID Int32 key", [("x", "y", 1), ("X", "y", 2)],
+               process="ordinary")
+    project.write(tables="t: {source: ZV_SRV, parameter: {p_b: y, p_a: x}}").run()
+    project.run("--offline")
+    project.write(tables="t: {source: ZV_SRV, parameter: {p_b: y, p_a: X}}").run("--offline", exit=5)
+
+
 def test_another_source_under_the_same_name_is_refused(sim, project):
     project.write().run()
     assert "ZU_SRV" in project.write(tables="t: ZU_SRV").run("--reload", exit=5).stderr
