@@ -43,6 +43,7 @@ static odp_status connect(odp_mirror *mirror, bool is_immutable, odp_error *err)
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
+    sqlite3_db_config(mirror->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL); /* it takes an address from SQL */
     sqlite3_busy_handler(mirror->db, odp_sharing_wait_while_busy, mirror);
     sqlite3_progress_handler(mirror->db, STEPS_BETWEEN_CANCEL_CHECKS, is_cancelled, mirror);
     return ODP_OK;

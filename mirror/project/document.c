@@ -17,11 +17,17 @@ typedef struct anchor {
     size_t bytes;
 } anchor;
 
+/* A place in the file's bytes. libyaml's marks count characters, in UTF-16 too. */
+typedef struct cursor {
+    size_t offset, line, column;
+} cursor;
+
 typedef struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     const char *path;
     odp_buf text;
+    cursor passed; /* the end of the latest text without quotes */
     odp_arena *arena;
     size_t unfolded_bytes;
     int anchor_count;
@@ -47,6 +53,15 @@ odp_status project_expect(const project_node *node, project_kind kind, const cha
                        : node->kind == PROJECT_NOTHING ? "give it a value"
                                                        : QUOTE_IT;
     return project_fail(node, err, hint, "%s takes %s, not %s", what, kinds[kind], kinds[node->kind]);
+}
+
+odp_status project_expect_uncut(const project_node *text, odp_error *err)
+{
+    if (!text->is_cut) return ODP_OK;
+    return project_fail(
+        text, err,
+        "if the # belongs to the value, put all of the value in quotes; if it starts a comment, put a blank after it",
+        "YAML takes the # in this line for the start of a comment");
 }
 
 static project_node place_of(const reader *self, yaml_mark_t mark)
@@ -131,6 +146,55 @@ static odp_status merge(members *found, const project_node *lender, odp_error *e
     return ODP_OK;
 }
 
+/* Returns the code unit at the offset, and moves past it. 0 at the end. */
+static unsigned take_unit(const reader *self, size_t *offset)
+{
+    const unsigned char *bytes = (const unsigned char *)self->text.data;
+    size_t width = self->parser.encoding == YAML_UTF8_ENCODING ? 1 : 2;
+    if (*offset + width > self->text.size) return 0;
+    bytes += (*offset += width) - width;
+    if (width == 1) return bytes[0];
+    return self->parser.encoding == YAML_UTF16LE_ENCODING ? bytes[0] | bytes[1] << 8 : bytes[0] << 8 | bytes[1];
+}
+
+/* The same for a character, which is told by its first unit. CR, LF and the two together are \n. */
+static unsigned take_character(const reader *self, size_t *offset)
+{
+    bool is_utf8 = self->parser.encoding == YAML_UTF8_ENCODING;
+    if (!is_utf8 && !*offset) *offset = 2; /* the byte-order mark */
+    unsigned first = take_unit(self, offset);
+    for (size_t next = *offset;; *offset = next) {
+        unsigned unit = take_unit(self, &next);
+        if (first == '\r' && unit == '\n') *offset = next;
+        if (is_utf8 ? (unit & 0xC0) != 0x80 : (unit & 0xFC00) != 0xDC00) return first == '\r' ? '\n' : first;
+    }
+}
+
+/* libyaml reports no comments, so this looks at what follows the text that was just read. */
+static bool is_followed_by_hash(reader *self)
+{
+    cursor *at = &self->passed;
+    yaml_mark_t end = self->event.end_mark;
+    while (at->line < end.line || (at->line == end.line && at->column < end.column)) {
+        unsigned character = take_character(self, &at->offset);
+        if (!character) return false;
+        at->line += character == '\n';
+        at->column = character == '\n' ? 0 : at->column + 1;
+    }
+    size_t offset = at->offset;
+    unsigned next[3];
+    for (int i = 0; i < ODP_COUNT(next); i++) next[i] = take_character(self, &offset);
+    return next[0] == ' ' && next[1] == '#' && next[2] > ' ' && next[2] != '#';
+}
+
+/* In {sql: SELECT a, b FROM t} the comma ends the value, and the rest is a name with no colon after it. */
+static bool is_rest_of_value(const reader *self, const members *found, yaml_mark_t key_end)
+{
+    const yaml_event_t *value = &self->event;
+    return found->count && found->items[found->count - 1]->kind == PROJECT_TEXT && value->type == YAML_SCALAR_EVENT &&
+           value->end_mark.index == key_end.index;
+}
+
 static odp_status read_node(reader *self, int depth, const project_node **node, odp_error *err);
 
 /* NOLINTBEGIN(misc-no-recursion): DEEPEST bounds it */
@@ -149,7 +213,12 @@ static odp_status read_members(reader *self, int depth, bool is_map, members *fo
             if (earlier >= 0)
                 return project_fail(key, err, "keep one of them", "%s is given twice, first in line %d", key->text,
                                     found->keys[earlier]->line);
+            yaml_mark_t key_end = self->event.end_mark;
             ODP_TRY(advance(self, err));
+            if (is_rest_of_value(self, found, key_end))
+                return project_fail(key, err, "put the whole value in quotes, or a list in [ ]",
+                                    "between { and } a comma ends the value, which leaves %s without a name",
+                                    key->text);
         }
         ODP_TRY(read_node(self, depth, &item, err));
         if (key && !lender && strcmp(key->text, "<<") == 0)
@@ -186,6 +255,15 @@ static odp_status read_text(reader *self, project_node *node, odp_error *err)
     node->is_plain = self->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     node->kind = size || !node->is_plain ? PROJECT_TEXT : PROJECT_NOTHING;
     node->text = odp_arena_copy(self->arena, text, size);
+    yaml_scalar_style_t style = self->event.data.scalar.style;
+    yaml_mark_t start = self->event.start_mark;
+    yaml_mark_t end = self->event.end_mark;
+    /* A text after > starts in the line above its first, and ends in the one below its last. */
+    node->is_folded =
+        style != YAML_LITERAL_SCALAR_STYLE && end.line - start.line > (style == YAML_FOLDED_SCALAR_STYLE ? 2U : 0U);
+    if (start.line == self->passed.line && start.column > self->passed.column)
+        node->blanks_before = (int)(start.column - self->passed.column) - 1;
+    node->is_cut = node->is_plain && size && is_followed_by_hash(self);
     if (memchr(text, 0, size)) return project_fail(node, err, QUOTE_IT, "a value holds the character \\0");
     return unfold(self, node, size + 1, err);
 }

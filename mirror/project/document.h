@@ -10,8 +10,11 @@ typedef enum project_kind { PROJECT_NOTHING, PROJECT_TEXT, PROJECT_LIST, PROJECT
 /* An alias shares the node that it names. */
 typedef struct project_node {
     project_kind kind;
-    const char *text; /* empty unless it is of kind TEXT */
-    bool is_plain;    /* a text without quotes, or a list in brackets */
+    const char *text;  /* empty unless it is of kind TEXT */
+    bool is_plain;     /* a text without quotes, or a list in brackets */
+    bool is_folded;    /* a text of several lines, which YAML has joined with blanks */
+    bool is_cut;       /* a text without quotes that YAML has ended at a word such as #1 */
+    int blanks_before; /* of an item in brackets: those after the comma */
     int count;
     const struct project_node **items;
     const struct project_node **keys; /* of a map: texts that differ in more than letter case */
@@ -29,3 +32,5 @@ odp_status project_at(const project_node *node, odp_error *err);
 
 /* Fails unless the node is of that kind. */
 odp_status project_expect(const project_node *node, project_kind kind, const char *what, odp_error *err);
+/* Fails for a text that is cut. It is for values in which a # may well be meant. */
+odp_status project_expect_uncut(const project_node *text, odp_error *err);

@@ -134,7 +134,7 @@ odp_status project_dump(odp_mirror *mirror, odp_buf *text, odp_error *err)
     if (!yaml_emitter_initialize(&self.emitter)) return odp_fail_memory(err);
     yaml_emitter_set_output(&self.emitter, add_bytes, text);
     yaml_emitter_set_unicode(&self.emitter, 1);
-    yaml_emitter_set_width(&self.emitter, 120);
+    yaml_emitter_set_width(&self.emitter, -1); /* SQL with a comment must not look folded */
     emit(&self, yaml_stream_start_event_initialize(&self.event, YAML_UTF8_ENCODING));
     emit(&self, yaml_document_start_event_initialize(&self.event, NULL, NULL, NULL, 1));
     open_map(&self, NULL);

@@ -42,16 +42,22 @@ static odp_status add_default(project_outputs *self, const project_node *name, c
                               odp_error *err)
 {
     export_parameters *parameters = &self->parameters;
-    for (int i = 0; i < parameters->count; i++)
-        if (sqlite3_stricmp(parameters->items[i].name, name->text) == 0) return ODP_OK;
+    bool is_text = value->kind == PROJECT_TEXT && !value->is_plain;
+    for (int i = 0; i < parameters->count; i++) {
+        if (sqlite3_stricmp(parameters->items[i].name, name->text) != 0) continue;
+        const char *pair = cli_text_at(self->call, "param", i);
+        if (is_text && pair) parameters->items[i].value = odp_text(strchr(pair, '=') + 1);
+        return ODP_OK;
+    }
     if (value->kind == PROJECT_NOTHING) {
         odp_error_set(err, ODP_USAGE, "the parameter %s has no value", name->text);
         odp_hint(err, "give --param %s=VALUE", name->text);
         return project_at(name, err);
     }
     ODP_TRY(project_expect(value, PROJECT_TEXT, name->text, err));
+    ODP_TRY(project_expect_uncut(value, err));
     if (export_parameters_add(parameters, name->text, value->text, err) != ODP_OK) return project_at(name, err);
-    if (!value->is_plain) parameters->items[parameters->count - 1].value = odp_text(value->text);
+    if (is_text) parameters->items[parameters->count - 1].value = odp_text(value->text);
     add_word(self, &self->shared_words, "param", odp_arena_format(&self->arena, "%s=%s", name->text, value->text));
     return ODP_OK;
 }

@@ -26,6 +26,10 @@ static odp_status check_name(const project_node *whole, const char *name, odp_er
         if ((unsigned char)*at < ' ')
             return project_fail(whole, err, "write / between folders: in double quotes, \\ starts such a character",
                                 "the path holds a control character");
+    /* Programs take commands from such files, as in .vscode/tasks.json. */
+    if (name[0] == '.')
+        return project_fail(whole, err, "choose a name with no dot at its start", "a project cannot name the hidden %s",
+                            name);
     if (strpbrk(name, ":*?\"<>|") || last == '.' || last == ' ' || is_device(name))
         return project_fail(whole, err, "choose another name", "%s cannot name a file on Windows", name);
     return ODP_OK;

@@ -59,6 +59,22 @@ static odp_status read_presentation(const project_node *entry, project_query *qu
     return ODP_OK;
 }
 
+/* Finds SQL of which YAML has dropped a part: all after a #, or the line end that was to end a comment. */
+static odp_status check_whole(const project_node *sql, odp_error *err)
+{
+    for (const char *at = sql->text;;) {
+        odp_token token = odp_token_read(at);
+        const char *gap_end = token.kind == ODP_TOKEN_END ? at + strlen(at) : token.start;
+        for (; sql->is_folded && at < gap_end; at++)
+            if (at[0] == '-' && at[1] == '-')
+                return project_fail(sql, err, "write the SQL on the lines after a |, which keeps them apart",
+                                    "YAML joins these lines, so the comment after -- would hide the rest of the SQL");
+        if (token.kind == ODP_TOKEN_END) return ODP_OK;
+        if (token.kind == ODP_TOKEN_UNCLOSED) return project_expect_uncut(sql, err);
+        at = token.end;
+    }
+}
+
 /* The entry is SQL, one word that names a table, a view or a file of SQL, or a map of the `members`. */
 static odp_status read_query(project_file *self, const project_node *name, const project_node *entry,
                              const char *const *members, project_query *query, odp_error *err)
@@ -75,6 +91,7 @@ static odp_status read_query(project_file *self, const project_node *name, const
     const char *text = query->place->text;
     bool is_word = *text && !strpbrk(text, " \t\n(");
     if (file || (is_word && sqlite3_strlike("%.sql", text, 0) == 0)) return read_sql_file(self, query, err);
+    if (!is_word) ODP_TRY(check_whole(query->place, err));
     query->sql = is_word ? odp_arena_format(&self->arena, "SELECT * FROM \"%w\"", text) : text;
     return query->sql ? ODP_OK : odp_fail_memory(err);
 }
@@ -98,6 +115,7 @@ static odp_status read_tables(project_file *self, const project_node *root, cons
     for (int i = 0; i < tables->count; i++) {
         project_table *table = &self->tables[self->table_count++];
         ODP_TRY(project_table_read(tables->keys[i], tables->items[i], &self->arena, table, err));
+        ODP_TRY(project_table_refuse_parameters(table, self->parameters, err));
         if (!table->settings.system) table->settings.system = system ? system : named ? named->text : NULL;
     }
     return ODP_OK;
@@ -178,17 +196,47 @@ odp_status project_output_check_path(const project_file *project, const project_
     return rc;
 }
 
+/* Whether the folder gets that file. */
+static bool publishes(const project_file *self, const project_output *folder, const char *path)
+{
+    size_t size = strlen(folder->path);
+    if (size >= 2 && strcmp(folder->path + size - 2, "./") == 0) size -= 2;
+    const char *ending = strrchr(path, '.');
+    if (sqlite3_strnicmp(folder->path, path, (int)size) != 0 || !ending || ending < path + size ||
+        sqlite3_stricmp(ending + 1, folder->format) != 0)
+        return false;
+    int name_size = (int)(ending - path - size);
+    for (int i = 0;; i++) {
+        const project_node *name = folder->names           ? project_item(folder->names, i)
+                                   : i < self->table_count ? self->tables[i].name
+                                                           : NULL;
+        if (!name) return false;
+        if (sqlite3_strnicmp(name->text, path + size, name_size) == 0 && !name->text[name_size]) return true;
+    }
+}
+
+/* Two outputs in one file would replace each other at every run. Reports come before folders. */
+static odp_status check_apart(const project_file *self, const project_output *output, odp_error *err)
+{
+    for (const project_output *other = self->outputs; other < output; other++) {
+        if (output->is_folder && !other->is_folder && publishes(self, output, other->path))
+            return project_fail(other->name, err, "give the report another name", "line %d publishes a table as %s too",
+                                output->name->line, other->name->text);
+        if (sqlite3_stricmp(other->path, output->path) == 0 && other->format == output->format)
+            return project_fail(output->name, err, "keep one of them", "line %d names the same %s", other->name->line,
+                                output->is_folder ? "folder" : "file");
+    }
+    return ODP_OK;
+}
+
 static odp_status read_outputs(project_file *self, const project_node *section, bool are_folders, odp_error *err)
 {
     for (int i = 0; i < section->count; i++) {
         project_output *output = &self->outputs[self->output_count++];
         *output = (project_output){.name = section->keys[i], .entry = section->items[i], .is_folder = are_folders};
         ODP_TRY(find_path(self, output, &self->arena, &output->path, err));
-        for (const project_output *other = self->outputs; !are_folders && other < output; other++)
-            if (sqlite3_stricmp(other->path, output->path) == 0)
-                return project_fail(output->name, err, "keep one of them", "line %d names the same file",
-                                    other->name->line);
         ODP_TRY(are_folders ? read_publication(output, err) : read_report(self, output, err));
+        ODP_TRY(check_apart(self, output, err));
     }
     return ODP_OK;
 }

@@ -1,5 +1,6 @@
 #include "project/table_settings.h"
 
+#include "core/sql_token.h"
 #include "core/units.h"
 #include "odata/config/settings.h"
 #include "odata/metadata/source.h"
@@ -30,6 +31,7 @@ static odp_status put_single(const project_node *value, const odp_table_setting 
     const char *text = value->text;
     int64_t number;
     ODP_TRY(project_expect(value, PROJECT_TEXT, setting->name, err));
+    if (setting->kind == ODP_TAKES_TEXTS) ODP_TRY(project_expect_uncut(value, err));
     if (setting->choices) ODP_TRY(project_choose(value, setting->choices, setting->name, &text, err));
     odp_status rc = ODP_OK;
     if (setting->kind != ODP_TAKES_FLAG && setting->kind != ODP_TAKES_COUNT && setting->kind != ODP_TAKES_DURATION)
@@ -54,8 +56,12 @@ static odp_status put_list(const project_node *list, const odp_table_setting *se
         odp_buf text = {0};
         if (list->kind == PROJECT_MAP) odp_buf_printf(&text, "%s=", list->keys[i]->text);
         odp_buf_puts(&text, joined.text);
-        while (++i < list->count && continues(list, setting, list->items[i]))
-            odp_buf_printf(&text, ",%s", list->items[i]->text);
+        /* Within quotes, as in [NAME='Ulm, Donau'], the blanks after a comma count. */
+        while (++i < list->count && continues(list, setting, list->items[i])) {
+            bool is_quoted = setting->kind == ODP_TAKES_TEXTS && strpbrk(odp_buf_text(&text), "'\"");
+            odp_buf_printf(&text, ",%*s%s", is_quoted ? list->items[i]->blanks_before : 0, "", list->items[i]->text);
+            joined.is_cut |= list->items[i]->is_cut;
+        }
         joined.text = text.failed ? NULL : odp_arena_text(arena, odp_buf_text(&text));
         odp_buf_free(&text);
         ODP_TRY(joined.text ? put_single(&joined, setting, arena, settings, err) : odp_fail_memory(err));
@@ -98,6 +104,30 @@ odp_status project_table_read(const project_node *name, const project_node *entr
                             "%s has no source", name->text);
     ODP_TRY(project_expect(table->source, PROJECT_TEXT, "source", err));
     return odp_source_name_check(table->source->text, err) == ODP_OK ? ODP_OK : project_at(table->source, err);
+}
+
+static bool names_parameter(const char *text, const char *name)
+{
+    size_t size = strlen(name);
+    for (const char *at = text; (at = strchr(at, ':')); at++)
+        if (at > text && strchr("=<>,. ", at[-1]) && sqlite3_strnicmp(at + 1, name, (int)size) == 0 &&
+            !odp_is_word_byte(at[1 + size]))
+            return true;
+    return false;
+}
+
+odp_status project_table_refuse_parameters(const project_table *table, const project_node *parameters, odp_error *err)
+{
+    const odp_table_settings *settings = &table->settings;
+    const odp_texts lists[] = {settings->filter, settings->load_filter, settings->parameter, settings->option};
+    for (const odp_texts *list = lists; list < lists + ODP_COUNT(lists); list++)
+        for (int i = 0; i < list->count; i++)
+            for (int at = 0; strchr(list->items[i], ':') && at < parameters->count; at++)
+                if (names_parameter(list->items[i], parameters->keys[at]->text))
+                    return project_fail(
+                        table->name, err, "write the value itself, or choose the rows in a report's SQL",
+                        "%s has %s, but parameters are only for checks and reports", table->name->text, list->items[i]);
+    return ODP_OK;
 }
 
 odp_status project_system_check(const project_node *name, odp_error *err)

@@ -52,6 +52,16 @@ def test_a_file_works_however_it_is_saved(sim, project, saved):
     ("reports:", "checks: {c: {file: none.sql}}\nreports:", "7, column 20", "none.sql"),
     ("reports:", "publish: {p: parket}\nreports:", "7, column 14", "did you mean parquet?"),
     ("reports:", "system: https://else.example\nreports:", "7, column 9", "connect"),
+    ("[ST=open,paid, ID>1]", "NAME=Shop #1", "5, column 13", "comment"),
+    ("ID>1]\n    no-delta: true", "ID>1, 'NAME=:who']\nparameters: {who: a}", "3, column 3", "only for checks"),
+    ("reports:", "parameters:\n  shop: Shop #1\nreports:", "8, column 9", "comment"),
+    ("reports:", "checks:\n  c: SELECT 'Shop #1'\nreports:", "8, column 6", "comment"),
+    ("reports:", "checks:\n  c: SELECT 1 -- all\n    WHERE 0\nreports:", "8, column 6", "after a |"),
+    ("reports:", "checks:\n  c: >\n    SELECT 1 -- all\n    WHERE 0\nreports:", "8, column 6", "after a |"),
+    ("reports:", "checks: {c: {sql: SELECT ID, ST FROM t}}\nreports:", "7, column 30", "a comma ends the value"),
+    ("reports:\n  out/r", "publish: {out: csv}\nreports:\n  out/T", "9, column 3", "publishes a table"),
+    ("reports:\n  out/r", "publish: {.: csv}\nreports:\n  t", "9, column 3", "publishes a table"),
+    ("reports:", "publish: {p: csv, p/: csv}\nreports:", "7, column 19", "same folder"),
     ("reports:", "password_command: touch x\nreports:", "7, column 1", "no member"),
 ])
 def test_a_mistake_gets_its_place_and_changes_nothing(project, old, new, place, words):
@@ -59,6 +69,31 @@ def test_a_mistake_gets_its_place_and_changes_nothing(project, old, new, place, 
     done = project.run(exit=None)
     assert done.returncode in (1, 2) and f"close.yaml, line {place}:" in done.stderr and words in done.stderr
     assert [path.name for path in project.folder.iterdir()] == ["close.yaml"]
+
+
+@pytest.mark.parametrize("encoding, line_end", [
+    ("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_a_hash_in_a_value_is_told_from_a_comment(sim, project, encoding, line_end):
+    def save(name):
+        text = f"# Größe 😀\nmirror: sap.db #mine\ntables:\n  t:\n    source: ZT_SRV\n    filter: NAME={name}\n"
+        project.path.write_bytes(text.replace("\n", line_end).encode(encoding))
+
+    save("a,😀ö #1")
+    assert "line 6, column 13" in project.run(exit=2).stderr
+    save("a,😀ö # only these")
+    project.run()
+    assert project.equals_source("NAME = 'a'")
+
+
+def test_brackets_keep_the_blanks_within_quotes(sim, project):
+    sim.sql("UPDATE T SET NAME = 'b,  c' WHERE ID = 2")
+    project.write(tables="t: {source: ZT_SRV, filter: [NAME='b,  c', a, ID>0]}").run()
+    assert project.equals_source("ID < 3")
+
+
+def test_joined_lines_may_hold_dashes_that_start_no_comment(project):
+    project.write("reports:\n  r.csv: SELECT 'a--b'\n    AS x\n  s.csv: >\n    SELECT 1 AS y -- one\n").run()
+    assert project.read("r.csv").split() == ["x", "a--b"] and project.read("s.csv").split() == ["y", "1"]
 
 
 @pytest.mark.parametrize("saved, words", [
@@ -78,7 +113,7 @@ PLACES = ["mirror: '{}.db'", "mirror: sap.db\nreports: {{'{}.csv': SELECT 1}}",
 
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("path", ["../outside/x", "a/../../outside/x", "..\\outside\\x", "{outside}/x", "C:/x", "~/x",
-                                  "\\\\host\\x", "door/x", "x", "a/.. /x", "nul", "x:y"])
+                                  "\\\\host\\x", "door/x", "x", "a/.. /x", "nul", "x:y", ".vscode/x"])
 def test_no_path_leads_out_of_the_folder(project, tmp_path, place, path):
     outside = tmp_path / "outside"
     outside.mkdir()
@@ -103,7 +138,8 @@ def test_a_link_among_the_files_that_a_run_makes_is_refused(project, tmp_path, l
 @pytest.mark.parametrize("section", ["views: {{v: \"{}\"}}", "checks: {{c: \"{}\"}}", "reports: {{r.csv: \"{}\"}}"])
 @pytest.mark.parametrize("sql", [
     "DELETE FROM mine", "SELECT 1; DELETE FROM mine", "ATTACH '{other}' AS o", "VACUUM INTO '{other}'",
-    "PRAGMA query_only = OFF", "SELECT load_extension('{other}')", "SELECT odp_remove('t')"])
+    "PRAGMA query_only = OFF", "SELECT load_extension('{other}')", "SELECT odp_remove('t')",
+    "SELECT fts3_tokenizer('mine', zeroblob(8))"])
 def test_sql_in_a_project_can_only_read_the_mirror(sim, project, tmp_path, section, sql):
     project.write().run()
     with sqlite3.connect(project.tool.path) as db:

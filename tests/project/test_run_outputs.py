@@ -129,6 +129,19 @@ def test_values_are_read_as_typed(project):
                                                    "f": "2026-06-30", "g": "x' OR 1 --"}
 
 
+def test_a_parameter_in_quotes_stays_text_under_param(project):
+    project.write('parameters: {a: "1", b: 1}\nreports: {r.jsonl: "SELECT :a a, :b b"}')
+    project.run("--param", "b=2", "--param", "a=3")
+    assert json.loads(project.read("r.jsonl")) == {"a": "3", "b": 2}
+
+
+def test_a_report_that_fails_after_the_label_can_still_be_written(project):
+    project.write("reports: {r.csv: SELECT json(NAME) FROM t}")
+    assert "--as-of june" in project.run("--label", "june", exit=1).stderr
+    project.write("reports: {r.csv: SELECT NAME FROM t}").run("--as-of", "june")
+    assert project.read("r.csv").split() == ["NAME", "a", "b", "c"]
+
+
 def test_a_parameter_must_be_declared_and_have_a_value(project):
     project.write("parameters:\n  year:")
     assert "--param year=VALUE" in project.run(exit=2).stderr
