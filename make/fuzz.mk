@@ -21,8 +21,10 @@ $(FUZZ_RUNS): run-fuzz-%: $(BUILD)/fuzz_%
 	@echo "$*: $$(tail -n 1 $<.log)"
 
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/linked/tests/fuzz/%.o $(BUILD)/linked/tests/fuzz/harness.o $(BUILD)/libodp.a
-	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(BUILD)/libodp.a $(call libs,$(TOOL_PACKAGES))
+	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(BUILD)/libodp.a -lsnappy $(call libs,$(TOOL_PACKAGES))
 
 $(BUILD)/fuzz_cron: $(BUILD)/linked/mirror/schedule/cron.o
+$(BUILD)/fuzz_project: $(filter $(BUILD)/linked/mirror/export/%,$(TOOL_OBJECTS)) \
+	$(patsubst %,$(BUILD)/linked/mirror/project/%.o,document members paths project table_settings)
 
 -include $(FUZZ_OBJECTS:.o=.d)
