@@ -80,6 +80,23 @@ static odp_status fail_to_decode(const reader *self, odp_error *err)
     return project_fail(&place, err, "save the file as UTF-8", "this is not UTF-8 text: %s", self->parser.problem);
 }
 
+/* Mail and chat programs put these in for blanks, and to YAML they are letters. */
+static odp_status refuse_hard_space(reader *self, odp_error *err)
+{
+    yaml_mark_t mark = {0};
+    bool is_indent = true;
+    for (const char *at = odp_buf_text(&self->text); *at; at++) {
+        if (strncmp(at, PROJECT_HARD_SPACE, 2) == 0 && (is_indent || at[-1] == ':')) {
+            project_node place = place_of(self, mark);
+            return project_fail(&place, err, "type a plain blank in its place", "this is a non-breaking space");
+        }
+        is_indent = *at == '\n' || (is_indent && *at == ' ');
+        mark.line += *at == '\n';
+        mark.column = *at == '\n' ? 0 : mark.column + ((*at & 0xC0) != 0x80);
+    }
+    return ODP_OK;
+}
+
 static odp_status fail_to_parse(reader *self, odp_error *err)
 {
     const yaml_parser_t *parser = &self->parser;
@@ -316,6 +333,7 @@ static odp_status read_file(reader *self, const project_node **root, odp_error *
                              "%s is a database, not a project file", self->path);
     if (self->text.size > MOST_BYTES)
         return odp_fail_hint(err, ODP_USAGE, SPLIT_IT, "%s has more than %d MB", self->path, MOST_BYTES >> 20);
+    ODP_TRY(refuse_hard_space(self, err));
     if (!yaml_parser_initialize(&self->parser)) return odp_fail_memory(err);
     yaml_parser_set_input_string(&self->parser, (const unsigned char *)odp_buf_text(&self->text), self->text.size);
     odp_status rc = read_stream(self, root, err);

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "core/memory.h"
 
+#define PROJECT_HARD_SPACE "\xC2\xA0"
+
 typedef enum project_kind { PROJECT_NOTHING, PROJECT_TEXT, PROJECT_LIST, PROJECT_MAP } project_kind;
 
 /* An alias shares the node that it names. */

@@ -38,17 +38,29 @@ static odp_status check_declared(const project_node *declared, const export_para
     return odp_nearest_hint(&nearest, "list it under parameters: in the file", err);
 }
 
+static bool starts_with_date(const char *text)
+{
+    return sqlite3_strglob("[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*", text) == 0;
+}
+
+/* The file's value shows what kind of value its SQL expects. Dates are compared as text, so 30.06.2026 would choose
+ * the wrong rows. */
+static odp_status follow_default(const project_node *value, const char *typed, export_parameter *given, odp_error *err)
+{
+    if (value->kind == PROJECT_TEXT && !value->is_plain) given->value = odp_text(typed);
+    if (!*typed || !starts_with_date(value->text) || starts_with_date(typed)) return ODP_OK;
+    odp_error_set(err, ODP_USAGE, "the parameter %s is a date, and cannot be written %s", given->name, typed);
+    return odp_hint(err, "write it as the file does, such as %s", value->text);
+}
+
 static odp_status add_default(project_outputs *self, const project_node *name, const project_node *value,
                               odp_error *err)
 {
     export_parameters *parameters = &self->parameters;
-    bool is_text = value->kind == PROJECT_TEXT && !value->is_plain;
-    for (int i = 0; i < parameters->count; i++) {
-        if (sqlite3_stricmp(parameters->items[i].name, name->text) != 0) continue;
-        const char *pair = cli_text_at(self->call, "param", i);
-        if (is_text && pair) parameters->items[i].value = odp_text(strchr(pair, '=') + 1);
-        return ODP_OK;
-    }
+    const char *pair;
+    for (int i = 0; (pair = cli_text_at(self->call, "param", i)); i++)
+        if (sqlite3_stricmp(parameters->items[i].name, name->text) == 0)
+            return follow_default(value, strchr(pair, '=') + 1, &parameters->items[i], err);
     if (value->kind == PROJECT_NOTHING) {
         odp_error_set(err, ODP_USAGE, "the parameter %s has no value", name->text);
         odp_hint(err, "give --param %s=VALUE", name->text);
@@ -57,7 +69,7 @@ static odp_status add_default(project_outputs *self, const project_node *name, c
     ODP_TRY(project_expect(value, PROJECT_TEXT, name->text, err));
     ODP_TRY(project_expect_uncut(value, err));
     if (export_parameters_add(parameters, name->text, value->text, err) != ODP_OK) return project_at(name, err);
-    if (is_text) parameters->items[parameters->count - 1].value = odp_text(value->text);
+    if (!value->is_plain) parameters->items[parameters->count - 1].value = odp_text(value->text);
     add_word(self, &self->shared_words, "param", odp_arena_format(&self->arena, "%s=%s", name->text, value->text));
     return ODP_OK;
 }

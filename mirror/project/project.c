@@ -89,7 +89,7 @@ static odp_status read_query(project_file *self, const project_node *name, const
     ODP_TRY(project_expect(query->place, PROJECT_TEXT, name->text, err));
     ODP_TRY(read_presentation(entry, query, err));
     const char *text = query->place->text;
-    bool is_word = *text && !strpbrk(text, " \t\n(");
+    bool is_word = *text && !strpbrk(text, " \t\n(") && !strstr(text, PROJECT_HARD_SPACE);
     if (file || (is_word && sqlite3_strlike("%.sql", text, 0) == 0)) return read_sql_file(self, query, err);
     if (!is_word) ODP_TRY(check_whole(query->place, err));
     query->sql = is_word ? odp_arena_format(&self->arena, "SELECT * FROM \"%w\"", text) : text;

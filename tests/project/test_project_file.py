@@ -40,6 +40,8 @@ def test_a_file_works_however_it_is_saved(sim, project, saved):
     ("no-delta: true", "Source: ZU_SRV", "6, column 5", "twice"),
     ("    source: ZT_SRV\n", "", "3, column 3", "no source"),
     ("    source", "\tsource", "4, column 1", "tab"),
+    ("    source", "  \xa0 source", "4, column 3", "non-breaking"),
+    ("source: ", "source:\xa0", "4, column 12", "non-breaking"),
     ("ID>1]", "ID>1", "6, column 13", "line 5"),
     ("mirror: sap.db", "mirror:sap.db", "2, column 7", "colon"),
     ("mirror: sap.db\n", "", "1, column 1", "names no mirror"),

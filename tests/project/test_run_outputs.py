@@ -135,6 +135,14 @@ def test_a_parameter_in_quotes_stays_text_under_param(project):
     assert json.loads(project.read("r.jsonl")) == {"a": "3", "b": 2}
 
 
+def test_a_date_must_be_given_as_the_file_writes_it(project):
+    project.write("parameters: {day: 2026-06-30}\nreports: {r.csv: 'SELECT :day AS day'}")
+    for spelling in "31.07.2026", "20260731":
+        assert "such as 2026-06-30" in project.run("--param", f"day={spelling}", exit=2).stderr
+    project.run("--param", "day=2026-07-31")
+    assert project.read("r.csv").split() == ["day", "2026-07-31"]
+
+
 def test_a_report_that_fails_after_the_label_can_still_be_written(project):
     project.write("reports: {r.csv: SELECT json(NAME) FROM t}")
     assert "--as-of june" in project.run("--label", "june", exit=1).stderr
