@@ -37,7 +37,7 @@ static odp_status hide(odp_job *job, odp_error *err)
 {
     ODP_TRY(odp_hide_in_load(job, err));
     if (!job->checkpoint.table_id || odp_hide_check_table(job, err) == ODP_OK) return odp_hide_in_table(job, err);
-    if (err->status != ODP_USAGE) return err->status;
+    if (err->status != ODP_USAGE && err->status != ODP_DECISION) return err->status;
     odp_notice(job->watcher, "the table's values are erased only when its reload is stored, as until then %s",
                err->message);
     return ODP_OK;
@@ -221,7 +221,9 @@ static odp_status judge_offline(const odp_job *job, const odp_table_settings *ol
         *needs_sap = true;
         return err->status == ODP_USAGE ? ODP_OK : err->status;
     }
-    return job->checkpoint.table_id ? odp_hide_check_load(job, err) : odp_hide_check_table(job, err);
+    if (!job->checkpoint.table_id) return odp_hide_check_table(job, err);
+    *needs_sap = odp_hide_check_load(job, err) != ODP_OK; /* a load can start over, under a contract that SAP allows */
+    return *needs_sap && err->status != ODP_DECISION ? err->status : ODP_OK;
 }
 
 static odp_status reconfigure(odp_job *job, const odp_settings_change *change, odp_error *err)

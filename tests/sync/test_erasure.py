@@ -108,6 +108,20 @@ def test_a_field_that_was_once_the_key_can_be_excluded(sim, tool):
     tool("verify", "--offline")
 
 
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_totals_lose_a_field_that_they_are_grouped_by_only_in_a_new_load(sim, mirror, is_paused):
+    source = sim.create("T", "USR String(9), POS Int32, QTY Int32 measure", [(u, p, q) for _, p, u, _, q in people(20)],
+                        process="additive")
+    mirror("add", source, "--as", "t", "--apply", "sum")
+    mirror("sync", *["--max-rows", 5] * is_paused)
+    if not is_paused:
+        assert "--reload" in mirror("set", "t", "--exclude", "USR", env=OFFLINE, exit=5).stderr
+    mirror("set", "t", "--exclude", "USR", *["--reload"] * (not is_paused))
+    assert not traces(mirror, "usr~")
+    mirror("sync")
+    assert mirror.rows() == sim.rows("SELECT POS, sum(QTY) FROM T GROUP BY 1")
+
+
 def test_exact_texts_error_messages_and_examples_are_erased(sim, tool):
     source = sim.create("T", "BANK String(9) key, BORN Date, NET Decimal(23,2) unit=CUR, "
                         "CUR String(5) semantics=currency-code",
@@ -284,3 +298,7 @@ def test_a_mirror_of_format_1_is_erased_offline(tmp_path):
         tool("sync", "euros", "--new-host")
         assert tool.rows("euros") == [(1, pseudonym("EUR")), (6, pseudonym("USD"))]
         tool("verify", "euros")
+        tool("set", "paused", "--exclude", "NET", env=OFFLINE)
+        tool("set", "paused", "--filter", "CUR=JPY", "--new-host")
+        tool("sync", "paused", "--new-host")
+        assert tool.rows("paused") == sorted(sim.rows("SELECT ID, CUR FROM paused WHERE CUR = 'JPY'"))

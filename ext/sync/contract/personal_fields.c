@@ -34,6 +34,10 @@ static odp_status check_excluded(const odp_contract *contract, const odp_table_s
     const char *what = service_of(contract, wanted, field, &hint);
     bool finds_rows = contract->apply != ODP_SUM && contract->sap_key_is != ODP_NOT_STORED &&
                       odp_texts_have(contract->sap_key, field->name);
+    bool is_dimension = contract->apply == ODP_SUM && !contract->sap_key.count && !contract->settings.key.count;
+    if (!what && field->key && is_dimension && !is_filtered(contract, field, true))
+        return odp_fail_remedy(err, ODP_DECISION, ODP_REMEDY_RELOAD,
+                               "the totals are grouped by %s, so excluding it needs a reload", field->name);
     if (!what && (field->key || finds_rows)) {
         what = field->key ? "part of the key" : "part of SAP's key";
         hint = field->type == ODP_TYPE_TEXT ? "mask it instead" : "leave it out of the list";

@@ -4,7 +4,7 @@
 #include "sync/contract/contract.h"
 
 /* Fails with ODP_USAGE if rows under the contract cannot do without a field that `wanted` excludes, or without the
- * clear values of one that it masks. */
+ * clear values of one that it masks; or with ODP_DECISION if the rows of a new load could. */
 odp_status odp_personal_fields_check(const odp_contract *contract, const odp_table_settings *wanted, odp_error *err);
 /* Whether a filter was written for the clear values of a field, so that it would not fit their pseudonyms. */
 bool odp_filters_need_clear(const odp_contract *contract, const odp_field *field);

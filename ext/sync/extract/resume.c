@@ -38,9 +38,9 @@ odp_status odp_checkpoint_read_contract(const odp_checkpoint *load, const odp_so
 odp_status odp_checkpoint_settle_contract(odp_job *job, odp_error *err)
 {
     odp_contract staged = {0};
-    if (!job->checkpoint.table_id || job->checkpoint.contract) return ODP_OK;
+    if (!job->checkpoint.table_id) return ODP_OK;
     odp_status rc = odp_checkpoint_read_contract(&job->checkpoint, job->source, &staged, err);
-    if (rc == ODP_OK) job->checkpoint.contract = odp_contract_write(&staged, &job->table->arena);
+    if (rc == ODP_OK && staged.is_format_1) job->checkpoint.contract = odp_contract_write(&staged, &job->table->arena);
     odp_contract_free(&staged);
     return rc;
 }

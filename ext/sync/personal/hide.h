@@ -14,7 +14,8 @@ odp_status odp_hide_arm_fields(const odp_engine *engine, odp_schema *fields, odp
 /* Fails with ODP_USAGE for a name that is new since `old`, and that neither the table has had nor, if the job is
  * connected, SAP has. */
 odp_status odp_hide_check_names(const odp_job *job, const odp_table_settings *old, odp_error *err);
-/* These fail with ODP_USAGE if the table's rows, or those of its pending load, need what is to be hidden. */
+/* These fail as odp_personal_fields_check does if the table's rows, or those of its pending load, need what is to be
+ * hidden. */
 odp_status odp_hide_check_table(const odp_job *job, odp_error *err);
 odp_status odp_hide_check_load(const odp_job *job, odp_error *err);
 
