@@ -91,3 +91,16 @@ def test_a_computed_date_is_a_date(sim, tool):
     assert [list(logical) for logical, _ in parquet_types(tool, sql)] == [[DATE]] * 5 + [[TIMESTAMP]] + [[STRING]] * 2
     mixed = "SELECT max(BUDAT) FROM t UNION ALL SELECT 'Total'"
     assert STRING in parquet_types(tool, mixed)[0][0]
+
+
+def test_a_table_shows_computed_amounts_with_the_decimals_of_their_field(sim, tool):
+    tool.load(sim.create("T", FIELDS, [(1, "42282.30", "1", None), (2, "7.70", "1", None)]))
+    shown = {"max(NET)": "42282.30", "odp_sum(NET)": "42290.00", "avg(NET)": "21145.00", "count(NET)": "2",
+             "coalesce(sum(iif(0, NET, NULL)), 0)": "0.00", "min(NET * 1.19)": "9.163", "round(max(NET))": "42282",
+             "round(min(NET), 1)": "7.7", "odp_convert(min(NET), 'JPY', 'JPY', NULL)": "8", "avg(ID)": "1.5",
+             "odp_amount(min(NET), 'KWD')": "0.77"}
+    sql = f"SELECT {', '.join(shown)} FROM t"
+    tool.sql(f"CREATE VIEW v AS {sql}")
+    for command in ["query", sql], ["export", "v"]:
+        assert tool(*command, "--format", "table").stdout.splitlines()[-1].split() == list(shown.values())
+    assert values(tool, "SELECT max(NET) FROM t") == ["42282.3"]

@@ -103,7 +103,8 @@ static odp_status start(answer *self, sqlite3 *db, odp_error *err)
     cli_progress_start(&self->progress, "query");
     if (rc == ODP_OK) rc = odp_query_open(db, sql, &self->options, &self->query, err);
     cli_progress_clear();
-    return rc == ODP_OK ? export_result_open(self->statement, self->query, question->decimals, &self->rows, err) : rc;
+    int decimals = question->decimals < 0 && question->is_for_people ? EXPORT_USUAL_DECIMALS : question->decimals;
+    return rc == ODP_OK ? export_result_open(self->statement, self->query, decimals, &self->rows, err) : rc;
 }
 
 static odp_status next_rows(odp_stream *stream, const odp_batch **batch, odp_error *err)

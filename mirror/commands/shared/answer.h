@@ -10,6 +10,7 @@ typedef struct cli_question {
     export_parameters *parameters; /* may be NULL, and may hold more than the SQL has */
     int decimals;                  /* to pad computed numbers to, or -1 */
     odp_cancel cancel;
+    bool is_for_people; /* without `decimals`, computed amounts then get those of their fields */
 } cli_question;
 
 /* The rows, for any exporter. Shows progress, and says on standard error what their reader should know: at once, which

@@ -113,6 +113,7 @@ typedef struct cursor {
     export_parts interface;
     const cli_parts *parts;
     export_chart chart; /* for those that have none of their own */
+    bool is_for_people;
     int next;
     odp_table *table;
     odp_stream *rows;
@@ -153,7 +154,8 @@ static odp_status next_part(export_parts *interface, export_part *part, odp_stre
         cli_question question = {.sql = part->sql,
                                  .parameters = self->parts->parameters,
                                  .decimals = part->decimals ? part->decimals : -1,
-                                 .cancel = *self->parts->call->cancel};
+                                 .cancel = *self->parts->call->cancel,
+.is_for_people = self->is_for_people};
         ODP_TRY(cli_answer_open(self->parts->mirror->db, &question, &self->rows, err));
     }
     *rows = self->rows;
@@ -178,7 +180,7 @@ static odp_status write_parts(cursor *self, cli_output output, odp_error *err)
 
 odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error *err)
 {
-    cursor self = {.interface = {next_part}, .parts = parts, .chart = output->job.part.chart};
+    cursor self = {.interface = {next_part}, .parts = parts, .chart = output->job.part.chart, .is_for_people = output->format == export_aligned};
     odp_status rc = write_parts(&self, *output, err);
     close_part(&self);
     return rc;

@@ -24,6 +24,7 @@ typedef struct traits {
     export_work work;
     bool is_neutral; /* NULL or a date in quotes, which takes the type of what stands beside it */
     bool has_amount;
+    int usual_scale; /* of those amounts */
 } traits;
 
 static const traits neutral = {.type = ODP_TYPE_ANY, .is_neutral = true};
@@ -40,6 +41,14 @@ static traits amount(int scale)
 {
     traits result = number(scale);
     result.has_amount = true;
+    result.usual_scale = result.scale < 0 ? 0 : scale;
+    return result;
+}
+
+static traits amount_in_any_currency(void)
+{
+    traits result = amount(MOST_CURRENCY_DECIMALS);
+    result.usual_scale = ODP_USUAL_DECIMALS;
     return result;
 }
 
@@ -48,7 +57,8 @@ static traits either(traits a, traits b)
     if (a.is_neutral || b.is_neutral) return a.is_neutral ? b : a;
     int scale = a.scale > b.scale ? a.scale : b.scale;
     return (traits){a.type == b.type ? a.type : ODP_TYPE_ANY, a.scale < 0 || b.scale < 0 ? -1 : scale,
-                    a.work > b.work ? a.work : b.work, false, a.has_amount || b.has_amount};
+                    a.work > b.work ? a.work : b.work, false, a.has_amount || b.has_amount,
+ a.usual_scale > b.usual_scale ? a.usual_scale : b.usual_scale};
 }
 
 static traits worked(traits operands, export_work work, int scale)
@@ -56,6 +66,7 @@ static traits worked(traits operands, export_work work, int scale)
     if (!operands.has_amount) return number(scale);
     traits result = amount(scale);
     result.work = operands.work > work ? operands.work : work;
+    result.usual_scale = operands.usual_scale;
     return result;
 }
 
@@ -132,13 +143,21 @@ static traits amount_in(tracer *self, odp_node *currency, odp_moment moment)
 {
     odp_query *query = self->query;
     currency = odp_meant(currency);
-    if (currency->kind != ODP_NODE_LITERAL || *currency->name != '\'') return amount(MOST_CURRENCY_DECIMALS);
+    if (currency->kind != ODP_NODE_LITERAL || *currency->name != '\'') return amount_in_any_currency();
     odp_exchange exchange = {0};
     odp_status rc = odp_shown_exchange_read(query->db, moment, false, &exchange, &query->failure);
     int decimals = odp_currencies_decimals(&exchange.currencies, currency->name + 1, strlen(currency->name) - 2);
     odp_exchange_free(&exchange);
     odp_require(query, rc);
     return amount(decimals);
+}
+
+static traits rounded(traits operand, const odp_node *places)
+{
+    traits result = worked(operand, EXPORT_CALCULATED, operand.scale);
+    bool is_digit = places && places->kind == ODP_NODE_LITERAL && sqlite3_strglob("[0-9]", places->name) == 0;
+    if (is_digit || !places) result.usual_scale = places ? *places->name - '0' : 0;
+    return result;
 }
 
 static traits trace_call(tracer *self, const odp_node *call)
@@ -152,7 +171,7 @@ static traits trace_call(tracer *self, const odp_node *call)
     for (int i = 0; i < ODP_COUNT(clocks); i++)
         if (odp_same_name(name, clocks[i].name)) return (traits){.type = clocks[i].type, .scale = -1};
     if (odp_same_name(name, "count")) return number(0);
-    if (odp_is_one_of(name, "odp_amount odp_amount" ODP_PAST_SUFFIX)) return amount(MOST_CURRENCY_DECIMALS);
+    if (odp_is_one_of(name, "odp_amount odp_amount" ODP_PAST_SUFFIX)) return amount_in_any_currency();
     if (odp_is_one_of(name, "odp_convert odp_convert" ODP_PAST_SUFFIX) && count > 2)
         return amount_in(self, odp_child(call, 2),
                          odp_same_name(name, "odp_convert") ? ODP_MOMENT_SHOWN : ODP_MOMENT_PAST);
@@ -164,7 +183,7 @@ static traits trace_call(tracer *self, const odp_node *call)
         return unknown;
     traits first = trace(self, odp_child(call, 0));
     if (odp_is_one_of(name, "sum total odp_sum abs")) return worked(first, EXPORT_ADDED, first.scale);
-    if (odp_same_name(name, "round")) return worked(first, EXPORT_CALCULATED, first.scale);
+    if (odp_same_name(name, "round")) return rounded(first, count > 1 ? odp_meant(odp_child(call, 1)) : NULL);
     return odp_is_one_of(name, "avg median percentile percentile_cont") ? worked(first, EXPORT_CALCULATED, -1) : first;
 }
 
@@ -199,7 +218,7 @@ static void trace_columns(odp_query *query, void *argument)
         export_origin *amounts = odp_arena_alloc(self->arena, (size_t)(self->amounts.count + 1) * sizeof *amounts);
         if (!amounts) return;
         for (int at = 0; at < self->amounts.count; at++) amounts[at] = *(export_origin *)self->amounts.items[at];
-        self->columns[i] = (export_lineage){found.type, found.scale, found.work, amounts, self->amounts.count};
+        self->columns[i] = (export_lineage){found.type, found.scale, found.work, amounts, self->amounts.count, found.has_amount ? found.usual_scale : -1};
     }
 }
 
@@ -208,7 +227,7 @@ odp_status export_lineage_trace(sqlite3_stmt *statement, export_origins *origins
 {
     tracer self = {.origins = origins, .columns = columns, .column_count = sqlite3_column_count(statement)};
     self.arena = arena;
-    for (int i = 0; i < self.column_count; i++) columns[i] = (export_lineage){.type = ODP_TYPE_ANY, .scale = -1};
+    for (int i = 0; i < self.column_count; i++) columns[i] = (export_lineage){.type = ODP_TYPE_ANY, .scale = -1, .usual_scale = -1};
     ODP_TRY(
         export_study(origins->db, sqlite3_sql(statement), &(odp_query_options){0}, true, trace_columns, &self, err));
     return arena->failed ? odp_fail_memory(err) : ODP_OK;

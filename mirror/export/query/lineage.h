@@ -16,6 +16,7 @@ typedef struct export_lineage {
     export_work work;
     export_origin *amounts; /* the decimal fields that went into it */
     int amount_count;
+    int usual_scale; /* the decimals that a reader expects, which are those of its amounts; -1 if it has none */
 } export_lineage;
 
 /* Fills one for each of the statement's columns, with lists in the arena. */

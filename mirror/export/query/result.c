@@ -76,15 +76,18 @@ static odp_type declared_type(const char *declared)
     return type;
 }
 
-static odp_status describe_computed(result *self, int column, odp_field *field, odp_error *err)
+static odp_status describe_computed(result *self, int column, int decimals, odp_field *field, odp_error *err)
 {
     export_digits *digits = &self->digits[column];
     bool has_long = false;
+    field->scale = decimals == EXPORT_USUAL_DECIMALS ? digits->lineage.usual_scale : decimals;
     field->type = digits->lineage.type;
     if (field->type == ODP_TYPE_ANY) field->type = declared_type(sqlite3_column_decltype(self->statement, column));
     if (digits->lineage.work == EXPORT_KEPT) ODP_TRY(export_digits_has_long(digits, &has_long, err));
-    if (has_long)
-        *field = (odp_field){.type = ODP_TYPE_DECIMAL, .edm = ODP_EDM_DECIMAL, .scale = digits->lineage.scale};
+    bool is_shown_as_amount = decimals == EXPORT_USUAL_DECIMALS && field->scale >= 0 && digits->lineage.scale >= 0;
+    if (has_long || is_shown_as_amount)
+        *field = (odp_field){
+            .type = ODP_TYPE_DECIMAL, .edm = ODP_EDM_DECIMAL, .scale = has_long ? digits->lineage.scale : field->scale};
     return ODP_OK;
 }
 
@@ -97,12 +100,12 @@ static odp_status describe_column(result *self, int column, export_lineage linea
     ODP_TRY(export_origins_find(&self->origins, sqlite3_column_database_name(statement, column),
                                 sqlite3_column_table_name(statement, column),
                                 sqlite3_column_origin_name(statement, column), origin, err));
-    odp_field field = origin->field ? *origin->field : (odp_field){.scale = decimals};
+    odp_field field = origin->field ? *origin->field : (odp_field){0};
     if (field.type == ODP_TYPE_DECIMAL && !lineage.amount_count)
         lineage = (export_lineage){
             .scale = field.scale > ODP_DOUBLE_DIGITS ? -1 : field.scale, .amounts = origin, .amount_count = 1};
     self->digits[column] = (export_digits){.lineage = lineage, .name = name};
-    if (!origin->field) ODP_TRY(describe_computed(self, column, &field, err));
+    if (!origin->field) ODP_TRY(describe_computed(self, column, decimals, &field, err));
     if (field.name && sqlite3_stricmp(field.name, name) != 0) field.label = "";
     return add_with_unique_name(&self->schema, field, name, err);
 }

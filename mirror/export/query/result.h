@@ -4,6 +4,9 @@
 #include "core/batch.h"
 #include "query/query.h"
 
+/* As `decimals`: for people to read, a computed amount has at least the decimals of the amounts that it is made of. */
+enum { EXPORT_USUAL_DECIMALS = -2 };
+
 /* Borrows the statement, and the query, which may run in its place. A column that is directly a field of a
  * mirrored table has that field's type, scale and label; a name given with AS replaces the label. Any other is a
  * date or a time where its SQL shows that, or a decimal where it picks among amounts of more than 15 digits. The rest
