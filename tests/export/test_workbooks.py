@@ -181,3 +181,19 @@ def test_sql_longer_than_a_cell_is_recorded_whole(tmp_path, book):
     rows = sheet_rows(read_sheets(book)["About"], 3)
     start = [row[0] for row in rows].index("Result")
     assert "".join(row[2] for row in rows[start:]) == sql
+
+
+def test_dates_of_an_own_table_are_dates_and_stand_at_the_left(months, book):
+    months.sql("CREATE TABLE plan (day date, at DATETIME, note DATE, seconds TIMESTAMP, code TEXT)")
+    months.sql("INSERT INTO plan VALUES ('2026-06-30', '2026-06-30 12:00:00', 'soon', 1782777600, '2026-06-30'), "
+               "(NULL, '', '2026-06-30', NULL, NULL)")
+    months.sql("CREATE VIEW latest AS SELECT max(day) FROM plan")
+    assert months("export", "plan", "latest", "-o", book).stderr == ""
+    sheets = read_sheets(book)
+    assert sheet_rows(sheets["plan"], 5)[1:] == [[46203, 46203.5, "soon", 1782777600, "2026-06-30"],
+                                                 [None, None, "2026-06-30", None, None]]
+    assert sheet_rows(sheets["latest"], 1)[1] == [46203]
+    with zipfile.ZipFile(book) as package:
+        styles = ElementTree.fromstring(package.read("xl/styles.xml")).find(MAIN + "cellXfs")
+    day, at, *_ = list(ElementTree.fromstring(sheets["plan"]).iter(MAIN + "row"))[1]
+    assert [styles[int(cell.get("s"))].find(MAIN + "alignment").get("horizontal") for cell in (day, at)] == ["left"] * 2

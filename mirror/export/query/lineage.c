@@ -7,7 +7,7 @@
 #include "sql/functions/functions.h"
 #include "store/shown_exchange.h"
 
-enum { MOST_CURRENCY_DECIMALS = 5 };
+enum { MOST_CURRENCY_DECIMALS = 5, SAMPLED_ROWS = 1000 };
 
 typedef struct tracer {
     odp_query *query;
@@ -56,9 +56,12 @@ static traits either(traits a, traits b)
 {
     if (a.is_neutral || b.is_neutral) return a.is_neutral ? b : a;
     int scale = a.scale > b.scale ? a.scale : b.scale;
-    return (traits){a.type == b.type ? a.type : ODP_TYPE_ANY, a.scale < 0 || b.scale < 0 ? -1 : scale,
-                    a.work > b.work ? a.work : b.work, false, a.has_amount || b.has_amount,
- a.usual_scale > b.usual_scale ? a.usual_scale : b.usual_scale};
+    return (traits){a.type == b.type ? a.type : ODP_TYPE_ANY,
+                    a.scale < 0 || b.scale < 0 ? -1 : scale,
+                    a.work > b.work ? a.work : b.work,
+                    false,
+                    a.has_amount || b.has_amount,
+                    a.usual_scale > b.usual_scale ? a.usual_scale : b.usual_scale};
 }
 
 static traits worked(traits operands, export_work work, int scale)
@@ -97,12 +100,34 @@ static void add_amount(tracer *self, export_origin origin)
     odp_list_add(self->query, &self->amounts, kept);
 }
 
+/* SQLite lets a column that is declared DATE hold anything, such as seconds since 1970, so its first values decide. */
+static odp_type own_column_type(odp_query *query, const odp_node *name)
+{
+    const odp_relation *table = name->item->from->relation;
+    const char *column = export_study_column(name);
+    const char *declared = NULL;
+    int64_t found = 0;
+    if (!table || table->kind != ODP_RELATION_PLAIN) return ODP_TYPE_ANY;
+    sqlite3_table_column_metadata(query->db, table->database, table->name, column, &declared, NULL, NULL, NULL, NULL);
+    if (sqlite3_strlike("DATE%", declared ? declared : "", 0) &&
+        sqlite3_strlike("TIMESTAMP%", declared ? declared : "", 0))
+        return ODP_TYPE_ANY;
+    odp_require(query,
+                odp_db_int(query->db, &found, &query->failure,
+                           "SELECT CASE WHEN min(v IS date(v)) THEN %d WHEN min(v IS datetime(v)) THEN %d ELSE %d END "
+                           "FROM (SELECT \"%w\" AS v FROM \"%w\".\"%w\" LIMIT %d) WHERE v <> ''",
+                           ODP_TYPE_DATE, ODP_TYPE_TIMESTAMP, ODP_TYPE_ANY, column, table->database, table->name,
+                           SAMPLED_ROWS));
+    return (odp_type)found;
+}
+
 static traits trace_name(tracer *self, const odp_node *name)
 {
     if (!name->item) return unknown;
     if (name->item->from->select) return trace_select(self, name->item->from->select, name->column);
     export_origin origin = export_study_origin(self->query, self->origins, name);
-    switch (origin.field ? origin.field->type : ODP_TYPE_ANY) {
+    if (!origin.field) return (traits){.type = own_column_type(self->query, name), .scale = -1};
+    switch (origin.field->type) {
     case ODP_TYPE_DECIMAL: add_amount(self, origin); return amount(origin.field->scale);
     case ODP_TYPE_INTEGER:
     case ODP_TYPE_BOOLEAN: return number(0);
@@ -218,7 +243,8 @@ static void trace_columns(odp_query *query, void *argument)
         export_origin *amounts = odp_arena_alloc(self->arena, (size_t)(self->amounts.count + 1) * sizeof *amounts);
         if (!amounts) return;
         for (int at = 0; at < self->amounts.count; at++) amounts[at] = *(export_origin *)self->amounts.items[at];
-        self->columns[i] = (export_lineage){found.type, found.scale, found.work, amounts, self->amounts.count, found.has_amount ? found.usual_scale : -1};
+        self->columns[i] = (export_lineage){found.type, found.scale,         found.work,
+                                            amounts,    self->amounts.count, found.has_amount ? found.usual_scale : -1};
     }
 }
 
@@ -227,7 +253,8 @@ odp_status export_lineage_trace(sqlite3_stmt *statement, export_origins *origins
 {
     tracer self = {.origins = origins, .columns = columns, .column_count = sqlite3_column_count(statement)};
     self.arena = arena;
-    for (int i = 0; i < self.column_count; i++) columns[i] = (export_lineage){.type = ODP_TYPE_ANY, .scale = -1, .usual_scale = -1};
+    for (int i = 0; i < self.column_count; i++)
+        columns[i] = (export_lineage){.type = ODP_TYPE_ANY, .scale = -1, .usual_scale = -1};
     ODP_TRY(
         export_study(origins->db, sqlite3_sql(statement), &(odp_query_options){0}, true, trace_columns, &self, err));
     return arena->failed ? odp_fail_memory(err) : ODP_OK;

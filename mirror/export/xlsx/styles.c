@@ -31,12 +31,15 @@ typedef struct look {
     bool is_filled;
 } look;
 
+/* Dates stand under their heading, and away from the text of the next column. */
+static const char at_left[] = "horizontal=\"left\"";
+
 static const look looks[XLSX_FIRST_NUMBER_STYLE] = {
     [XLSX_TEXT] = {.format_id = TEXT_ID},
-    [XLSX_DATE] = {.pattern = "yyyy\\-mm\\-dd"},
-    [XLSX_TIME] = {.pattern = "[hh]:mm:ss"},
-    [XLSX_TIMESTAMP] = {.pattern = "yyyy\\-mm\\-dd\\ hh:mm:ss"},
-    [XLSX_MILLISECONDS] = {.pattern = "yyyy\\-mm\\-dd\\ hh:mm:ss.000"},
+    [XLSX_DATE] = {.pattern = "yyyy\\-mm\\-dd", .alignment = at_left},
+    [XLSX_TIME] = {.pattern = "[hh]:mm:ss", .alignment = at_left},
+    [XLSX_TIMESTAMP] = {.pattern = "yyyy\\-mm\\-dd\\ hh:mm:ss", .alignment = at_left},
+    [XLSX_MILLISECONDS] = {.pattern = "yyyy\\-mm\\-dd\\ hh:mm:ss.000", .alignment = at_left},
     [XLSX_ROUNDED] = {.pattern = "#,##0.00####"},
     [XLSX_HEADING] = {.font = BOLD, .is_filled = true},
     /* The indent keeps the text clear of the filter's button. */
