@@ -60,9 +60,9 @@ static odp_status find_currencies(const finder *self, bool linked, odp_names *fo
         test.size = 0;
         if (may_be_currency(&schema->fields[i], linked)) add_amounts(self, i, linked, &test);
         if (test.size)
-            odp_buf_sql(&sql, "%s SELECT DISTINCT \"%w\" FROM \"%w\" WHERE \"%w\" IN (%s) AND (%s)",
-                        count++ ? " UNION" : "", name, self->table->name, name, odp_buf_text(&codes),
-                        odp_buf_text(&test));
+            odp_buf_sql(&sql, "%s SELECT DISTINCT \"%w\" FROM \"%w\".\"%w\" WHERE \"%w\" IN (%s) AND (%s)",
+                        count++ ? " UNION" : "", name, self->table->database, self->table->name, name,
+                        odp_buf_text(&codes), odp_buf_text(&test));
     }
     odp_status rc = codes.failed || test.failed ? odp_fail_memory(err) : odp_buf_check(&sql, err);
     if (rc == ODP_OK && sql.size)

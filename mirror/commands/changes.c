@@ -6,6 +6,7 @@
 #include "store/history/sync_ref.h"
 #include "ui/output.h"
 #include "ui/print.h"
+#include "ui/restated.h"
 
 /* People say "since the last sync" for what it brought, and would take an empty list for no changes. */
 static odp_status resolve_since(sqlite3 *db, const char *when, int64_t *since, odp_error *err)
@@ -80,6 +81,7 @@ static odp_status count_table(const cli_call *call, sqlite3 *db, const odp_span 
     if (rc == ODP_OK)
         rc = cli_given(call, "rows") ? odp_difference_count(table, span, call->cancel, &counted->counts, err)
                                      : odp_changes_count(table, span, &counted->counts, err);
+    if (rc == ODP_OK) cli_note_restated_within(table, span);
     odp_table_free(table);
     return rc == ODP_OK ? ODP_OK : odp_context(err, "%s", counted->name);
 }
@@ -139,6 +141,7 @@ static odp_status run(const cli_call *call, odp_error *err)
     if (rc == ODP_OK) rc = choose_syncs(call, mirror->db, &span, err);
     if (rc == ODP_OK)
         rc = table ? list_table(call, table, &span, &output, err) : count_tables(call, mirror->db, &span, &output, err);
+    if (rc == ODP_OK && table) cli_note_restated_within(table, &span);
     odp_arena_free(&arena);
     odp_table_free(table);
     odp_mirror_close(mirror);

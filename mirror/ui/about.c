@@ -8,7 +8,9 @@
 #include "store/history/sync_ref.h"
 #include "store/mirror.h"
 #include "store/rate_tables.h"
+#include "sync/contract/amount_terms.h"
 #include "sync/contract/settings.h"
+#include "sync/summary.h"
 #include "ui/human.h"
 #include "ui/parse.h"
 
@@ -23,6 +25,7 @@ typedef struct account {
     const char *as_of;
     int64_t sync;
     odp_buf text;
+    odp_texts amounts; /* a remark for each table that needs one */
     odp_arena arena;
 } account;
 
@@ -160,6 +163,37 @@ static const char *spell_age(account *self, const char *time, bool has_failed)
     return take_text(self);
 }
 
+/* A workbook travels without what standard error said, and its amounts in yen may be off by a factor of 100. */
+static odp_status note_amounts(account *self, odp_table *table, odp_error *err)
+{
+    odp_amount_terms terms;
+    sync_summary summary = {0};
+    ODP_TRY(odp_amount_terms_read(table->contract, &table->schema, &table->arena, &terms, err));
+    odp_status rc = terms.is_unsurveyed ? sync_summary_make(table, &summary, err) : ODP_OK;
+    if (summary.is_unanswered)
+        odp_buf_puts(&self->text, "as SAP sent them, and not yet checked: the decimal point may be in the wrong place");
+    else if (self->sync < terms.restated_in)
+        odp_buf_printf(&self->text, "with the old values, which sync %lld has since restated",
+                       (long long)terms.restated_in);
+    else if (terms.rule.form != ODP_FORM_OPEN)
+        odp_buf_puts(&self->text, terms.rule.form == ODP_FORM_SHIFT ? "shifted from SAP's internal form to true amounts"
+                                                                    : "as SAP sent them");
+    if (terms.restated_in && self->sync >= terms.restated_in)
+        odp_buf_printf(&self->text, "; before sync %lld they had other values", (long long)terms.restated_in);
+    sync_summary_free(&summary);
+    if (rc != ODP_OK || !self->text.size) return rc;
+    const char *remark = odp_arena_format(&self->arena, "In currencies without two decimals, %s has amounts %s.",
+                                          table->name, take_text(self));
+    odp_texts_add(&self->amounts, remark, &self->arena);
+    return self->arena.failed ? odp_fail_memory(err) : ODP_OK;
+}
+
+static void tell_amounts(const account *self)
+{
+    if (self->amounts.count) self->facts->heading(self->facts, (const char *const[]){"Subject", "Remark", NULL});
+    for (int i = 0; i < self->amounts.count; i++) tell_pair(self, "Amounts", self->amounts.items[i]);
+}
+
 /* Of an earlier state the mirror knows when the table changed, and not when it was found up to date. */
 static odp_status tell_table(account *self, odp_table *table, odp_error *err)
 {
@@ -186,7 +220,7 @@ static odp_status tell_table(account *self, odp_table *table, odp_error *err)
                           {.text = filters},
                           {.text = table->source}};
     self->facts->line(self->facts, line, ODP_COUNT(line));
-    return ODP_OK;
+    return note_amounts(self, table, err);
 }
 
 static odp_status tell_tables(account *self, odp_error *err)
@@ -235,6 +269,7 @@ static odp_status tell(export_about *about, const export_part *parts, int count,
     for (int i = 0; rc == ODP_OK && i < count; i++) mark_sources(&self.sources, &parts[i]);
     if (rc == ODP_OK) rc = tell_state(&self, err);
     if (rc == ODP_OK) rc = tell_tables(&self, err);
+    if (rc == ODP_OK) tell_amounts(&self);
     if (rc == ODP_OK) tell_views(&self);
     if (rc == ODP_OK && (self.arena.failed || self.text.failed)) rc = odp_fail_memory(err);
     export_sources_free(&self.sources);

@@ -5,17 +5,35 @@
 #include "sync/contract/amount_terms.h"
 #include "ui/print.h"
 
+/* The last sync that did so, or 0. Reading the table reports what is wrong with it. */
+static int64_t restated_in(odp_table *table)
+{
+    odp_amount_terms terms;
+    odp_error ignored;
+    return odp_amount_terms_read(table->contract, &table->schema, &table->arena, &terms, &ignored) == ODP_OK
+               ? terms.restated_in
+               : 0;
+}
+
+void cli_note_restated_within(odp_table *table, const odp_span *span)
+{
+    int64_t restated = restated_in(table);
+    if (restated && span->since < restated && restated <= span->until)
+        cli_note("%s: its amounts in currencies without two decimals were restated in sync %lld, so not all of these "
+                 "changes were made in SAP",
+                 table->name, (long long)restated);
+}
+
 void cli_note_restated(sqlite3 *db, const char *name, int64_t sync)
 {
     odp_table *table;
-    odp_amount_terms terms;
-    odp_error ignored; /* reading the table reports it */
+    odp_error ignored;
     if (odp_table_load(db, "main", name, &table, &ignored) != ODP_OK) return;
-    if (odp_amount_terms_read(table->contract, &table->schema, &table->arena, &terms, &ignored) == ODP_OK &&
-        table->first_sync <= sync && sync < terms.restated_in)
+    int64_t restated = restated_in(table);
+    if (table->first_sync <= sync && sync < restated)
         cli_note("%s: its amounts in currencies without two decimals were restated in sync %lld, and this earlier "
                  "state has the old values",
-                 table->name, (long long)terms.restated_in);
+                 table->name, (long long)restated);
     odp_table_free(table);
 }
 

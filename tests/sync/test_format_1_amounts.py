@@ -11,6 +11,7 @@ import pytest
 from amounts import DINAR, EURO, FIELDS, WHOLE_YEN, YEN, exported, internal_rows, true_rows
 from simulator import Simulator
 from tool import Tool
+from workbook import about
 
 ARCHIVE = Path(__file__).resolve().parents[1] / "fixtures" / "format-1-amounts.tar.xz"
 # Each table's rows, delta process and options.
@@ -62,6 +63,29 @@ def test_a_table_that_holds_no_such_amount_goes_on_like_a_new_one(released, name
     sim.insert(name, [(6, "0.01", "JPY")])
     tool("sync", name, "--new-host")
     assert exported(tool, table=name) == true_rows(sim, name)
+
+
+def test_a_workbook_and_changes_say_where_the_point_may_be_or_was_wrong(released, tmp_path):
+    _, tool = released
+    book = tmp_path / "o.xlsx"
+
+    def remark(*arguments):
+        said = tool("export", *arguments, "-o", book).stderr
+        assert said.count("restated") == ("--as-of" in arguments)
+        return "".join(about(book).get("Amounts", []))
+
+    assert "not yet checked" in remark("proven") and remark("euros") == ""
+    tool("label", "before")
+    tool("set", "proven", "--amounts", "shift", env={"ODP_URL": ""})
+    tool("label", "after")
+    tool.sql("CREATE VIEW v AS SELECT sum(NET) FROM proven")
+    assert "proven has amounts shifted" in remark("v")
+    for names in ["proven", "euros"], ["proven", "v"]:
+        assert "proven has amounts with the old values" in remark(*names, "--as-of", "before")
+    for arguments in [], ["proven"], ["proven", "--rows"]:
+        assert "not all of these changes were made in SAP" in tool("changes", *arguments, "--since", "before").stderr
+        for span in ["--since", "after"], ["--until", "before"]:
+            assert tool("changes", *arguments, *span).stderr == ""
 
 
 def test_rows_that_a_filter_left_out_as_sent_take_a_reload(released):

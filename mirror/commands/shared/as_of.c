@@ -3,6 +3,7 @@
 #include "export/query/state.h"
 #include "store/history/past.h"
 #include "store/history/sync_ref.h"
+#include "store/shown_exchange.h"
 #include "store/tables/reader.h"
 #include "ui/restated.h"
 
@@ -21,8 +22,17 @@ odp_status cli_as_of_rows(const cli_call *call, const odp_table *table, odp_stre
     if (!cli_given(call, "as-of")) return odp_reader_open(table, rows, err);
     ODP_TRY(odp_sync_ref_resolve(table->db, table->database, cli_text(call, "as-of"), ODP_DAY_END, &sync, err));
     ODP_TRY(odp_past_step(table, sync, &step, err));
-    cli_note_restated(table->db, table->name, sync);
     return odp_past_open(table, step, rows, err);
+}
+
+odp_status cli_as_of_remark(const cli_call *call, const odp_table *table, odp_error *err)
+{
+    int64_t sync;
+    ODP_TRY(odp_moment_sync(table->db, ODP_MOMENT_SHOWN, &sync, err));
+    if (!cli_given(call, "as-of") || sync >= 0) return ODP_OK;
+    ODP_TRY(odp_sync_ref_resolve(table->db, table->database, cli_text(call, "as-of"), ODP_DAY_END, &sync, err));
+    cli_note_restated(table->db, table->name, sync);
+    return ODP_OK;
 }
 
 odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_error *err)

@@ -10,5 +10,7 @@ extern const cli_option cli_as_of_options[];
 
 /* The table's exact rows: as they are, or as they stood at the time that the option names. Borrows the table. */
 odp_status cli_as_of_rows(const cli_call *call, const odp_table *table, odp_stream **rows, odp_error *err);
+/* Says if those rows have amounts that were restated later, unless cli_as_of_connection has said it. */
+odp_status cli_as_of_remark(const cli_call *call, const odp_table *table, odp_error *err);
 /* With the option, makes the mirror's tables and the user's views show that time on this connection. */
 odp_status cli_as_of_connection(const cli_call *call, odp_mirror *mirror, odp_error *err);

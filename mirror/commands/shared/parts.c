@@ -155,8 +155,10 @@ static odp_status next_part(export_parts *interface, export_part *part, odp_stre
                                  .parameters = self->parts->parameters,
                                  .decimals = part->decimals ? part->decimals : -1,
                                  .cancel = *self->parts->call->cancel,
-.is_for_people = self->is_for_people};
+                                 .is_for_people = self->is_for_people};
         ODP_TRY(cli_answer_open(self->parts->mirror->db, &question, &self->rows, err));
+    } else {
+        ODP_TRY(cli_as_of_remark(self->parts->call, self->table, err));
     }
     *rows = self->rows;
     return ODP_OK;
@@ -180,7 +182,10 @@ static odp_status write_parts(cursor *self, cli_output output, odp_error *err)
 
 odp_status cli_parts_write(cli_parts *parts, const cli_output *output, odp_error *err)
 {
-    cursor self = {.interface = {next_part}, .parts = parts, .chart = output->job.part.chart, .is_for_people = output->format == export_aligned};
+    cursor self = {.interface = {next_part},
+                   .parts = parts,
+                   .chart = output->job.part.chart,
+                   .is_for_people = output->format == export_aligned};
     odp_status rc = write_parts(&self, *output, err);
     close_part(&self);
     return rc;
