@@ -85,7 +85,7 @@ def test_parameters_reach_each_way_of_running_a_statement(mirror):
 @pytest.mark.parametrize("sql", [
     "SELECT * FROM orders WHERE KUNNR = 4711", "SELECT count(*), sum(N) FROM orders WHERE '4711' = KUNNR",
     "SELECT * FROM orders WHERE KUNNR = 0000004711", "SELECT * FROM customers WHERE id IN ('X', :c)",
-    "SELECT * FROM orders WHERE KUNNR BETWEEN '4711' AND '4712'", "SELECT * FROM orders WHERE KUNNR LIKE '4711%'",
+    "SELECT * FROM orders WHERE KUNNR BETWEEN '4711' AND '4712'",
     "SELECT * FROM orders JOIN list USING (KUNNR)", "SELECT * FROM orders WHERE KUNNR IN (SELECT * FROM list)"])
 def test_finding_nothing_for_want_of_zeros_is_explained(mirror, sql):
     said = mirror("query", sql, "--param", "c=4711").stderr
@@ -95,6 +95,15 @@ def test_finding_nothing_for_want_of_zeros_is_explained(mirror, sql):
 def test_the_remark_gives_the_value_to_write(mirror):
     assert "write '0007'" in mirror("query", "SELECT * FROM orders WHERE K = 7").stderr
     assert "gives text" in mirror("query", "SELECT * FROM orders WHERE odp_unpad(K) = 7").stderr
+
+
+@pytest.mark.parametrize("wrong, words, right", [
+    ("KUNNR LIKE '47%'", "write odp_unpad(KUNNR) before LIKE", "odp_unpad(KUNNR) LIKE '47%'"),
+    ("substr(K, 1, 2) = :n", "substr() gives text", "substr(K, 1, 2) = CAST(:n AS TEXT)"),
+    ("strftime('%d', '2026-06-10') = 10", "put the value in quotes", "strftime('%d', '2026-06-10') = '10'")])
+def test_the_remark_gives_a_way_that_finds_the_rows(mirror, wrong, words, right):
+    assert words in mirror("query", f"SELECT K FROM orders WHERE {wrong}", "--param", "n=10").stderr
+    assert "1000" in mirror("query", f"SELECT K FROM orders WHERE {right}", "--param", "n=10").stdout
 
 
 @pytest.mark.parametrize("condition", ["KUNNR = '0000009999'", "K = 3000", "NAME = 8", "N = 7", "K = 7 OR N = 1",

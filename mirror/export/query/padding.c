@@ -79,11 +79,18 @@ static bool holds(odp_query *query, const char *column, const char *text)
     return ask(query, odp_make_text(query, "SELECT 1 FROM (%s) WHERE v = %Q", column, text)) != NULL;
 }
 
-static void check_unpadded(search *self, const odp_node *field, const odp_node *other)
+/* SQLite turns a number into text to compare it with a text column, but not with what a function gives. */
+static void check_text_call(search *self, const odp_node *field, const odp_node *other)
 {
     bool is_number = other->given ? other->given->kind == ODP_INT
                                   : other->kind == ODP_NODE_LITERAL && *other->name >= '0' && *other->name <= '9';
-    if (is_number && field->kind == ODP_NODE_CALL && odp_same_name(field->name, "odp_unpad"))
+    if (!is_number || field->kind != ODP_NODE_CALL) return;
+    if (odp_is_one_of(field->name, "strftime substr substring trim ltrim rtrim replace date"))
+        odp_buf_printf(
+            self->hint,
+            "%s() gives text, which equals no number: put the value in quotes, or a parameter in CAST(... AS TEXT)",
+            field->name);
+    else if (odp_same_name(field->name, "odp_unpad"))
         odp_buf_puts(self->hint, "odp_unpad() gives text, which equals no number: compare the field itself with "
                                  "odp_pad(VALUE, LENGTH)");
 }
@@ -93,7 +100,7 @@ static void check_pair(search *self, odp_node *left, odp_node *right, bool is_pa
     odp_query *query = self->query;
     const odp_node *field = source_of(left);
     const odp_node *other = source_of(right);
-    if (!self->hint->size) check_unpadded(self, field, other);
+    if (!self->hint->size) check_text_call(self, field, other);
     const char *column = self->hint->size ? NULL : select_column(query, field);
     const char *digits = column && is_text_column(field) ? digits_of(query, other, is_pattern) : NULL;
     if (!digits || holds(query, column, digits)) return;
@@ -105,7 +112,11 @@ static void check_pair(search *self, odp_node *left, odp_node *right, bool is_pa
     int width = (int)strlen(sample);
     const char *padded = odp_make_text(query, "%.*c%s", width - (int)strlen(digits), '0', digits);
     const char *name = export_study_column(field);
-    if (other->kind == ODP_NODE_LITERAL)
+    if (is_pattern && other->kind == ODP_NODE_LITERAL)
+        odp_buf_printf(self->hint,
+                       "%s is padded with zeros to %d digits, and the pattern is not: write odp_unpad(%s) before LIKE",
+                       name, width, name);
+    else if (other->kind == ODP_NODE_LITERAL)
         odp_buf_printf(self->hint,
                        "%s is padded with zeros to %d digits, and %s is not: write '%s', or odp_pad(%s, %d)", name,
                        width, digits, padded, digits, width);
