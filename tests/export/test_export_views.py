@@ -163,3 +163,8 @@ def test_no_name_leads_out_of_the_folder_or_to_another_name_s_file(mirror, tmp_p
 def test_what_a_folder_cannot_take_is_refused(tmp_path, options, message):
     assert message in Tool(tmp_path / "sap.db", {})("export", "-o", "out/", *options, exit=2).stderr
     assert not files(tmp_path)
+
+
+@pytest.mark.parametrize("command", ["describe", "profile", "changes"])
+def test_commands_for_mirrored_tables_do_not_deny_that_a_view_exists(mirror, command):
+    assert "Totals is not one of the tables that are mirrored" in mirror(command, "Totals", exit=2).stderr

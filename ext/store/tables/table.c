@@ -58,7 +58,15 @@ odp_status odp_table_fail_unknown(sqlite3 *db, const char *database, const char 
     for (int i = 0; i < names.count; i++) odp_nearest_offer(&nearest, names.items[i]);
     odp_names_free(&names);
     if (rc == ODP_CORRUPT) return rc;
-    odp_error_set(err, ODP_USAGE, "the mirror has no table %s", name);
+    int64_t is_own = 0;
+    if (rc == ODP_OK)
+        ODP_TRY(odp_db_int(
+            db, &is_own, err,
+            "SELECT 1 FROM \"%w\".sqlite_schema WHERE name = %Q COLLATE NOCASE AND type IN ('view', 'table')", database,
+            name));
+    odp_error_set(err, ODP_USAGE,
+                  is_own ? "%s is not one of the tables that are mirrored from SAP" : "the mirror has no table %s",
+                  name);
     odp_set_remedy(err, ODP_REMEDY_LIST_TABLES);
     odp_nearest_hint(&nearest, NULL, err);
     return ODP_USAGE;
