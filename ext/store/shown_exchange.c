@@ -64,6 +64,26 @@ odp_status odp_shown_exchange_read(sqlite3 *db, odp_moment moment, bool with_rat
     return rc;
 }
 
+odp_status odp_shown_exchange_hides(sqlite3 *db, const char *database, bool *hides, odp_error *err)
+{
+    bool has_earlier = false;
+    *hides = false;
+    for (int i = 0; sqlite3_db_name(db, i); i++) {
+        sqlite3_stmt *hold;
+        odp_rates rates = {0};
+        bool has_rates = false;
+        odp_status rc = hold_if_mirror(db, i, &hold, err);
+        if (rc == ODP_OK && hold)
+            rc = odp_rate_tables_read(db, sqlite3_db_name(db, i), ODP_CURRENCIES_NOW, &rates, &has_rates, err);
+        odp_rates_free(&rates);
+        sqlite3_finalize(hold);
+        ODP_TRY(rc);
+        *hides |= has_earlier && has_rates && sqlite3_stricmp(sqlite3_db_name(db, i), database) == 0;
+        has_earlier |= has_rates;
+    }
+    return ODP_OK;
+}
+
 /* SQLite's number changes with each commit to a file, but starts anew when one is attached. */
 odp_status odp_shown_exchange_version(sqlite3 *db, odp_moment moment, odp_buf *version, odp_error *err)
 {

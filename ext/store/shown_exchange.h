@@ -22,3 +22,5 @@ odp_status odp_shown_exchange_read(sqlite3 *db, odp_moment moment, bool with_rat
                                    odp_error *err);
 /* Appends a text that stays the same for as long as that would read the same. */
 odp_status odp_shown_exchange_version(sqlite3 *db, odp_moment moment, odp_buf *version, odp_error *err);
+/* Whether that database has exchange rates of its own, while those of an earlier one are shown. */
+odp_status odp_shown_exchange_hides(sqlite3 *db, const char *database, bool *hides, odp_error *err);

@@ -4,6 +4,10 @@
 #include <stdio.h>
 
 #include "core/error.h"
+#include <string.h>
+
+#include "core/calendar.h"
+#include "core/os/clock.h"
 
 cli_phrase cli_size(int64_t bytes)
 {
@@ -34,6 +38,15 @@ cli_phrase cli_counted(int64_t count, const char *noun)
     cli_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
     return phrase;
+}
+
+int64_t cli_age_ms(const char *time)
+{
+    odp_civil civil;
+    bool has_time;
+    if (!time || !odp_civil_parse(time, strlen(time), &civil, &has_time)) return -1;
+    int64_t age = odp_clock_now_ms() - odp_civil_to_ms(&civil);
+    return age < 0 ? 0 : age;
 }
 
 cli_phrase cli_age(int64_t ms)

@@ -11,6 +11,8 @@ typedef struct cli_phrase {
 cli_phrase cli_size(int64_t bytes);
 /* 0.2s, 3.1s, 2m05s, 1h12m */
 cli_phrase cli_elapsed(int64_t ms);
+/* Since a time in UTC as the mirror spells it, and at least 0. -1 for NULL or another text. */
+int64_t cli_age_ms(const char *time);
 /* just now, 5 minutes ago, 3 days ago */
 cli_phrase cli_age(int64_t ms);
 /* 1 row, 1204 rows: the noun is given in the singular. */

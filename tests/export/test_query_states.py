@@ -102,3 +102,20 @@ def test_what_cannot_be_attached_or_written(sim, mirror, tmp_path):
             (["SELECT 1", "--attach", "p=plan.db", "-o", "./plan.db"], 2, "would be lost")]:
         assert words in mirror("query", *arguments, exit=exit).stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_view_of_an_attached_mirror_never_converts_by_the_rates_of_another(sim, mirror):
+    mirror.load(sim.create("T", ITEM))
+    without_rates = mirror.another("bare.db")
+    shutil.copy(mirror.path, without_rates.path)
+    load_rates(sim, mirror, [("M", "USD", "EUR", "2026-01-01", "0.9")])
+    mirror.sql("CREATE VIEW worth AS SELECT odp_convert(100, 'USD', 'EUR', 20260630) AS euros")
+    archive = mirror.another("old.db")
+    shutil.copy(mirror.path, archive.path)
+    sql = "SELECT * FROM (SELECT euros FROM old.worth)"
+    assert "old.worth would convert by" in mirror("query", sql, "--attach", "old=old.db", exit=2).stderr
+    joined = "SELECT euros FROM worth LEFT JOIN old.t ON odp_convert(NET, 'USD', 'EUR', 20260630)"
+    assert lines(mirror, joined, "--attach", "old=old.db") == ["90.0"]
+    assert lines(without_rates, sql, "--attach", "old=old.db") == ["90.0"]
+    archive("export", "worth", "-o", "copy.db")
+    assert lines(mirror, sql, "--attach", "old=copy.db") == ["90.0"]

@@ -1,13 +1,13 @@
 #include "commands/shared/answer.h"
 
-#include "core/calendar.h"
-#include "core/os/clock.h"
 #include "export/query/padding.h"
 #include "export/query/result.h"
+#include "export/query/state.h"
 #include "export/query/statement.h"
 #include "export/query/study.h"
 #include "query/text/tokens.h"
 #include "store/rate_tables.h"
+#include "store/shown_exchange.h"
 #include "ui/print.h"
 #include "ui/progress.h"
 
@@ -27,27 +27,23 @@ typedef struct answer {
 
 typedef struct failures {
     export_origins origins;
-    odp_list told; /* their names */
+    odp_list told;     /* their names */
+    odp_error refusal; /* of the whole statement */
 } failures;
 
 static void tell_failure(odp_query *query, failures *self, const char *database, const char *name)
 {
     export_origin origin;
-    odp_civil synced;
-    bool has_time;
     odp_require(query, export_origins_find(&self->origins, database, name, NULL, &origin, &query->failure));
     const odp_table *table = origin.table;
-    if (!table || !table->error || !table->synced_at || (origin.sync >= 0 && origin.sync < table->last_sync) ||
-        !odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
-        return;
+    int64_t age = table && table->error ? cli_age_ms(table->synced_at) : -1;
+    if (age < 0 || (origin.sync >= 0 && origin.sync < table->last_sync)) return;
     bool is_main = odp_same_name(table->database, "main");
     name = odp_make_text(query, "%s%s%s", is_main ? "" : table->database, is_main ? "" : ".", table->name);
     for (int i = 0; i < self->told.count; i++)
         if (odp_same_name(self->told.items[i], name)) return;
     odp_list_add(query, &self->told, (void *)name);
-    int64_t age = odp_clock_now_ms() - odp_civil_to_ms(&synced);
-    cli_note("%s: the last sync failed, so its rows are from %s; odp-mirror status says why", name,
-             cli_age(age < 0 ? 0 : age).text);
+    cli_note("%s: the last sync failed, so its rows are from %s; odp-mirror status says why", name, cli_age(age).text);
 }
 
 static bool converts(const odp_node *node)
@@ -77,6 +73,26 @@ static void tell_failures(odp_query *query, void *argument)
     }
 }
 
+/* A function cannot tell which file's view calls it, so the view would give other figures than in its own mirror. */
+static void check_rates(odp_query *query, const odp_node *node, odp_error *refusal)
+{
+    const odp_node *view = node->kind == ODP_NODE_ITEM && node->database ? node->from->select : NULL;
+    bool hides = false;
+    if (view && !odp_is_one_of(node->database, "main temp " EXPORT_PAST_DATABASE) && converts(view))
+        odp_require(query, odp_shown_exchange_hides(query->db, node->database, &hides, &query->failure));
+    if (hides)
+        (void)odp_fail_hint(refusal, ODP_USAGE, "export the view from its own mirror with -o NAME.db, and attach that",
+                            "%s.%s would convert by the exchange rates of another mirror than its own", node->database,
+                            node->name);
+    for (int i = 0; !refusal->status && i < node->children.count; i++) check_rates(query, odp_child(node, i), refusal);
+}
+
+static void study(odp_query *query, void *argument)
+{
+    check_rates(query, query->tree, &((failures *)argument)->refusal);
+    tell_failures(query, argument);
+}
+
 static void show_progress(void *context, const char *table, int64_t rows_read)
 {
     cli_progress *progress = context;
@@ -98,7 +114,8 @@ static odp_status start(answer *self, sqlite3 *db, odp_error *err)
                                         .parameters = self->values,
                                         .parameter_count = count};
     failures failed = {.origins = {.db = db}};
-    odp_status rc = export_study(db, sql, &self->options, false, tell_failures, &failed, err);
+    odp_status rc = export_study(db, sql, &self->options, false, study, &failed, err);
+    if (rc == ODP_OK && (rc = failed.refusal.status) != ODP_OK) *err = failed.refusal;
     export_origins_free(&failed.origins);
     cli_progress_start(&self->progress, "query");
     if (rc == ODP_OK) rc = odp_query_open(db, sql, &self->options, &self->query, err);
