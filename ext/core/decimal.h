@@ -9,6 +9,9 @@ enum {
     ODP_DOUBLE_DIGITS = 15,       /* a double holds each decimal of so many digits */
 };
 
+/* From here on, those digits do not reach the cents, and a double cannot show whether it has lost any. */
+#define ODP_LARGEST_PLAIN_REAL 1e13
+
 /* Zeroed, it is zero. */
 typedef struct odp_decimal {
     uint32_t limbs[ODP_DECIMAL_LIMBS]; /* base 10^9, least significant first */

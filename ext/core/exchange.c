@@ -6,9 +6,6 @@
 
 enum { AMOUNT, FROM, TO, DATE, TYPE };
 
-/* From here on, a double cannot show whether the amount had cents that it has lost. */
-#define LARGEST_PLAIN_REAL 1e13
-
 static odp_status fail_value(const odp_value *value, const char *fault, const char *hint, odp_error *err)
 {
     odp_buf spelled = {0};
@@ -29,7 +26,7 @@ static odp_status read_amount(const odp_value *amount, odp_ratio *size, bool *is
     odp_decimal exact;
     if (!odp_ratio_from_value(amount, size, is_negative))
         return fail_value(amount, "is not a number", "the amount comes first", err);
-    if (amount->kind != ODP_REAL || fabs(amount->real) < LARGEST_PLAIN_REAL ||
+    if (amount->kind != ODP_REAL || fabs(amount->real) < ODP_LARGEST_PLAIN_REAL ||
         (odp_decimal_from_value(amount, &exact) && odp_decimal_to_double(&exact) == amount->real))
         return ODP_OK;
     return fail_value(amount, "is too large for a REAL to hold exactly", "give the text that odp_raw has for it", err);

@@ -1,7 +1,6 @@
 #include "commands/shared/labels.h"
 #include "commands/shared/mirror.h"
 #include "commands/shared/work.h"
-#include "core/os/clock.h"
 #include "sql.h"
 #include "store/waiting.h"
 #include "sync/contract/settings.h"
@@ -22,17 +21,6 @@ typedef struct report {
     odp_names views; /* the name and the SQL of each */
 } report;
 
-/* -1 for a table that has never been synced. */
-static int64_t age_ms(const odp_table *table)
-{
-    odp_civil synced;
-    bool has_time;
-    if (!table->synced_at || !odp_civil_parse(table->synced_at, strlen(table->synced_at), &synced, &has_time))
-        return -1;
-    int64_t age = odp_clock_now_ms() - odp_civil_to_ms(&synced);
-    return age < 0 ? 0 : age;
-}
-
 static json_t *number_or_null(int64_t number)
 {
     return number < 0 ? json_null() : json_integer(number);
@@ -43,7 +31,7 @@ static odp_status add_json(report *out, const odp_table *table, const sync_summa
     json_t *currencies = json_array();
     const odp_names *named = summary->currencies.count ? &summary->currencies : &summary->unlinked_currencies;
     for (int i = 0; i < named->count; i++) json_array_append_new(currencies, json_string(named->items[i]));
-    int64_t age = age_ms(table);
+    int64_t age = cli_age_ms(table->synced_at);
     json_t *object =
         json_pack("{ss ss ss ss ss ss? ss sI so sI ss? so ss? sb sI sI so ss? so?}", "name", table->name, "source",
                   table->source, "system", table->system, "storage", table->storage, "apply", table->apply, "filter",
@@ -126,7 +114,8 @@ static void add_line(report *out, const odp_table *table, const sync_summary *su
     cli_listing_add(&out->listing, "%s", summary->bytes < 0 ? "?" : cli_size(summary->bytes).text);
     cli_listing_add(&out->listing, "%s", table->storage);
     cli_listing_add(&out->listing, "%s%s", table->state, table->error ? ", failed" : "");
-    cli_listing_add(&out->listing, "%s", age_ms(table) < 0 ? "never" : cli_age(age_ms(table)).text);
+    cli_listing_add(&out->listing, "%s",
+                    cli_age_ms(table->synced_at) < 0 ? "never" : cli_age(cli_age_ms(table->synced_at)).text);
     cli_listing_add(&out->listing, "%s", table->source);
     add_remarks(&out->remarks, table, summary);
 }

@@ -155,10 +155,8 @@ static odp_status count_past_rows(const account *self, const odp_table *table, i
 
 static const char *spell_age(account *self, const char *time, bool has_failed)
 {
-    odp_civil civil;
-    bool has_time;
-    if (time && odp_civil_parse(time, strlen(time), &civil, &has_time))
-        odp_buf_puts(&self->text, cli_age(odp_clock_now_ms() - odp_civil_to_ms(&civil)).text);
+    int64_t age = cli_age_ms(time);
+    if (age >= 0) odp_buf_puts(&self->text, cli_age(age).text);
     if (has_failed) odp_buf_printf(&self->text, "%sthe last sync failed", self->text.size ? "; " : "");
     return take_text(self);
 }

@@ -5,7 +5,6 @@
 #include "core/decimal.h"
 
 #define MOST_UNITS 1e15
-#define LARGEST_EXACT_AMOUNT 1e13 /* as odp_sum() has it */
 
 static inline int64_t nearest_integer(double real)
 {
@@ -57,7 +56,7 @@ static bool are_exact_amounts(const odp_expr *operand, const odp_vector *vector,
         const odp_value *value = odp_vector_at(vector, i);
         int64_t units;
         if (value->kind < ODP_REAL) continue;
-        if (value->kind > ODP_REAL || operand->scale < 0 || !(fabs(value->real) < LARGEST_EXACT_AMOUNT)) return false;
+        if (value->kind > ODP_REAL || operand->scale < 0 || !(fabs(value->real) < ODP_LARGEST_PLAIN_REAL)) return false;
         /* odp_sum() too forgives round() its last place. */
         if (operand->operation == ODP_DO_ROUND &&
             fabs(value->real) * odp_powers_of_ten[operand->scale] < MOST_UNITS / 10)

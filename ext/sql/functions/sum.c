@@ -5,9 +5,6 @@
 #include "query/kernel.h"
 #include "sql/functions/functions.h"
 
-/* From here on, a double cannot show whether the amount had cents that it has lost. */
-#define LARGEST_REAL 1e13
-
 /* The total is `rest` plus `units` of 10^-scale. Nearly all amounts go to `units`. */
 typedef struct total {
     int64_t units;
@@ -50,7 +47,7 @@ static const char *add_real(total *sum, double real)
 {
     int64_t units;
     int scale = sum->scale;
-    if (!(fabs(real) < LARGEST_REAL))
+    if (!(fabs(real) < ODP_LARGEST_PLAIN_REAL))
         return "is too large for a REAL to hold exactly; add the text that odp_raw has for it";
     if (!odp_real_to_units(real, scale, &units)) {
         for (scale = 0; !odp_real_to_units(real, scale, &units) && !is_nearly(real, scale, &units); scale++)

@@ -6,7 +6,6 @@
 #include "core/decimal.h"
 #include "store/history/past.h"
 
-#define LARGEST_PLAIN_REAL 1e13 /* from here on, 15 digits do not reach the cents */
 #define LARGEST_AMOUNT 1e38
 #define NOISE_IN_UNITS 0.005 /* of the last decimal */
 #define RELATIVE_NOISE 1e-12
@@ -169,7 +168,7 @@ static double without_noise(double real, int scale)
 
 static bool has_lost_cents(double real)
 {
-    return fabs(real) >= LARGEST_PLAIN_REAL && fabs(real) < LARGEST_AMOUNT && !is_short(real);
+    return fabs(real) >= ODP_LARGEST_PLAIN_REAL && fabs(real) < LARGEST_AMOUNT && !is_short(real);
 }
 
 /* A total is taken for exact, so it fails where a product or a quotient is only counted. */
@@ -177,11 +176,11 @@ static odp_status mend_computed(export_digits *self, odp_value *value, bool *is_
 {
     const export_lineage *made = &self->lineage;
     if (made->scale >= 0) *value = odp_real(without_noise(value->real, made->scale));
-    if (fabs(value->real) < LARGEST_PLAIN_REAL && (made->scale < 0 || has_scale(value->real, made->scale)))
+    if (fabs(value->real) < ODP_LARGEST_PLAIN_REAL && (made->scale < 0 || has_scale(value->real, made->scale)))
         return ODP_OK;
     ODP_TRY(make_list(self, err));
-    bool has_large_part = self->count && (self->longs->shown <= -LARGEST_PLAIN_REAL ||
-                                          self->longs[self->count - 1].shown >= LARGEST_PLAIN_REAL);
+    bool has_large_part = self->count && (self->longs->shown <= -ODP_LARGEST_PLAIN_REAL ||
+                                          self->longs[self->count - 1].shown >= ODP_LARGEST_PLAIN_REAL);
     *is_doubtful = has_large_part || has_lost_cents(value->real);
     if (!*is_doubtful || made->work != EXPORT_ADDED) return ODP_OK;
     return fail_lost(self,
