@@ -71,6 +71,16 @@ static odp_status respell(project_step *step, const odp_engine *engine, const ch
                          "the table mirrors %s, and the file says %s", source, step->planned.source->name);
 }
 
+static bool has_new_name(odp_texts wanted, odp_texts old)
+{
+    for (int i = 0; i < wanted.count; i++) {
+        int at = 0;
+        while (at < old.count && sqlite3_stricmp(wanted.items[i], old.items[at]) != 0) at++;
+        if (at == old.count) return true;
+    }
+    return false;
+}
+
 static odp_status plan_change(const project_plan *plan, project_step *step, cli_work *work, odp_error *err)
 {
     odp_table_settings old;
@@ -85,6 +95,7 @@ static odp_status plan_change(const project_plan *plan, project_step *step, cli_
     step->change = odp_settings_change_to(&old, &wanted, ODP_EFFECT_ANY);
     if (!step->change.unset) return ODP_OK;
     step->action = PROJECT_SET;
+    step->erases = has_new_name(wanted.mask, old.mask) || has_new_name(wanted.exclude, old.exclude);
     odp_sync_options trial = {.is_trial = true, .new_host = cli_given(plan->call, "new-host")};
     odp_status rc = odp_engine_set(&work->engine, wanted.name, &step->change, &trial, &work->outcome, err);
     if (rc != ODP_DECISION || !odp_remedy_is_reload(err->remedy)) return rc;
@@ -157,7 +168,8 @@ static void show_step(const project_plan *plan, const project_step *step, bool i
     else if (is_done)
         project_tell(&news, "changed %s", list_changes(step, &list));
     else
-        project_tell(&news, "will change %s; %s", list_changes(step, &list),
+        project_tell(&news, "will change %s%s; %s", list_changes(step, &list),
+                     step->erases ? ", and erase those fields' values from the history for good" : "",
                      step->reason ? step->reason : "that needs no reload");
     odp_buf_free(&list);
 }

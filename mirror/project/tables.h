@@ -11,6 +11,7 @@ typedef struct project_step {
     project_action action;
     odp_settings_change change;
     const char *reason; /* for a reload */
+    bool erases;        /* a field is newly masked or excluded */
     odp_outcome stored, planned;
 } project_step;
 

@@ -118,6 +118,19 @@ def test_parameters_in_another_case_and_order_match_offline(sim, project):
     project.write(tables="t: {source: ZV_SRV, parameter: {p_b: y, p_a: X}}").run("--offline", exit=5)
 
 
+def test_a_mask_in_the_file_is_announced_dumped_and_not_lifted_unasked(sim, project):
+    project.write().run()
+    project.write("reports: {r.csv: SELECT NAME FROM t}", "t: {source: ZT_SRV, mask: name}")
+    assert "erase" in project.run("--dry-run").stdout and project.equals_source()
+    project.run()
+    shown = set(project.read("r.csv").split()[1:])
+    assert len(shown) == len(sim.rows("T")) and not shown & {name for name, in sim.rows("SELECT NAME FROM T")}
+    assert "t: matches the file" in project.run("--dry-run").stdout and "mask: [name]" in project.tool("dump").stdout
+    project.write().run(exit=5)
+    project.write(tables="t: {source: ZT_SRV, mask: nmae}").run("--reload", exit=2)
+    assert {name for name, in project.tool.sql("SELECT NAME FROM t")} == shown
+
+
 def test_another_source_under_the_same_name_is_refused(sim, project):
     project.write().run()
     assert "ZU_SRV" in project.write(tables="t: ZU_SRV").run("--reload", exit=5).stderr
