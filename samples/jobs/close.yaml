@@ -40,6 +40,8 @@ checks:
     FROM lines WHERE BUDAT <= :key_date GROUP BY MANDT, BUKRS, BELNR, GJAHR HAVING difference != 0
   # Dates are compared as text, so another spelling would choose the wrong lines.
   the key date is written like 2026-06-30: SELECT :key_date AS key_date WHERE date(:key_date, '+0 days') IS NOT :key_date
+  the language is one of SAP's one-letter keys, such as E or D: |
+    SELECT :language AS language WHERE :language NOT IN (SELECT SPRAS FROM accounts)
 
 reports:
   out/close.xlsx:

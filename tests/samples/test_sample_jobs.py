@@ -126,6 +126,7 @@ def test_sales_count_each_item_once_whatever_texts_there_are(company, tool):
     assert (tool.path.parent / "out/sales/order_value.parquet").read_bytes().startswith(b"PAR1")
 
 
-@pytest.mark.parametrize("job, parameter", [("close", "key_date=2026-06-31"), ("sales", "language=DE")])
+@pytest.mark.parametrize("job, parameter", [("close", "key_date=2026-06-31"), ("close", "language=DE"),
+                                            ("sales", "language=DE")])
 def test_a_parameter_that_would_give_a_wrong_answer_fails_a_check(tool, job, parameter):
     assert parameter.split("=")[1] in tool.run("run", f"{job}.yaml", "--param", parameter, exit=6).stdout
