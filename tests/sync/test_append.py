@@ -115,6 +115,13 @@ def test_no_filter_judges_the_blanks_of_a_delete_that_only_the_record_mode_marks
     assert tool.sql("SELECT ID FROM t WHERE ROCANCEL = 'R'") == [(1,)]
 
 
+def test_a_delete_under_an_unknown_change_mode_is_no_proof_of_before_images(sim, tool):
+    sim.switch(delta_mode="unknown")
+    tool.load(sim.create("T", ITEM, ITEMS, key_form="none"), "--apply", "append", "--filter", "ST=open")
+    sim.sql("DELETE FROM T WHERE ID = 1; UPDATE T SET ST = 'paid' WHERE ID = 2")
+    assert "out of the filters" in tool("sync", exit=5).stderr
+
+
 def test_verify_adds_up_the_amounts_that_are_left_when_a_summed_one_is_dropped(sim, tool):
     source = sim.create("T", "ID Int32 key, NET Decimal(9,2), TAX Decimal(9,2)", [(1, "5.00", "1.00")],
                         process="additive_counted")

@@ -19,7 +19,8 @@ static odp_status classify(odp_classifier *classifier, odp_row row, uint8_t *op,
     bool removes = odp_marks_image(classifier->is_delta ? likely : marks) != ODP_OP_PUT;
     bool keys_only = removes && odp_has_keys_only(plan, row);
     *op = odp_passes_filters(classifier, row, keys_only) ? ODP_OP_PUT : ODP_OP_SKIP;
-    classifier->saw_before_image |= classifier->is_delta && image == ODP_OP_BEFORE;
+    /* Under a change mode that SAP does not document, a negative count may be a delete. */
+    classifier->saw_before_image |= classifier->is_delta && image == ODP_OP_BEFORE && strchr("U ", marks.change_mode);
     /* A row that fails a filter on its key has never been inside. */
     if (*op == ODP_OP_PUT || !classifier->is_delta || marks.change_mode == 'D' || marks.count < 0 ||
         (plan->contract.sap_key.count && odp_plan_failed_filter(plan, 0, plan->contract.filter_count, row, true)))
