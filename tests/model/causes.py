@@ -185,6 +185,9 @@ class Situation:
             is_used = name in old.columns | self.layout.columns
             if kind == "rekey" or (kind in ("retype", "repad") and is_used):
                 yield Cause(f"SAP's structure no longer fits ({kind})", [RELOAD])
+            elif kind == "widen" and settings.filtered_fields & {*amounts(source.latest.fields)} and any(
+                    name in amounts(version.fields) for version in source.versions):
+                yield Cause("SAP declares another scale for amounts that a filter has judged", [RELOAD])
             elif kind in ("add", "drop") and (old.key != self.layout.key or (kind == "drop" and name in (
                     record_mode(source, settings, self.loaded_at), *old.summed))):
                 yield Cause(f"SAP's structure no longer fits ({kind})", [RELOAD])

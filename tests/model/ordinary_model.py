@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from contextlib import closing
 from functools import reduce
+from math import inf
 from operator import and_, or_
 from typing import NamedTuple
 
@@ -109,6 +110,7 @@ class OrdinaryLife:
         self.tool = Tool(folder / "sap.db", {**sim.env(), **preload, "ODP_RETRIES": "2"})
         self.runner = Runner(sim, self.tool, self.choose, self.story, self.counts)
         self.filters, self.rows = (), None  # the table's rows, once it is loaded
+        self.most_rows = inf  # that the last command was to read, which also bounds its pages
         self.begun_at = None  # the earliest state that an unfinished read may have rows of
 
     def begin(self):
@@ -168,7 +170,7 @@ class OrdinaryLife:
     def causes(self, since):
         """Each cause that the model has brought about, with its exit code and words of its message."""
         switches, states = self.sim.switches, self.source.states[since:]
-        preferred = self.page_size if switches["maxpagesize"] == "honoured" else 0
+        preferred = min(self.page_size, self.most_rows) if switches["maxpagesize"] == "honoured" else 0
         cap = min(filter(None, (switches["max_page_size"], switches["page_size_without_top"], preferred)), default=0)
         is_capped = cap and max(state.total() for state in states) >= cap
         is_sorted = self.source.has_key and switches["orderby"] == "honoured"
@@ -209,6 +211,7 @@ class OrdinaryLife:
         """Runs a command, mostly with changes between its pages: a few, or more than it can wait for."""
         if not is_quiet and self.choose.random() < 0.65:
             self.source.plan(self.choose.choice([0, 0, 1, 2, 4]), self.choose.choice([1, 1, 2, 3, 5, 30]))
+        self.most_rows = command[command.index("--max-rows") + 1] if "--max-rows" in command else inf
         outcome = self.runner.run(how, *command)
         told = self.source.settle()
         self.story += [f"  {line}" for line in told]

@@ -58,7 +58,9 @@ def test_hidden_fields_are_gone_from_every_state_and_file(tmp_path, preload, see
     pytest.param(OrdinaryLife, 1600, id="a service sorts, and takes neither $top nor a count"),
     pytest.param(OrdinaryLife, 4119, id="a service sorts within pages, and a paused read's row moves to the end"),
     pytest.param(OrdinaryLife, 4339, id="a service ignores $skip, and is empty while that is tried"),
-    pytest.param(OrdinaryLife, 4350, id="a service cuts silently to the page of one row that was asked for")])
+    pytest.param(OrdinaryLife, 4350, id="a service cuts silently to the page of one row that was asked for"),
+    pytest.param(OrdinaryLife, 10565, id="a row is added just after two passes have agreed"),
+    pytest.param(OrdinaryLife, 10620, id="a set without a key links on by a $skip that it ignores")])
 def test_rare_lives(tmp_path, preload, life, seed):
     _, failure = lives.live(life, tmp_path, seed, preload)
     assert not failure, failure

@@ -27,6 +27,7 @@ struct odp_reread {
     enum { READING, JUDGING, SPLITTING, HANDING_OUT } phase;
     bool follows_links; /* since $skip does not work */
     bool gives_links;
+    bool has_seemed_short; /* once may be a row that was added after the pass */
     int passes, splits;
     odp_split split;
     pass now, before;
@@ -71,7 +72,9 @@ static odp_status read_reply(odp_reread *self, odp_error *err)
     ODP_TRY(odp_windows_ask(windows, choose_window(self), err));
     ODP_TRY(odp_held_add_reply(&self->held, windows, &sum, err));
     const odp_reply *reply = &windows->reply;
-    bool is_repeat = windows->key_count && reply->first == now->latest.first && reply->last == now->latest.last;
+    /* Without a key, replies may look alike and be other rows, unless the link counts on a $skip that does not work. */
+    bool is_telling = windows->key_count || (windows->skip_fails && strstr(odp_buf_text(&windows->link), "$skip="));
+    bool is_repeat = is_telling && reply->first == now->latest.first && reply->last == now->latest.last;
     now->idle_links = !reply->rows || is_repeat ? now->idle_links + 1 : 0;
     now->digest = sum;
     now->latest = windows->reply;
@@ -172,7 +175,9 @@ static odp_status judge_links(odp_reread *self, odp_error *err)
     bool is_all = has_last && now->latest.count <= now->digest.rows && odp_reply_may_be_all(&now->latest) &&
                   self->split.rows <= now->digest.rows;
     if (is_all && (agree || (!now->first.has_link && is_at_an_end))) return hand_out(self, err);
-    if (!agree) return begin_pass(self, err);
+    bool is_short = agree && self->has_seemed_short;
+    self->has_seemed_short |= agree;
+    if (!is_short) return begin_pass(self, err);
     return odp_fail_hint(err, ODP_ERROR,
                          "if rows were being deleted meanwhile, try again; otherwise read it in smaller parts, with a "
                          "filter, or have the service's paging mended",
