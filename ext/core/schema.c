@@ -91,8 +91,11 @@ void odp_schema_free(odp_schema *schema)
 
 int odp_schema_find(const odp_schema *schema, const char *name)
 {
-    for (int i = 0; i < schema->count; i++)
-        if (sqlite3_stricmp(schema->fields[i].name, name) == 0) return i;
+    /* A plan looks up each of hundreds of fields, and the first letter tells most of them apart with no call. */
+    for (int i = 0; name && i < schema->count; i++) {
+        const char *own = schema->fields[i].name;
+        if ((*own | ' ') == (*name | ' ') && sqlite3_stricmp(own, name) == 0) return i;
+    }
     return -1;
 }
 
