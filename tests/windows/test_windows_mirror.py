@@ -35,7 +35,7 @@ def test_the_dll_exports_its_entry_point_alone(product):
 
 def test_licences_are_shipped(product):
     shipped = {path.name.split("-")[0] for path in (product / "licences").iterdir() if path.stat().st_size > 500}
-    assert shipped == {"curl", "expat", "jansson", "libsodium", "lz4", "mingw", "minizip", "pcre2", "snappy",
+    assert shipped == {"curl", "expat", "jansson", "libsodium", "libyaml", "lz4", "mingw", "minizip", "pcre2", "snappy",
                        "sqlite3", "utf8proc", "zlib"}
 
 
