@@ -2,7 +2,7 @@
 
 #include "ui/parse.h"
 
-enum { LINE_COLUMNS = 80, PAGE_COLUMNS = 120, COMMAND_COLUMNS = 12, OPTION_COLUMNS = 26 };
+enum { LINE_COLUMNS = 80, PAGE_COLUMNS = 120, COMMAND_COLUMNS = 13, OPTION_COLUMNS = 26 };
 
 static const char purpose[] = "odp-mirror keeps SAP ODP sources in a SQLite file, to query and export offline.";
 

@@ -123,7 +123,7 @@ class Situation:
     def of_meaning(self):
         source, settings, process = self.source, self.settings, self.source.process
         if settings.mode == "append":
-            may_be_whole = self.kinds - {"insert"} if process in WHOLE_ROWS else self.may_look_whole()
+            may_be_whole = (process in WHOLE_ROWS and self.kinds - {"insert"}) or self.may_look_whole()
             if settings.filter and may_be_whole and not settings.differences and not source.sap_key(source.now):
                 ways_out = [setting("--differences", differences=True)] * (process not in WHOLE_ROWS)
                 yield Cause("a row without a key may leave a filter", [*ways_out, setting("--unset filter", filter=())])
