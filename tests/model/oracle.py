@@ -79,10 +79,7 @@ class Oracle:
         return OneOf(None) if value == UNPARSABLE else value
 
     def value(self, row, name):
-        field = self.fields[name]
-        if field.kind == "amount" and field.length > 15 and name in self.layout.key:  # a load makes such a key text
-            return OneOf(row.value(field), f"{row.value(field):.{field.scale}f}")
-        return self.shown(field, row.value(field))
+        return self.shown(self.fields[name], row.value(self.fields[name]))
 
     def past_values(self, row, name):
         """All that a dropped field has held in this row, or in one that no client could tell from it."""

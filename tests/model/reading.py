@@ -1,5 +1,6 @@
 """Reads a mirror through the extension, as another program would."""
 import json
+import re
 import shutil
 from contextlib import suppress
 from decimal import Decimal
@@ -40,7 +41,9 @@ def connect(tool):
 
 
 def exact(value):
-    return Decimal(repr(value)) if type(value) is float else value
+    """An amount of more than 15 digits is text where it is part of a key."""
+    is_amount = type(value) is float or (type(value) is str and re.fullmatch(r"-?\d+\.\d+", value))
+    return Decimal(str(value)) if is_amount else value
 
 
 def read_contents(db, table):
