@@ -19,6 +19,10 @@ def without(row, place):
     return row[:place] + row[place + 1:]
 
 
+def as_sap_spells(date):
+    return f"/Date({calendar.timegm((*map(int, date.split('-')), 0, 0, 0)) * 1000})/"
+
+
 class Basis(NamedTuple):
     """What a table's rows rest on. Each number is a version of the source."""
     settings: Settings
@@ -75,7 +79,7 @@ class Oracle:
         if value == UNPARSABLE and self.settings.ignore_unexpected:
             return None
         if field.kind == "date" and value and self.settings.dates_as_text:
-            return f"/Date({calendar.timegm((*map(int, value.split('-')), 0, 0, 0)) * 1000})/"
+            return as_sap_spells(value)
         return OneOf(None) if value == UNPARSABLE else value
 
     def value(self, row, name):
@@ -97,6 +101,8 @@ class Oracle:
                     value = self.shown(version.fields[name], image.values[name])
                     for mark in marks_of(image) if not isinstance(value, OneOf) else ():
                         self.history[name][mark].add(value)
+                        if version.fields[name].kind == "date" and value:  # it keeps the spelling that it had then
+                            self.history[name][mark] |= {image.values[name], as_sap_spells(image.values[name])}
         return [value for mark in marks_of(row) for value in self.history[name][mark]]
 
     def dropped_cell(self, row, name):
