@@ -42,6 +42,9 @@ def hidden_fault(source, settings):
         return "reversals that nothing known to the client marks look exactly like rows"
     if process == "abr" and switches["record_mode"] == "field_only" and not is_marked and switches["deletes"] != "full":
         return "a delete with neither a mark nor amounts looks exactly like a posting of zero"
+    is_delete_unmarked = switches["delta_mode"] == "unknown" and switches["delete_counter"] != -1 and not is_marked
+    if may_leave_unnamed and is_delete_unmarked and switches["deletes"] != "full":
+        return "a delete with no known mark, no key and no values looks exactly like a posting of zero outside a filter"
     if is_sum and any(fields[name].kind == "mode" for name in shape.key if name in fields):
         return "a record mode that the client is not told of looks like a field to sum by"
     if is_upsert and process == "additive_counted" and switches["delta_counter"] != "zero":
