@@ -109,7 +109,7 @@ class Table:
             states += self.amended(belief, attempt)
         if code != 0 and not (is_new and self.source.has_delta):
             states.append(belief)
-        if code in (2, 5) and reloads:
+        if reloads and (code in (2, 5) or (code < 0 and is_new)):  # a kill may come just after a stop
             states += [belief._replace(pending=belief.config), belief._replace(pending=belief.wanted)]
         return states
 

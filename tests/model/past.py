@@ -84,6 +84,8 @@ class Past:
         if before.settings.get("dates-as-text") != after.settings.get("dates-as-text"):
             redeclared.add("DAY")
         columns = set(before.contents.columns) & set(after.contents.columns) - redeclared
+        if any(len(keyed(each, ())) < len(each.contents.rows) for each in (before, after)):
+            return  # two keys have the same values in another order
         rows = keyed(before, columns)
         for _, operation, key, field, old, new in lines:
             if field not in columns:
