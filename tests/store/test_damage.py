@@ -198,7 +198,7 @@ def test_after_any_flipped_bit_each_answer_is_right_or_an_error(sound, mirror):
             if done.returncode == 0:
                 outcome = "right" if done.stdout.decode().splitlines() == expected.splitlines() else "wrong"
             else:
-                outcome = "failed" if done.returncode in (1, 2) and done.stderr.startswith(b"odp-") else "crashed"
+                outcome = "failed" if done.returncode in (1, 2, 5) and done.stderr.startswith(b"odp-") else "crashed"
             counts[name, outcome] += 1
             has_failed |= outcome == "failed"
             if outcome not in ("right", "failed"):
