@@ -2,6 +2,7 @@
 
 #include "core/os/clock.h"
 #include "project/news.h"
+#include "sync/contract/personal_fields.h"
 #include "sync/round.h"
 #include "ui/json.h"
 #include "ui/print.h"
@@ -71,16 +72,6 @@ static odp_status respell(project_step *step, const odp_engine *engine, const ch
                          "the table mirrors %s, and the file says %s", source, step->planned.source->name);
 }
 
-static bool has_new_name(odp_texts wanted, odp_texts old)
-{
-    for (int i = 0; i < wanted.count; i++) {
-        int at = 0;
-        while (at < old.count && sqlite3_stricmp(wanted.items[i], old.items[at]) != 0) at++;
-        if (at == old.count) return true;
-    }
-    return false;
-}
-
 static odp_status plan_change(const project_plan *plan, project_step *step, cli_work *work, odp_error *err)
 {
     odp_table_settings old;
@@ -95,7 +86,7 @@ static odp_status plan_change(const project_plan *plan, project_step *step, cli_
     step->change = odp_settings_change_to(&old, &wanted, ODP_EFFECT_ANY);
     if (!step->change.unset) return ODP_OK;
     step->action = PROJECT_SET;
-    step->erases = has_new_name(wanted.mask, old.mask) || has_new_name(wanted.exclude, old.exclude);
+    step->erases = odp_first_name_missing(wanted.mask, old.mask) || odp_first_name_missing(wanted.exclude, old.exclude);
     odp_sync_options trial = {.is_trial = true, .new_host = cli_given(plan->call, "new-host")};
     odp_status rc = odp_engine_set(&work->engine, wanted.name, &step->change, &trial, &work->outcome, err);
     if (rc != ODP_DECISION || !odp_remedy_is_reload(err->remedy)) return rc;
